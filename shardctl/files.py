@@ -1,0 +1,107 @@
+"""Reading and writing files, with errors that name them."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from shardctl.errors import ShardctlError
+
+MAX_BYTES = 512 * 2**20
+BOM = "\ufeff"
+
+
+def decode(data: bytes, name: object) -> str:
+    """The text of a file, with its byte-order mark and line ends as they are."""
+    try:
+        text = data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ShardctlError(f"{name}:{line}: not UTF-8 text. Save the file as UTF-8.") from None
+    if "\0" in text:
+        raise ShardctlError(f"{name}: holds NUL bytes, so it is not UTF-8 text. Save the file as UTF-8.")
+    return text
+
+
+def read_exact(path: Path | str, limit: int = MAX_BYTES) -> str:
+    """Read a file, or standard input for `-`."""
+    try:
+        if path == "-":
+            data = sys.stdin.buffer.read(limit + 1)
+        else:
+            with open(path, "rb") as stream:
+                data = stream.read(limit + 1)
+    except OSError as error:
+        raise ShardctlError(f"cannot read {shown(path)}: {error.strerror}.") from None
+    if len(data) > limit:
+        raise ShardctlError(f"{shown(path)} is larger than the limit of {limit // 2**20} MiB.")
+    return decode(data, shown(path))
+
+
+def read_text(path: Path | str, limit: int = MAX_BYTES) -> str:
+    return read_exact(path, limit).removeprefix(BOM)
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines without their ends. `str.splitlines` would also cut ids at form feeds and the like."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def parse_json(text: str, name: object) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        near = error.doc[max(0, error.pos - 60) : error.pos + 20].strip().rsplit("\n", 2)
+        context = " ".join(part.strip() for part in near)
+        raise ShardctlError(
+            f"{name}:{error.lineno}: not valid JSON: {error.msg}" + (f", near: {context}" if context else ".")
+        ) from None
+    except (RecursionError, ValueError):
+        raise ShardctlError(f"{name}: the JSON is nested too deeply, or holds an endless number.") from None
+
+
+def check_format(data: Any, key: str, name: object) -> None:
+    """Files that only shardctl reads carry `{key: 1}`, which tells their kind and version."""
+    if not isinstance(data, dict) or key not in data:
+        raise ShardctlError(f"{name} is not a {key.replace('_', ' ')} file.")
+    if data[key] != 1:
+        raise ShardctlError(f"{name} has format {data[key]}, and this shardctl reads 1. Upgrade shardctl.")
+
+
+def read_own(path: Path, key: str) -> dict[str, Any]:
+    data: dict[str, Any] = parse_json(read_text(path), shown(path))
+    check_format(data, key, shown(path))
+    return data
+
+
+def write_atomic(path: Path, text: str) -> None:
+    """Replace a file so that a kill at any moment leaves the old content or the new."""
+    if path.exists() and not path.is_file():  # /dev/stdout or a pipe must not be replaced
+        path.write_bytes(text.encode())
+        return
+    target = path.resolve()  # keep a symbolic link, and change what it points to
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(temporary, "xb") as stream:
+            stream.write(text.encode())
+            stream.flush()
+            os.fsync(stream.fileno())
+        if target.exists():
+            temporary.chmod(target.stat().st_mode)
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def relative(path: Path | str, start: Path | str) -> str:
+    return os.path.relpath(path, start).replace(os.sep, "/")
+
+
+def shown(path: Path | str) -> str:
+    """A path as a message shows it: from the working directory, if it lies below."""
+    if path == "-":
+        return "<stdin>"
+    short = relative(path, os.curdir)
+    return str(path) if short.startswith("../") else short
