@@ -1,0 +1,1 @@
+"""How long tests take: the durations file, recorded results, and their upkeep."""

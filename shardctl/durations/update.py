@@ -1,0 +1,145 @@
+"""Folds new measurements into the durations, so that the file changes only when the tests have."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from shardctl.durations.results import Attempt
+from shardctl.durations.setups import MIN_SETUP_SECONDS, Learned, Setup, SetupsFile
+from shardctl.errors import ShardctlError
+
+#: A change within either of these is jitter.
+JITTER_SHARE, JITTER_SECONDS = 0.25, 0.05
+#: A lone measurement beyond both of these waits for a second one.
+OUTLIER_FACTOR, OUTLIER_SECONDS = 10, 1.0
+#: What --store-durations writes for a skipped test is below this.
+SKIP_SECONDS = 0.01
+LEAST_SECONDS = 1e-6
+
+
+class Update(NamedTuple):
+    durations: dict[str, float]
+    setups: SetupsFile
+    added: int
+    changed: int
+    pruned: int
+    #: Outliers of this update, which did not change their test's duration.
+    held: dict[str, float]
+
+
+def _rounded(seconds: float) -> float:
+    return max(round(seconds, 6 if seconds < 1 else 3), LEAST_SECONDS)
+
+
+def _typical(samples: Sequence[float], old: float | None) -> float:
+    """The median. Of two middle values, the one nearer to the old, so that an outlier never wins a tie."""
+    ordered = sorted(samples)
+    middle = ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1]
+    return middle[0] if old is None else min(middle, key=lambda seconds: abs(seconds - old))
+
+
+def _is_jitter(old: float, new: float) -> bool:
+    return abs(new - old) <= max(JITTER_SECONDS, JITTER_SHARE * old)
+
+
+def _is_outlier(old: float, new: float) -> bool:
+    return abs(new - old) > OUTLIER_SECONDS and max(old, new) > OUTLIER_FACTOR * min(old, new)
+
+
+def _samples(
+    old: Mapping[str, float], attempts: Iterable[Attempt], stored: Iterable[Mapping[str, float]]
+) -> tuple[dict[str, list[float]], dict[str, float]]:
+    """Real times by test, and the times of skips, which stand in only where nothing else is known."""
+    samples: dict[str, list[float]] = {}
+    skips: dict[str, float] = {}
+    for attempt in attempts:
+        for test, _, outcome, setup, call, teardown, shared, _, extra in attempt.results:
+            seconds = setup + call + teardown - shared
+            if outcome in ("passed", "xpassed"):
+                samples.setdefault(test, []).append(seconds)
+            elif outcome in ("skipped", "xfailed") and not (extra and "bug" in extra):
+                skips[test] = max(seconds, skips.get(test, 0))
+    for durations in stored:
+        for test, seconds in durations.items():
+            if seconds == old.get(test):
+                continue  # each shard's file repeats the old times of the tests that it did not run
+            if seconds < SKIP_SECONDS:
+                skips[test] = max(seconds, skips.get(test, 0))
+            else:
+                samples.setdefault(test, []).append(seconds)
+    return samples, skips
+
+
+def _setups(
+    old: Mapping[Setup, Learned], attempts: Sequence[Attempt], known: Collection[str]
+) -> dict[Setup, Learned]:
+    times: dict[tuple[str, Setup], list[float]] = {}
+    for attempt in attempts:
+        for phase, setup, seconds in attempt.costs:
+            times.setdefault((phase, setup), []).append(seconds)
+    relevant = old.keys() | {setup for _, setup in times}
+    needers: dict[Setup, set[str]] = {setup: set() for setup in relevant}
+    ran: set[str] = set()
+    for attempt in attempts if relevant else ():
+        needs = [[setup for setup in setups if setup in relevant] for setups in attempt.needs or ()]
+        for result in attempt.results:
+            if result.outcome in ("passed", "xpassed") and result.needs < len(needs):
+                ran.add(result.id)
+                for setup in needs[result.needs]:
+                    needers[setup].add(result.id)
+    setups = {}
+    for setup, tests in needers.items():
+        seconds = sum(_typical(times.get((phase, setup), [0.0]), None) for phase in ("setup", "teardown"))
+        before = old.get(setup)
+        if before is None:
+            if _is_jitter(0, seconds) and all(test in known for test in tests):
+                continue  # it was there before, and has only crossed the threshold by chance
+        elif not tests or _is_jitter(before.seconds, seconds):
+            seconds = before.seconds
+        elif len(times.get(("setup", setup), ())) == 1 and _is_outlier(before.seconds, seconds):
+            seconds = (before.seconds * seconds) ** 0.5  # halfway on a log scale, until it recurs
+        tests = tests.union(test for test in (before.tests if before else ()) if test not in ran)
+        if tests and seconds >= MIN_SETUP_SECONDS:
+            setups[setup] = Learned(_rounded(seconds), sorted(tests))
+    return setups
+
+
+def update(
+    old: Mapping[str, float],
+    beside: SetupsFile,
+    attempts: Sequence[Attempt],
+    stored: Sequence[Mapping[str, float]] = (),
+    keep: Callable[[str], bool] | None = None,
+    trust: bool = False,
+) -> Update:
+    """`stored` are files of --store-durations. Tests that `keep` rejects are pruned."""
+    samples, skips = _samples(old, attempts, stored)
+    setups = _setups(beside.setups, attempts, old)
+    # An older duration includes the set-up that is now known apart, so its fall is no outlier.
+    relieved = {test for setup in setups.keys() - beside.setups.keys() for test in setups[setup].tests}
+    durations, waiting, held, changed = dict(old), dict(beside.held), {}, 0
+    for test, times in samples.items():
+        before = old.get(test)
+        new = _rounded(times[0] if len(times) == 1 else _typical(times, before))
+        earlier = waiting.pop(test, None) if waiting else None
+        if before is None:
+            durations[test] = new
+        elif not _is_jitter(before, new):
+            confirmed = earlier not in (None, new) and (new > before) == ((earlier or 0) > before)
+            if len(times) == 1 and _is_outlier(before, new) and not (trust or confirmed or test in relieved):
+                held[test] = new
+            else:
+                durations[test] = new
+                changed += 1
+    durations.update({test: _rounded(seconds) for test, seconds in skips.items() if test not in durations})
+    added, size = len(durations) - len(old), len(durations)
+    waiting |= held
+    if keep is not None:
+        durations = {test: seconds for test, seconds in durations.items() if keep(test)}
+        if old and old.keys().isdisjoint(durations):
+            raise ShardctlError(
+                "no key matches a collected test, so nothing was pruned. Run `durations check`."
+            )
+        waiting = {test: seconds for test, seconds in waiting.items() if keep(test)}
+        left = {setup: [test for test in learned.tests if keep(test)] for setup, learned in setups.items()}
+        setups = {setup: Learned(setups[setup].seconds, tests) for setup, tests in left.items() if tests}
+    return Update(durations, SetupsFile(setups, waiting), added, changed, size - len(durations), held)
