@@ -1,0 +1,1 @@
+"""waives.txt: reading, editing, checking and merging it."""

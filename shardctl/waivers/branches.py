@@ -1,0 +1,135 @@
+"""What each open branch does to the waivers, and what the base has done since it forked."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from shardctl.errors import ShardctlError
+from shardctl.waivers.changes import Change, Key, Version, Versions
+from shardctl.waivers.history import Commit, History, reachable
+
+
+class Branch(NamedTuple):
+    name: str
+    tip: str
+    fork: str
+    #: Its commits that the base lacks, and the base's commits that they grow from.
+    commits: frozenset[str]
+    roots: frozenset[str]
+    changes: dict[Key, Change]
+    bad_lines: list[str]
+
+
+class Event(NamedTuple):
+    commit: Commit
+    change: Change
+
+
+class Branches:
+    def __init__(self, history: History, versions: Versions, base: str, tips: Mapping[str, str]) -> None:
+        """`base` is a commit; `tips` gives the commit of each branch to look at."""
+        self._history, self._versions, self.base = history, versions, base
+        self._by_blob = lru_cache(maxsize=8)(lambda blob: versions.read(history.content(blob)))
+        self._unmerged = history.parents(*set(tips.values()), f"^{base}") if tips else {}
+        self._base_changes: dict[str | None, dict[Key, Change]] = {}
+        self._own_events: dict[str, dict[Key, list[Event]]] = {}
+        self.now = self.version(base)
+        found = [branch for name, tip in tips.items() if (branch := self._read(name, tip))]
+        self.open = [branch for branch in found if branch.changes or branch.bad_lines]
+        if not history.blob(base) and not any(map(history.blob, tips.values())):
+            raise ShardctlError(f"no branch has {history.path}. Name the file with --waives-file.")
+
+    def version(self, commit: str) -> Version:
+        return self._by_blob(self._history.blob(commit))
+
+    def _read(self, name: str, tip: str) -> Branch | None:
+        if tip not in self._unmerged:
+            return None
+        seen = reachable(tip, self._unmerged)
+        commits = frozenset(filter(self._unmerged.__contains__, seen))
+        roots = frozenset(seen - commits)
+        # One root is the merge base. Asking git for each of hundreds of branches would take seconds.
+        fork = self._history.merge_base(self.base, tip) if len(roots) > 1 else min(roots, default=None)
+        if fork is None or self._history.blob(fork) == self._history.blob(tip):
+            return None
+        before, after = self.version(fork), self.version(tip)
+        bad = sorted(line for line in self._versions.bad if line in after and line not in before)
+        return Branch(name, tip, fork, commits, roots, self._versions.changes(before, after), bad)
+
+    def base_changes(self, branch: Branch) -> dict[Key, Change]:
+        blob = self._history.blob(branch.fork)
+        if blob not in self._base_changes:
+            self._base_changes[blob] = self._versions.changes(self._by_blob(blob), self.now)
+        return self._base_changes[blob]
+
+    @cached_property
+    def _since_oldest_fork(self) -> list[str]:
+        oldest = self._history.merge_base(self.base, *{root for branch in self.open for root in branch.roots})
+        return [self.base, *([f"^{oldest}"] if oldest else [])]
+
+    @cached_property
+    def _parents(self) -> dict[str, list[str]]:
+        return self._unmerged | self._history.parents(*self._since_oldest_fork)
+
+    def _events(self, commits: list[Commit]) -> dict[Key, list[Event]]:
+        events: dict[Key, list[Event]] = {}
+        for commit in commits:
+            before, after = self._versions.read(commit.removed), self._versions.read(commit.added)
+            for key, change in self._versions.changes(before, after).items():
+                events.setdefault(key, []).append(Event(commit, change))
+        return events
+
+    @cached_property
+    def _base_events(self) -> dict[Key, list[Event]]:
+        return self._events(self._history.log("--first-parent", "-m", *self._since_oldest_fork))
+
+    def base_events(self, key: Key, since: str) -> Iterator[Event]:
+        """What the base did to a waiver in commits that `since` lacks, newest first."""
+        if events := self._base_events.get(key):
+            known = reachable(since, self._parents)
+            yield from (event for event in events if event.commit.sha not in known)
+
+    def made_by(self, branch: Branch, key: Key) -> Commit | None:
+        """The branch's latest commit to change a waiver. None if only a merge did."""
+        if branch.tip not in self._own_events:
+            self._own_events[branch.tip] = self._events(
+                self._history.log("--no-merges", branch.tip, f"^{self.base}")
+            )
+        events = self._own_events[branch.tip].get(key)
+        return events[0].commit if events else None
+
+    def removal_undone(self, branch: Branch, key: Key) -> Commit | None:
+        """The base's commit that removed a waiver which the branch adds without having seen that."""
+        new = branch.changes[key].new
+        removals = [event for event in self._base_events.get(key, ()) if not event.change.new]
+        if not removals:
+            return None
+        added = self.made_by(branch, key)
+        seen = reachable(added.sha, self._parents) if added else set()
+        for commit, change in removals:
+            bug = self._versions.bugs.of(change.entry)
+            same_bug = (
+                bug.same(self._versions.bugs.of(new[0])) if bug else self._versions.same(change.old, new)
+            )
+            if same_bug and commit.sha not in seen:
+                return commit
+        return None
+
+    def has_landed(self, branch: Branch) -> bool:
+        """Whether the base got this branch by a squash or a rebase, which leave no trace in the graph."""
+        for key, change in branch.changes.items():
+            alike = [
+                e for e in self.base_events(key, branch.fork) if self._versions.same(e.change.new, change.new)
+            ]
+            if not alike:
+                return False
+            if not self._versions.same(self._versions.held(self.now, key), change.new):
+                # The base has moved on. If its commit came first, the branch is a cherry-pick from it.
+                theirs, own = alike[0].commit, self.made_by(branch, key)
+                if (
+                    not own
+                    or theirs.time < own.time
+                    or (theirs.time, theirs.subject) == (own.time, own.subject)
+                ):
+                    return False
+        return self._history.has_other_changes_of(self.base, branch.fork, branch.tip)

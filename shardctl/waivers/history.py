@@ -1,0 +1,165 @@
+"""waives.txt in git: its versions, commits and authors. Nothing here touches the work tree."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import git
+
+from shardctl.errors import ShardctlError, nearest
+from shardctl.files import decode, relative, split_lines
+from shardctl.project import Project
+
+# The user's diff settings must not change what is parsed.
+_PLAIN_DIFF = ("-U0", "--text", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-prefix")
+
+
+class Commit(NamedTuple):
+    sha: str
+    time: int
+    subject: str
+    removed: list[str]
+    added: list[str]
+
+
+def reachable(start: str, parents: Mapping[str, list[str]]) -> set[str]:
+    """A commit and its ancestors, as far as `parents` goes, and one step beyond."""
+    seen, pending = {start}, [start]
+    while pending:
+        fresh = [parent for parent in parents.get(pending.pop(), ()) if parent not in seen]
+        seen.update(fresh)
+        pending += fresh
+    return seen
+
+
+def _changed_lines(patch: str) -> Iterator[tuple[str, str]]:
+    """The file's diff header and the `+` or `-` line, for each changed line."""
+    header, in_hunk = "", False
+    for line in patch.split("\n"):
+        if line.startswith("diff --git "):
+            header, in_hunk = line, False
+            yield header, " "  # an empty file or a new mode is a change too
+        elif line.startswith("@@"):
+            in_hunk = True
+        elif in_hunk and line[:1] in ("+", "-"):
+            yield header, line
+
+
+@contextmanager
+def open_history(project: Project) -> "Iterator[History]":
+    try:
+        with git.Repo(project.root, search_parent_directories=True) as repo:
+            yield History(repo, relative(project.waives_file.resolve(), str(repo.working_tree_dir)))
+    except git.InvalidGitRepositoryError:
+        raise ShardctlError(f"{project.root} is not in a git repository.") from None
+    except git.CommandError as error:
+        raise ShardctlError(f"git failed: {error.stderr.strip()}") from None
+
+
+class History:
+    def __init__(self, repo: git.Repo, path: str) -> None:
+        self._git, self.path = repo.git, path
+        self._only = ("--", f":(top,literal){path}")
+
+    def _output(self, *words: str) -> str:
+        output = self._git.execute(["git", "-c", "log.follow=false", *words], stdout_as_string=False)
+        assert isinstance(output, bytes)
+        return output.decode(errors="replace")
+
+    @property
+    def is_shallow(self) -> bool:
+        return self._output("rev-parse", "--is-shallow-repository") == "true"
+
+    def require_whole(self) -> None:
+        if self.is_shallow:
+            raise ShardctlError(
+                "this clone is shallow, so merge bases and removed waivers may be missing from it. "
+                "Run `git fetch --unshallow`; in GitHub Actions, check out with fetch-depth: 0."
+            )
+
+    def branches(self) -> dict[str, str]:
+        """The tip of every local and remote branch."""
+        fields = "--format=%(objectname) %(refname:lstrip=2) %(symref)"
+        rows = map(str.split, self._output("for-each-ref", fields, "refs/heads", "refs/remotes").splitlines())
+        return {row[1]: row[0] for row in rows if len(row) == 2}
+
+    def remotes(self) -> list[str]:
+        return self._output("remote").split()
+
+    def commit(self, ref: str) -> str:
+        try:
+            return self._output("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        except git.GitCommandError:
+            hint = nearest(ref, self.branches())
+            raise ShardctlError(f"'{ref}' is not a branch or commit here. Fetch it first.{hint}") from None
+
+    def merge_base(self, *commits: str) -> str | None:
+        try:
+            return self._output("merge-base", "--octopus", *commits)
+        except git.GitCommandError as error:
+            if error.status == 1:
+                return None
+            raise
+
+    def fork_point(self, ref: str, other: str = "HEAD") -> str:
+        self.require_whole()
+        if base := self.merge_base(self.commit(ref), self.commit(other)):
+            return base
+        raise ShardctlError(f"{other} and {ref} share no history.")
+
+    def blob(self, commit: str) -> str | None:
+        """The id of the file's content at a commit; None if it has no such file."""
+        try:
+            sha = self._git.get_object_header(f"{commit}:{self.path}")[0]
+        except ValueError:
+            return None
+        return sha.decode() if isinstance(sha, bytes) else sha
+
+    def content(self, blob: str | None) -> str:
+        return decode(self._git.get_object_data(blob)[3], f"{self.path} (blob {blob[:9]})") if blob else ""
+
+    def text(self, commit: str) -> str:
+        return self.content(self.blob(commit))
+
+    def parents(self, *revisions: str) -> dict[str, list[str]]:
+        rows = map(str.split, self._output("rev-list", "--parents", *revisions, "--").splitlines())
+        return {row[0]: row[1:] for row in rows}
+
+    def log(self, *revisions: str) -> list[Commit]:
+        """The commits that change the file, newest first."""
+        options = (
+            "--format=%x00%H %ct %s",
+            "--no-show-signature",
+            "--topo-order",
+            "--full-history",
+            "--root",
+            "-p",
+        )
+        commits = []
+        for text in self._output("log", *options, *_PLAIN_DIFF, *revisions, *self._only).split("\0")[1:]:
+            head, _, patch = text.partition("\n")
+            sha, time, subject = head.split(" ", 2)
+            lines = [(line[0], part) for _, line in _changed_lines(patch) for part in split_lines(line[1:])]
+            removed, added = ([line for sign, line in lines if sign == wanted] for wanted in "-+")
+            commits.append(Commit(sha, int(time), subject, removed, added))
+        return commits
+
+    def has_other_changes_of(self, base: str, fork: str, tip: str) -> bool:
+        """Whether `base` has since made each change that a branch makes to other files, as a squash does."""
+        others = ("--", ":(top)", f":(top,literal,exclude){self.path}")
+        wanted = set(_changed_lines(self._output("diff", *_PLAIN_DIFF, fork, tip, *others)))
+        if not wanted:
+            return True
+        names = self._output("diff", "--name-only", "--no-renames", "-z", fork, tip, *others).split("\0")[:-1]
+        paths: Collection[str] = [f":(top,literal){name}" for name in names] if len(names) < 1000 else ()
+        patches = self._output("log", "--format=", "-p", *_PLAIN_DIFF, f"{fork}..{base}", "--", *paths)
+        return wanted <= set(_changed_lines(patches))
+
+    def authors(self) -> dict[int, tuple[str, int]]:
+        """Who wrote each committed line of the work tree's file, and when."""
+        if not self.blob("HEAD"):
+            return {}
+        blame = self._output("blame", "--line-porcelain", "-M", "--", self.path)
+        rows = re.findall(r"(?m)^([0-9a-f]{40,}) \d+ (\d+).*\nauthor (.*)\n.*\nauthor-time (\d+)", blame)
+        return {int(line): (author, int(time)) for sha, line, author, time in rows if sha.strip("0")}

@@ -1,0 +1,117 @@
+"""Sets a project up: its configuration, the commit hook and the merge driver. Safe to repeat."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+
+import git
+
+from shardctl.errors import ShardctlError
+from shardctl.files import read_exact, relative, shown, write_atomic
+from shardctl.project import CONFIG_NAME, Project
+
+HOOK_ID = "shardctl-waivers"
+_CONFIG = """\
+# shardctl works without any of these. Uncomment what you need.
+# waivers:
+#   bug-url: https://bugs.example.com/{id}
+# platforms:
+#   windows: sys_platform == "win32"
+# stages:
+#   - name: CPU-Unit
+#     splits: 4
+#     args: [tests]
+"""
+_PRE_COMMIT = f"""\
+- repo: local
+  hooks:
+    - id: {HOOK_ID}
+      name: check waivers
+      entry: shardctl waivers check
+      language: system
+      pass_filenames: false
+      always_run: true
+"""
+
+
+def _program(name: str) -> str | None:
+    return shutil.which(name, path=sysconfig.get_path("scripts")) or shutil.which(name)
+
+
+def _text(path: Path) -> str:
+    return read_exact(path) if path.exists() else ""
+
+
+def _write(path: Path, text: str) -> Iterator[str]:
+    if not path.exists() or _text(path) != text:
+        verb = "updated" if path.exists() else "created"
+        write_atomic(path, text)
+        yield f"{verb} {shown(path)}"
+
+
+def _with_hook(config: str, name: str) -> str:
+    if HOOK_ID in config:
+        return config
+    config = config or "repos:\n"
+    end = "\r\n" if "\r\n" in config else "\n"
+    repos = re.search(r"(?m)^\ufeff?repos:[ \t]*(\[\s*\])?[ \t]*(?:#[^\r\n]*)?(?:\r?\n|\Z)", config)
+    if not repos:
+        raise ShardctlError(f"{name}: found no `repos:` list to add the hook {HOOK_ID} to. Add it by hand.")
+    first = None if repos[1] else re.compile(r"(?m)^( *)-").search(config, repos.end())
+    hook = "".join(f"{first[1] if first else '  '}{line}{end}" for line in _PRE_COMMIT.splitlines())
+    head = repos[0].replace(repos[1] or "\0", "").rstrip()
+    return f"{config[: repos.start()]}{head}{end}{hook}{config[repos.end() :]}"
+
+
+def _install_hook(repo: git.Repo, top: Path, project: Project, shardctl: str) -> Iterator[str]:
+    hook = top / repo.git.rev_parse("--git-path", "hooks/pre-commit")
+    pre_commit = _program("pre-commit")
+    config = top / ".pre-commit-config.yaml"
+    if config.exists() and project.root == top:
+        yield from _write(config, _with_hook(_text(config), shown(config)))
+        if pre_commit and "pre-commit" not in _text(hook):
+            done = subprocess.run([pre_commit, "install"], cwd=top, capture_output=True, text=True)
+            yield (done.stdout or done.stderr).strip()
+        if not shutil.which("shardctl"):
+            yield "note: pre-commit looks for shardctl on PATH, where it is not now"
+        if pre_commit or hook.exists():
+            return
+    command = f"cd {shlex.quote(relative(project.root, top))} && exec {shardctl} waivers check"
+    if not hook.exists() or f"# {HOOK_ID}\n" in _text(hook):
+        yield from _write(hook, f"#!/bin/sh\n# {HOOK_ID}\n{command}\n")
+        hook.chmod(0o755)
+    elif "waivers check" not in _text(hook):
+        yield f"note: {shown(hook)} is your own, so add this line to it: ({command}) || exit 1"
+
+
+def install(project: Project) -> Iterator[str]:
+    """Does the work, and says what changed."""
+    try:
+        repo = git.Repo(project.root, search_parent_directories=True)
+    except git.InvalidGitRepositoryError:
+        raise ShardctlError(f"{project.root} is not in a git repository. Run `git init` first.") from None
+    top = Path(str(repo.working_tree_dir))
+    for path, text in ((project.root / CONFIG_NAME, _CONFIG), (project.waives_file, "")):
+        if not path.exists():
+            yield from _write(path, text)
+    attributes = project.root / ".gitattributes"
+    rule = f"/{relative(project.waives_file, project.root).replace(' ', '[[:space:]]')} merge=shardctl"
+    old = _text(attributes)
+    if rule not in old.splitlines():
+        yield from _write(attributes, old + ("\n" if old[-1:] not in ("", "\n") else "") + rule + "\n")
+    shardctl = shlex.quote(_program("shardctl") or "shardctl")
+    # If shardctl cannot run, git would keep our side without markers, and their waivers could be lost.
+    driver = (
+        f"{shardctl} waivers merge %O %A %B --marker-size %L --path %P; status=$?; "
+        "[ $status -le 1 ] && exit $status; git merge-file --marker-size=%L %A %O %B"
+    )
+    with repo:
+        if repo.git.config("--local", "merge.shardctl.driver", with_exceptions=False) != driver:
+            repo.git.config("merge.shardctl.name", "waives.txt, merged by entry")
+            repo.git.config("merge.shardctl.driver", driver)
+            yield "set the merge driver in this clone's git configuration"
+        yield from _install_hook(repo, top, project, shardctl)
