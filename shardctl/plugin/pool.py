@@ -1,0 +1,100 @@
+"""Keeps one exclusive resource, such as a model on a GPU, warm between tests."""
+
+import signal
+import threading
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from typing import Any, TypeVar
+
+import pytest
+
+Resource = TypeVar("Resource")
+_MARKED_KEY = pytest.StashKey[Any]()
+
+
+def _marked_key(item: pytest.Item) -> Any:
+    marker = item.get_closest_marker("shardctl_resource")
+    if marker is None:
+        return None
+    return marker.args[0] if len(marker.args) == 1 else marker.args
+
+
+def resource_of(item: pytest.Item) -> str | None:
+    key = _marked_key(item)
+    return None if key is None else repr(key)
+
+
+class _KeyTracker:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        item.config.stash[_MARKED_KEY] = _marked_key(item)
+
+
+def group_by_resource(session: pytest.Session) -> None:
+    session.items.sort(key=lambda item: resource_of(item) or "")
+    session.config.pluginmanager.register(_KeyTracker())
+
+
+class Pool(AbstractContextManager["Pool"]):
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._cleanup = ExitStack()
+        self._key: Any = None
+        self._resource: Any = None
+        self._catches_sigterm = False
+
+    def get(
+        self,
+        start: Callable[[Any, ExitStack], Resource],
+        healthy: Callable[[Resource], bool] | None = None,
+        key: Hashable = None,
+    ) -> Resource:
+        """The running resource for `key`, by default the test's `shardctl_resource` marker.
+
+        `start(key, cleanup)` starts one, and registers on `cleanup` how to undo each step. Those
+        steps are undone when the resource stops, and also when `start` fails half-way.
+        """
+        key = self._config.stash.get(_MARKED_KEY, None) if key is None else key
+        if key is None:
+            raise pytest.UsageError(
+                "shardctl_pool.get needs a key, or a shardctl_resource marker on the test."
+            )
+        if key != self._key or not self._is_healthy(healthy):
+            self.stop()
+            with self._timing("setup", key), ExitStack() as cleanup:
+                self._resource = start(key, cleanup)
+                self._cleanup, self._key = cleanup.pop_all(), key
+        if meter := self._config.pluginmanager.get_plugin("shardctl-meter"):
+            meter.use_pooled(repr(key))
+        return self._resource  # type: ignore[no-any-return]
+
+    def stop(self) -> None:
+        """Stop the running resource, if there is one."""
+        key, self._key, self._resource = self._key, None, None
+        if key is not None:
+            with self._timing("teardown", key):
+                self._cleanup.close()
+
+    def _is_healthy(self, healthy: Callable[[Any], bool] | None) -> bool:
+        with suppress(Exception):  # a check that cannot reach the resource has found it dead
+            return healthy is None or healthy(self._resource)
+        return False
+
+    def _timing(self, phase: str, key: Hashable) -> Any:
+        meter = self._config.pluginmanager.get_plugin("shardctl-meter")
+        return meter.timing_pooled(phase, repr(key)) if meter else nullcontext()
+
+    def __enter__(self) -> "Pool":
+        # Schedulers stop a job with SIGTERM, which would skip every teardown.
+        in_main = threading.current_thread() is threading.main_thread()
+        if in_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            self._catches_sigterm = True
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        try:
+            self.stop()
+        finally:
+            if self._catches_sigterm:
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)

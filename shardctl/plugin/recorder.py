@@ -1,0 +1,129 @@
+"""Writes a record: one line for each test, begun when it starts and ended when it finishes."""
+
+import json
+import os
+from collections.abc import Generator
+from json.encoder import encode_basestring_ascii
+from time import perf_counter, time  # bound now, before any test can freeze the clock
+from typing import Any
+
+import pytest
+
+from shardctl.durations.setups import Setup
+from shardctl.errors import ShardctlError
+from shardctl.files import relative
+from shardctl.plugin.meter import Meter
+from shardctl.plugin.shard import Shard
+from shardctl.plugin.waiving import WAIVED
+from shardctl.project import Project
+
+MAX_MESSAGE = 2000
+
+
+class Recorder:
+    def __init__(self, shard: Shard, project: Project, tags: frozenset[str]) -> None:
+        self._shard, self._project, self._tags = shard, project, tags
+        config = shard.config
+        self._started, self._origin = time(), perf_counter()
+        folder = config.invocation_params.dir / config.option.shardctl_record
+        name = f"{config.option.shardctl_stage or 'shard'}-{shard.group}-{os.urandom(6).hex()}"
+        self._run: str = getattr(config, "workerinput", {}).get("testrunuid", name)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._file = open(folder / f"{name}.jsonl", "xb", buffering=0)  # noqa: SIM115
+        except OSError as error:
+            raise ShardctlError(f"cannot record into {folder}: {error.strerror}.") from None
+        config.add_cleanup(self._file.close)
+        self._meter = Meter()
+        config.pluginmanager.register(self._meter, "shardctl-meter")
+        secrets = [os.environ.get(name, "") for name in project.setting("pytest", "secrets", ())]
+        self._secrets = [line for secret in secrets for line in secret.splitlines() if line]
+        self._needs: dict[tuple[Setup, ...], int] = {(): 0}
+        self._errors: list[str] = []
+        self._reports: list[pytest.TestReport] = []
+
+    def _hidden(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return text
+
+    def _write(self, *lines: object) -> None:
+        self._file.write(self._hidden("".join(f"{json.dumps(line)}\n" for line in lines)).encode())
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._errors.append(f"{report.nodeid} failed to collect: {self._failure(report)['message']}")
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        shard, config = self._shard, session.config
+        header = {
+            "shardctl_record": 1,
+            "run": self._run,
+            "started": self._started,
+            "stage": config.option.shardctl_stage,
+            "group": shard.group,
+            "splits": shard.splits,
+            "split": shard.split,
+            "suite": shard.suite,
+            "platforms": sorted(self._tags),
+            "rootdir": relative(config.rootpath, self._project.base),
+            "errors": self._errors + ([f"refused to start: {shard.refusal}"] if shard.refusal else []),
+            "tests": shard.tests,
+            "dropped": shard.dropped,
+        }
+        self._file.write(f"{json.dumps(header)}\n".encode())
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._reports.append(report)
+
+    def _failure(self, report: Any) -> dict[str, Any]:
+        crash = getattr(report.longrepr, "reprcrash", None)
+        if crash is None:
+            return {"message": self._hidden(report.longreprtext)[-MAX_MESSAGE:]}
+        where = f"{relative(crash.path, self._shard.config.rootpath)}:{crash.lineno}"
+        return {"where": where, "message": self._hidden(crash.message)[:MAX_MESSAGE]}
+
+    def _verdict(self, item: pytest.Item) -> tuple[str, dict[str, float], dict[str, Any]]:
+        """Of the last attempt: earlier ones were rerun. A subtest's failure is the test's."""
+        outcome, reruns, times = "passed", 0, {"setup": 0.0, "call": 0.0, "teardown": 0.0}
+        extra: dict[str, Any] = {}
+        for report in self._reports:
+            if report.when == "setup":
+                outcome, extra = "passed", {}
+            times[report.when] = report.duration
+            if report.outcome == "passed":
+                if outcome == "passed" and "wasxfail" in report.__dict__:
+                    outcome = "xpassed"
+            elif report.outcome == "failed" and outcome not in ("failed", "timeout"):
+                extra = self._failure(report)
+                outcome = "timeout" if extra["message"].startswith("Failed: Timeout") else "failed"
+            elif report.outcome == "skipped" and outcome == "passed" and not hasattr(report, "context"):
+                outcome = "xfailed" if hasattr(report, "wasxfail") else "skipped"
+            elif report.outcome not in ("failed", "skipped"):
+                reruns += 1
+        if reruns:
+            extra["reruns"] = reruns
+        if WAIVED in item.stash:
+            extra["bug"], extra["lifted"] = item.stash[WAIVED]
+        return outcome, times, extra
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        meter, request = self._meter, getattr(item, "_request", None)  # pytest lets go of it afterwards
+        # If the process dies now, this half of a line says where.
+        test = encode_basestring_ascii(self._shard.id_of(item))
+        self._file.write(f"[{test},{perf_counter() - self._origin:.3f}".encode())
+        result = yield
+        outcome, times, extra = self._verdict(item)
+        needs = meter.needs(request)
+        if needs not in self._needs:
+            self._needs[needs] = len(self._needs)
+            meter.events.append({"needs": needs})
+        numbers = f"{times['setup']:.6f},{times['call']:.6f},{times['teardown']:.6f},{meter.shared:.6f}"
+        details = json.dumps(extra) if extra else "null"
+        self._file.write(f',"{outcome}",{numbers},{self._needs[needs]},{details}]\n'.encode())
+        if meter.events:
+            self._write(*meter.events)
+        meter.events, meter.pooled, meter.shared, self._reports = [], [], 0.0, []
+        return result

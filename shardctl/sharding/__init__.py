@@ -1,0 +1,1 @@
+"""Which tests a shard holds, and the command that runs them."""

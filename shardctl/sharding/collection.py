@@ -1,0 +1,76 @@
+"""Asks pytest, in a process of its own, for the tests that pytest-split would see."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from shardctl.errors import ShardctlError
+from shardctl.files import shown
+from shardctl.sharding.pytest_args import predict_setup
+from shardctl.sharding.spec import Spec
+from shardctl.sharding.suite import Suite, Test
+
+
+def configured_words(spec: Spec, addopts: list[str] | None = None) -> list[str]:
+    """The arguments that pytest puts before the command's own."""
+    if addopts is None:
+        addopts = predict_setup(spec.cwd, [*spec.args, *spec.extra_args])[1]
+    if extra := spec.env.get("PYTEST_ADDOPTS", os.environ.get("PYTEST_ADDOPTS")):
+        from shardctl.sharding.shell import split_words
+
+        return addopts + split_words(extra)
+    return addopts
+
+
+def collect(spec: Spec, files: Collection[str] = (), split: Mapping[str, object] | None = None) -> Suite:
+    """Collect everything, or only the named files. With `split`, pytest-split really splits."""
+    import subprocess
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="shardctl-") as scratch:
+        question, answer = Path(scratch, "question.json"), Path(scratch, "answer.json")
+        request = {
+            "base": str(spec.project.base),
+            "files": list(files),
+            "split": split,
+            "answer": str(answer),
+        }
+        question.write_text(json.dumps(request), encoding="utf-8")
+        words = [spec.filled(word, 1, scratch) for word in spec.args] + list(spec.extra_args)
+        words += [str(spec.project.base / path) for path in files]
+        if spec.own_list_option and spec.test_list:  # such a conftest may make tests from the list
+            Path(scratch, "list.txt").write_text(spec.test_list.text(), encoding="utf-8")
+            words.append(f"{spec.own_list_option}={scratch}/list.txt")
+        done = subprocess.run(
+            [
+                sys.executable,
+                "-m",
+                "pytest",
+                "-p",
+                "shardctl",
+                "--collect-only",
+                f"--shardctl-probe={question}",
+                *words,
+            ],
+            cwd=spec.cwd,
+            env=os.environ | {name: spec.filled(value, 1, scratch) for name, value in spec.env.items()},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        if done.returncode not in (0, 5) or not answer.exists():
+            output = re.split(r"(?m)^(?==+ ERRORS =)", done.stdout.decode(errors="replace"), maxsplit=1)[
+                -1
+            ].strip()
+            raise ShardctlError(
+                f"pytest could not collect the tests in {shown(spec.cwd)} (exit "
+                f"{done.returncode}):\n{output[-8000:]}"
+            )
+        found = json.loads(answer.read_bytes())
+    tests = list(map(Test, found["ids"], found["names"], found["forms"]))
+    for index, details in found["details"]:
+        tests[index] = tests[index]._replace(**details)
+    return Suite(tests, found["files"], found["addopts"], found["deselected"])

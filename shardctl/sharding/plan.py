@@ -1,0 +1,117 @@
+"""A plan file: a split, pinned so that later durations cannot change it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from shardctl.durations.verify import Planned
+from shardctl.errors import ShardctlError
+from shardctl.files import read_own, relative, shown
+from shardctl.ids import digest, path_of, split_digest
+from shardctl.sharding.spec import Spec
+from shardctl.sharding.split import Split
+from shardctl.sharding.suite import Suite, Test
+from shardctl.waivers.grammar import format_entry, parse_line
+
+_DAMAGE = (KeyError, TypeError, ValueError, AttributeError)
+_SETTINGS = ("args", "extra_args", "env", "launcher", "stage", "platforms", "test_timeout", "own_list_option")
+
+
+def fingerprint(path: Path) -> str | None:
+    return digest(path.read_text(encoding="utf-8", errors="replace").split("\n")) if path.is_file() else None
+
+
+def dump_plan(split: Split) -> str:
+    spec, tests, files = split.spec, split.suite.tests, split.suite.files
+    shards = []
+    for group, estimate in zip(split.groups, split.estimates, strict=True):
+        details = {tests[index].id: stored for index in group if (stored := tests[index].details())}
+        entries = [tests[index].entry for index in group] if files is None else []
+        shards.append({
+            "estimate": round(estimate, 6),
+            "tests": [tests[index].id for index in group],
+            "seconds": [round(split.seconds[index], 6) for index in group],
+            "guessed": [at for at, index in enumerate(group) if index in split.guessed],
+            "entries": [entry and format_entry(entry._replace(comment="")) for entry in entries],
+            "details": details,
+        })  # fmt: skip
+    used = {path_of(test.name) for test in tests}
+    plan = {
+        "shardctl_plan": 1,
+        "digest": split.digest,
+        "algorithm": spec.algorithm,
+        "cwd": relative(spec.cwd, spec.project.root),
+        "pytest": {key: getattr(spec, key) for key in _SETTINGS},
+        "files": files,
+        # No shard imports a file without planned tests, unless it has changed.
+        "idle_files": {
+            name: fingerprint(spec.project.base / name) for name in files or () if name not in used
+        },
+    }
+    lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in plan.items()]
+    return "{\n" + ",\n".join(lines) + ',\n"shards": [\n' + ",\n".join(map(json.dumps, shards)) + "\n]}\n"
+
+
+def _restore(spec: Spec, plan: dict[str, Any], source: str) -> Split:
+    tests: list[Test] = []
+    groups, seconds, guessed = [], [], set[int]()
+    for shard in plan["shards"]:
+        start, details = len(tests), shard["details"]
+        own = [Test.from_details(t, details[t]) if t in details else Test(t, t) for t in shard["tests"]]
+        if shard["entries"]:
+            own = [
+                t._replace(entry=raw and parse_line(raw))
+                for t, raw in zip(own, shard["entries"], strict=True)
+            ]
+        tests += own
+        groups.append(list(range(start, len(tests))))
+        seconds += [float(time) for _, time in zip(own, shard["seconds"], strict=True)]
+        guessed.update(start + at for at in shard["guessed"])
+    stored = {key: plan["pytest"][key] for key in _SETTINGS}
+    stored["extra_args"] = [*stored["extra_args"], *spec.extra_args]
+    stored["platforms"] = [*stored["platforms"], *spec.platforms]
+    cwd = (spec.project.root / plan["cwd"]).resolve()
+    path = str(spec.plan) if Path(str(spec.plan)).is_absolute() else relative(spec.cwd / str(spec.plan), cwd)
+    spec = spec.given(source, splits=len(groups), algorithm=plan["algorithm"])._replace(
+        cwd=cwd, plan=path, **stored
+    )
+    estimates = [float(shard["estimate"]) for shard in plan["shards"]]
+    return Split(spec, Suite(tests, plan["files"]), groups, seconds, frozenset(guessed), estimates)
+
+
+def _damaged(path: Path) -> ShardctlError:
+    return ShardctlError(f"{shown(path)} was edited or damaged. Write it again with `shardctl plan`.")
+
+
+def _promise(plan: dict[str, Any], path: Path) -> Planned:
+    try:
+        shards = plan["shards"]
+        dropped = {
+            test for s in shards for test, details in s["details"].items() if details.get("renamed") == ""
+        }
+        tests = [[test for test in shard["tests"] if test not in dropped] for shard in shards]
+        if split_digest(tests) == plan["digest"]:
+            return Planned(
+                plan["digest"], plan["pytest"]["stage"], tests, [float(s["estimate"]) for s in shards]
+            )
+    except _DAMAGE:
+        pass
+    raise _damaged(path)
+
+
+def read_promise(path: Path) -> Planned:
+    """Only what `verify` holds the results against."""
+    return _promise(read_own(path, "shardctl_plan"), path)
+
+
+def load_plan(spec: Spec) -> tuple[Split, dict[str, str | None]]:
+    """The split of `spec.plan`, and the fingerprints of the files in which it has no test."""
+    path = spec.cwd / str(spec.plan)
+    plan = read_own(path, "shardctl_plan")
+    _promise(plan, path)
+    try:
+        split, idle = _restore(spec, plan, shown(path)), dict(plan["idle_files"])
+    except _DAMAGE:
+        raise _damaged(path) from None
+    split.spec.check_group()
+    return split, idle

@@ -1,0 +1,57 @@
+"""The tests that a split is made of."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from shardctl.ids import own_name
+from shardctl.waivers.grammar import Entry
+
+
+class Test(NamedTuple):
+    #: The id that pytest-split sees, and that durations are keyed by.
+    id: str
+    #: The same test as waivers and lists name it: from the project's root.
+    name: str
+    #: `str(item)`, which orders ties. None if only the id is known.
+    form: str | None = None
+    #: The line of a test list that asked for it.
+    entry: Entry | None = None
+    #: The id it runs under, if a hook renames it after the split; empty if a hook drops it.
+    renamed: str | None = None
+    #: Its position in the run, if hooks reorder the tests after the split.
+    rank: int = 0
+    #: The groups that it cannot be parted from, by its markers.
+    together: tuple[str, ...] = ()
+    #: The key of the pooled resource that it needs.
+    resource: str | None = None
+
+    @property
+    def runs_as(self) -> str:
+        return self.id if self.renamed is None else self.renamed
+
+    @property
+    def assumed_form(self) -> str:
+        return self.form or f"<Function {own_name(self.id)}>"
+
+    def details(self) -> dict[str, object]:
+        """What a file must store beside the id to give this test back, with `from_details`."""
+        stored: dict[str, object] = {"name": self.name} if self.name != self.id else {}
+        for key in ("renamed", "rank", "together", "resource"):
+            if getattr(self, key) != self._field_defaults[key]:
+                stored[key] = getattr(self, key)
+        return stored
+
+    @classmethod
+    def from_details(cls, test: str, details: Mapping[str, object] | None, form: str | None = None) -> "Test":
+        plain = cls(test, test, form)
+        return plain._replace(**details) if details else plain  # type: ignore[arg-type]
+
+
+class Suite(NamedTuple):
+    tests: list[Test]
+    #: Every test file by name, and whether pytest could import it. None for a list, which is closed.
+    files: dict[str, bool] | None = None
+    #: pytest's configured arguments, if pytest itself was asked.
+    addopts: list[str] | None = None
+    #: The names of tests that exist, but that `-k`, `-m` or a hook removed before the split.
+    deselected: Sequence[str] = ()

@@ -1,0 +1,107 @@
+"""Test lists: written by hand, printed by `pytest --collect-only -q`, or by `shardctl collect`."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from shardctl.errors import ShardctlError
+from shardctl.files import check_format, parse_json, read_text, shown, split_lines
+from shardctl.sharding.suite import Suite, Test
+from shardctl.waivers.grammar import BadLine, Entry, format_entry, parse_line
+
+_HEADER = "# shardctl collect "
+_SUMMARY = r"(?m)^[= ]*(?:\d+(?:/\d+)? tests? collected|no tests collected)(.*) in \d.*$"
+
+
+class TestList(NamedTuple):
+    name: str
+    entries: list[Entry]
+    #: The file, as pytest would reach it; None for standard input or a test-db.
+    path: str | None = None
+    #: pytest printed these ids, so they count from its rootdir and are already filtered.
+    printed: bool = False
+    #: What `collect` wrote: the whole suite, and the pytest arguments that gave it.
+    suite: Suite | None = None
+    args: Sequence[str] = ()
+
+    def text(self) -> str:
+        return "".join(f"{entry.raw}\n" for entry in self.entries)
+
+
+def parse_entry(raw: str, line: int, name: str) -> Entry | None:
+    try:
+        return parse_line(raw, line)
+    except BadLine as error:
+        raise ShardctlError(f"{name}:{line}: {error}.") from None
+
+
+def _printed_entries(text: str, summary: str, name: str) -> list[Entry]:
+    if "error" in summary:
+        raise ShardctlError(
+            f"{name}: pytest had errors while collecting, so tests are missing. Fix those first."
+        )
+    entries: list[Entry] = []
+    for number, line in enumerate(split_lines(text), 1):
+        if entries and line.startswith(("===", "---", "___")):
+            break  # the warnings summary repeats ids
+        if "::" in line and not line[0].isspace():
+            entries.append(Entry(line, line=number, raw=line))
+    promised = re.search(r"\d+(?=[/ ])", summary.partition("collected")[0])
+    if promised and int(promised[0]) != len(entries):
+        # pytest's own count settles whether a line with `::` was a stray print.
+        entries = [entry for entry in entries if re.match(r"[^\s:]*::", entry.test)]
+        if int(promised[0]) != len(entries):
+            raise ShardctlError(
+                f"{name}: pytest counts {promised[0]} tests, but its output lists {len(entries)} ids. "
+                "It lists them with exactly one more -q than -v. `shardctl collect` always works."
+            )
+    return entries
+
+
+def _collected(name: str, header_line: str, entries: list[Entry]) -> TestList:
+    header = parse_json(header_line.strip().removeprefix(_HEADER), name)
+    check_format(header, "shardctl_collect", name)
+    tests = []
+    try:
+        for entry in entries:
+            details = json.loads(entry.comment) if entry.comment[:1] == "{" else {}
+            form = details.pop("form") if details else entry.comment if entry.comment[:1] == "<" else None
+            tests.append(Test.from_details(entry.test, details, form)._replace(entry=entry) if details
+                         else Test(entry.test, entry.test, form, entry))  # fmt: skip
+        suite = Suite(tests, dict(header["files"]), list(header["addopts"]))
+        # Once it is edited, it is no longer the whole suite, and only its forms still hold.
+        whole = len(tests) == header["tests"] and not any(
+            e.marker or e.timeout or e.isolation for e in entries
+        )
+        return TestList(name, entries, None, True, suite if whole else Suite(tests), header["args"])
+    except (ValueError, KeyError, TypeError):
+        raise ShardctlError(f"{name} is damaged. Write it again with `shardctl collect`.") from None
+
+
+def read_test_list(path: str, cwd: Path) -> TestList:
+    source = path if path == "-" else cwd / path
+    name, text = shown(source), read_text(source)
+    own_path = None if path == "-" or not (cwd / path).is_file() else path  # a pipe can be read only once
+    if " collected" in text and not text.lstrip().startswith(_HEADER):
+        plain = re.sub(r"\x1b\[[0-9;]*m", "", text)
+        if summary := re.search(_SUMMARY, plain):
+            return TestList(name, _printed_entries(plain, summary[0], name), own_path, printed=True)
+    lines = split_lines(text)
+    entries = [entry for number, raw in enumerate(lines, 1) if (entry := parse_entry(raw, number, name))]
+    if text.lstrip().startswith(_HEADER):
+        return _collected(name, next(line for line in lines if line.strip()), entries)._replace(path=own_path)
+    return TestList(name, entries, own_path)
+
+
+def dump_collected(suite: Suite, args: Sequence[str]) -> str:
+    header = {"tests": len(suite.tests), "args": list(args), "addopts": suite.addopts, "files": suite.files}
+    lines = [_HEADER + json.dumps({"shardctl_collect": 1, **header})]
+    for test in suite.tests:
+        form, details = test.assumed_form, test.details()
+        # A comment with a lone bracket could be taken for the end of the test's parameters.
+        simple = not details and re.fullmatch(r"<[^\[\]#]*(\[[^\[\]#]*\])?>", form) and form.isprintable()
+        comment = form if simple else json.dumps({"form": form, **details})
+        lines.append(format_entry(Entry(test.id, comment=comment)))
+    return "\n".join(lines) + "\n"
