@@ -1,0 +1,1 @@
+"""The stage table, test-db files and bot comments."""

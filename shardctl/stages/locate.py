@@ -1,0 +1,101 @@
+"""From a test, a bug or a waiver to the shards that run it."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from shardctl.errors import ShardctlError, nearest
+from shardctl.ids import containers
+from shardctl.sharding.listed import wanted
+from shardctl.stages.table import Stage, StageTable
+from shardctl.waivers.existence import source_tree
+from shardctl.waivers.grammar import Entry
+from shardctl.waivers.matching import Waivers
+
+
+class Place(NamedTuple):
+    test: str
+    stage: str
+    shard: str
+    #: None if the durations lack the test.
+    seconds: float | None
+    #: The waiver that applies in this shard.
+    waiver: Entry | None
+
+
+class Locator:
+    """Splits only the stages that hold what is asked for."""
+
+    def __init__(self, table: StageTable) -> None:
+        self.table = table.require_stages()
+        self.notes: list[str] = []
+        self._names = {stage.name: self._names_in(stage) for stage in table.stages}
+
+    def _names_in(self, stage: Stage) -> list[str]:
+        listing, project = self.table.test_list(stage), self.table.project
+        if listing and not listing.printed:
+            names = list(wanted(project, listing, [*stage.platforms, stage.name]))
+            if not any(map(source_tree(project).is_wide, names)):
+                return names
+        return [test.name for test in self.table.split(stage).suite.tests]
+
+    def _places(self, stage: Stage, keep: Callable[[str, frozenset[str]], bool]) -> Iterator[Place]:
+        split = self.table.split(stage)
+        self.notes += [f"{stage.name}: {note}" for note in split.spec.notes]
+        for group, shard in enumerate(stage.shards, 1):
+            tags = split.spec.tags(group)
+            for index in split.running(group):
+                if keep(name := split.suite.tests[index].name, tags):
+                    seconds = None if index in split.guessed else split.seconds[index]
+                    yield Place(name, stage.name, shard, seconds, split.waiver(index, group))
+
+    def of_test(self, query: str) -> list[Place]:
+        """By its id; failing that, by a function, class, file or folder; failing that, by a fragment."""
+        name, lower = self.table.project.test_name(query), query.lower()
+        near = {
+            stage: [test for test in names if name in test or lower in test.lower()]
+            for stage, names in self._names.items()
+        }
+        every = {test for tests in near.values() for test in tests}
+        found = (every & {name}) or {test for test in every if name in containers(test)} or every
+        stages = [stage for stage in self.table.stages if query and not found.isdisjoint(near[stage.name])]
+        places = [place for stage in stages for place in self._places(stage, lambda test, _: test in found)]
+        if not places:
+            known = (test for names in self._names.values() for test in names)
+            raise ShardctlError(f"no stage runs a test like '{query}'.{nearest(name, known)}")
+        return places
+
+    def of_waivers(self, entries: Sequence[Entry]) -> list[Place]:
+        """Where these waivers' tests run, on the waivers' platforms."""
+        waivers, anywhere = Waivers(self.table.project, entries), {None, *self.table.machine_tags()}
+
+        def covered(name: str, tags: Collection[str]) -> bool:
+            return any(
+                waiver.platform in anywhere or waiver.platform in tags for waiver in waivers.covering(name)
+            )
+
+        for tag in sorted({entry.platform for entry in entries if entry.platform}.intersection(anywhere)):
+            self.notes.append(
+                f"only a machine knows whether it is {tag}, so every stage that might be is listed."
+            )
+        places: list[Place] = []
+        for stage in self.table.stages:
+            tags = {*stage.platforms, stage.name, *stage.shards}
+            if any(covered(name, tags) for name in filter(waivers.covering, self._names[stage.name])):
+                places += self._places(stage, covered)
+        return places
+
+    def of_bug(self, text: str) -> list[Place]:
+        waivers = Waivers.of(self.table.project)
+        bug = waivers.bugs.parse(text)
+        held = waivers.bugs.held_by(bug, waivers.entries)
+        if not held:
+            raise ShardctlError(f"no waiver names the bug {bug.text}.")
+        if places := self.of_waivers(held):
+            return places
+        raise ShardctlError(f"no stage runs a test that is waived for {bug.text}.")
+
+
+def bot_line(places: Iterable[Place]) -> str | None:
+    """The comment that runs these shards."""
+    shards = ", ".join(dict.fromkeys(place.shard for place in places))
+    return f'/bot run --stage-list "{shards}"' if shards else None

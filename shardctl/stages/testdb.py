@@ -1,0 +1,59 @@
+"""test-db files: blocks of tests, each with a condition on a stage's facts."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from shardctl.errors import ShardctlError
+from shardctl.sharding.testlist import parse_entry
+from shardctl.waivers.grammar import Entry
+from shardctl.yamlfile import YamlFile
+
+
+def _in_range(key: str, fact: Any, bounds: Mapping[str, float]) -> bool:
+    try:
+        return bounds.get("gte", float(fact)) <= float(fact) <= bounds.get("lte", float(fact))
+    except ValueError:
+        raise ShardctlError(f"the stage's fact {key} is '{fact}', but a range needs a number.") from None
+
+
+def _fits_any(fact: Any, globs: str | list[str]) -> bool:
+    return any(
+        fnmatchcase(str(fact).lower(), glob.lower())
+        for glob in ([globs] if isinstance(globs, str) else globs)
+    )
+
+
+def holds(condition: Mapping[str, Any], facts: Mapping[str, Any]) -> bool:
+    """A key that the facts lack counts as holding."""
+
+    def known(kind: str) -> list[tuple[str, Any]]:
+        return [(key, wanted) for key, wanted in condition.get(kind, {}).items() if key in facts]
+
+    return (
+        all(facts[key] == term or str(facts[key]) == str(term) for key, term in known("terms"))
+        and all(_in_range(key, facts[key], bounds) for key, bounds in known("ranges"))
+        and all(_fits_any(facts[key], globs) for key, globs in known("wildcards"))
+    )
+
+
+class TestDb:
+    def __init__(self, path: Path) -> None:
+        self._file = YamlFile(path, "test-db")
+        self.name = self._file.name
+        self._context = next(key for key in self._file.data if key != "version")
+        self._blocks = self._file.data[self._context]
+        self._parsed: dict[int, list[Entry]] = {}
+
+    def _entries(self, block: int) -> list[Entry]:
+        if block not in self._parsed:
+            tests = self._blocks[block]["tests"] or []
+            lines = self._file.item_lines(self._context, block, "tests") if tests else []
+            parsed = [parse_entry(raw, line, self.name) for raw, line in zip(tests, lines, strict=True)]
+            self._parsed[block] = [entry for entry in parsed if entry]
+        return self._parsed[block]
+
+    def entries(self, facts: Mapping[str, Any]) -> list[Entry]:
+        blocks = [at for at, block in enumerate(self._blocks) if holds(block.get("condition") or {}, facts)]
+        return [entry for block in blocks for entry in self._entries(block)]
