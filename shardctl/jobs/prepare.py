@@ -1,0 +1,116 @@
+"""Turns splits into jobs, and gives each job the commands for what it still has to run."""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shardctl.durations.results import find_results, read_results
+from shardctl.durations.verify import Verification, verify
+from shardctl.files import write_atomic
+from shardctl.jobs.run import PASSED, WAITING, Job, Run
+from shardctl.project import Project
+from shardctl.sharding.command import Commands
+from shardctl.sharding.plan import dump_plan, load_plan, read_promise
+from shardctl.sharding.spec import Spec
+from shardctl.sharding.split import Split
+
+
+class Part(NamedTuple):
+    """Some shards of one split, and what each needs."""
+
+    split: Split
+    groups: Sequence[int]
+    gpus: int | None = None
+    nodes: int = 1
+    timeout: float | None = None
+
+
+def jobs_of(folder: Path, parts: Iterable[Part]) -> list[Job]:
+    """Longest first, so that no long shard is left to start last."""
+    jobs: list[tuple[float, int, Job]] = []
+    for split, groups, gpus, nodes, timeout in parts:
+        plan = f"{split.spec.stage or 'plan'}.json"
+        for group in groups:
+            name = split.spec.shard_name(group)
+            job = Job(
+                folder / "shards" / name, name, plan, group, gpus, nodes, timeout, split.spec.given_tags()
+            )
+            jobs.append((-split.estimates[group - 1], len(jobs), job))
+    return [job for *_, job in sorted(jobs)]
+
+
+def create_run(folder: Path, parts: Sequence[Part], jobs: Sequence[Job], settings: dict[str, Any]) -> Run:
+    for part in parts:
+        write_atomic(folder / f"{part.split.spec.stage or 'plan'}.json", dump_plan(part.split))
+    for job in jobs:
+        job.save()
+    names = [job.name for job in jobs]
+    write_atomic(folder / "run.json", json.dumps({"shardctl_run": 1, "shards": names, **settings}))
+    return Run(folder)
+
+
+def pinned_splits(project: Project, run: Run) -> dict[str, Split]:
+    plans = {job.plan for job in run.jobs}
+    return {plan: load_plan(Spec(project, project.cwd, plan=str(run.folder / plan)))[0] for plan in plans}
+
+
+def prepare(
+    job: Job,
+    split: Split,
+    only: Collection[str] | None,
+    fail_fast: bool,
+    write: Callable[[Path, str], object] = write_atomic,
+) -> None:
+    """Begin a job's next attempt, for the tests in `only` or for all. ISOLATION splits it into steps."""
+    job.attempt += 1
+    job.state, job.reason, job.launched, job.handle, job.started, job.ended = (
+        WAITING,
+        "",
+        False,
+        "",
+        None,
+        None,
+    )
+    tests = [split.suite.tests[index] for index in split.running(job.group)]
+    steps: dict[object, list[str]] = {None: []}
+    for test in tests:
+        if only is None or test.id in only:
+            steps.setdefault(test.entry if test.entry and test.entry.isolation else None, []).append(test.id)
+    job.tests = sum(map(len, steps.values()))
+    builder, commands = Commands(split, record=str(job.results)), []
+    for number, ids in enumerate([ids for ids in steps.values() if ids] or [[]], 1):
+        more = ["--exitfirst"] if fail_fast else []
+        if len(ids) < len(tests):
+            write(job.file(f"step-{number}.json"), json.dumps(ids))
+            more.append(f"--shardctl-only={job.file(f'step-{number}.json')}")
+        commands.append(builder.build(job.group, str(job.folder / "output"), more).export)
+    job.commands = commands
+
+
+def verification(run: Run) -> Verification:
+    """Of the run's own shards: a stage list may name only some of a plan's."""
+    plans = []
+    for name in dict.fromkeys(job.plan for job in run.jobs):
+        plan, groups = read_promise(run.folder / name), {job.group for job in run.jobs if job.plan == name}
+        plans.append(
+            plan._replace(tests=[tests if at in groups else [] for at, tests in enumerate(plan.tests, 1)])
+        )
+    results = run.folder / "results"
+    found = verify(read_results(find_results([str(results)]), results) if results.exists() else [], plans)
+    found.shards[:] = [
+        shard for shard in found.shards if shard.name in run.settings["shards"] or shard.attempts
+    ]
+    return found
+
+
+def still_to_run(run: Run) -> dict[str, set[str] | None]:
+    """For each job that has not passed, its tests that failed or never ran; None if it must repeat all."""
+    shards = {shard.name: shard for shard in verification(run).shards}
+    left: dict[str, set[str] | None] = {}
+    for job in run.jobs:
+        shard = shards[job.name]
+        tests = {*shard.missing(), *(result.id for result in shard.bad())}
+        if tests or job.state != PASSED:
+            left[job.name] = tests or None
+    return left

@@ -1,0 +1,141 @@
+"""A run's folder: its plans, and each shard's state, scripts, logs and results."""
+
+import fcntl
+import json
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from shardctl.durations.results import Attempt, find_results, read_results
+from shardctl.errors import ShardctlError, nearest
+from shardctl.files import read_own, shown, write_atomic
+from shardctl.ids import digest
+from shardctl.project import Project
+
+WAITING, RUNNING = "waiting", "running"
+PASSED, FAILED, TIMED_OUT, CANCELLED, LOST = "passed", "failed", "timed out", "cancelled", "lost"
+
+
+@dataclass
+class Job:
+    """One shard of a run. Everything from `attempt` on changes as it runs."""
+
+    folder: Path
+    name: str
+    plan: str
+    group: int
+    gpus: int | None
+    nodes: int
+    timeout: float | None
+    platforms: Sequence[str]
+    attempt: int = 0
+    tests: int = 0
+    state: str = WAITING
+    reason: str = ""
+    #: Whether this attempt was handed to the backend, and what it is called there.
+    launched: bool = False
+    handle: str = ""
+    started: float | None = None
+    ended: float | None = None
+    commands: Sequence[str] = field(default=(), repr=False)
+
+    @property
+    def is_over(self) -> bool:
+        return self.state not in (WAITING, RUNNING)
+
+    @property
+    def token(self) -> str:
+        """Tells this attempt's processes and Slurm jobs from all others."""
+        return digest([f"{self.folder} {self.attempt}"])
+
+    def file(self, kind: str) -> Path:
+        """This attempt's `sh`, `log`, `exit` or `cancel` file."""
+        return self.folder / f"{self.attempt}.{kind}"
+
+    @property
+    def results(self) -> Path:
+        return self.folder.parents[1] / "results" / self.name / str(self.attempt)
+
+    def exit_code(self) -> int | None:
+        """What the job's script wrote as its last act."""
+        text = self.file("exit").read_text() if self.file("exit").exists() else ""
+        return int(text) if text.strip().isdigit() else None
+
+    def attempts(self) -> list[Attempt]:
+        return read_results(find_results([str(self.results)]), self.folder) if self.results.exists() else []
+
+    def finished_tests(self) -> int:
+        return sum(record.read_bytes().count(b"]\n") for record in self.results.glob("*.jsonl"))
+
+    def save(self) -> None:
+        stored = {key: value for key, value in asdict(self).items() if key not in ("folder", "commands")}
+        write_atomic(self.folder / "state.json", json.dumps({"shardctl_job": 1, **stored}))
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.settings: dict[str, Any] = read_own(self.folder / "run.json", "shardctl_run")
+        self.jobs = []
+        for name in self.settings["shards"]:
+            stored = read_own(self.folder / "shards" / name / "state.json", "shardctl_job")
+            del stored["shardctl_job"]
+            self.jobs.append(Job(self.folder / "shards" / name, **stored))
+
+    @staticmethod
+    def new_folder(project: Project) -> Path:
+        return project.root / ".shardctl" / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+
+    @classmethod
+    def find(cls, project: Project, name: str | None) -> "Run":
+        """By its name or folder; by default, the latest."""
+        runs = sorted(
+            (project.root / ".shardctl" / "runs").glob("*/run.json"), key=lambda path: path.stat().st_mtime_ns
+        )
+        folders = {path.parent.name: path.parent for path in runs}
+        if name is None and runs:
+            return cls(runs[-1].parent)
+        if name and (folders.get(name, Path(name)) / "run.json").exists():
+            return cls(folders.get(name, Path(name)))
+        raise ShardctlError(
+            f"there is no run '{name}'.{nearest(name, folders)}" if name else "there is no run here yet."
+        )
+
+    def job(self, name: str) -> Job:
+        """By its name or, where that is unique, its group."""
+        found = [job for job in self.jobs if name in (job.name, str(job.group))]
+        if len(found) != 1:
+            raise ShardctlError(
+                f"the run has no single shard '{name}'.{nearest(name, self.settings['shards'])}"
+            )
+        return found[0]
+
+    @contextmanager
+    def owned(self) -> Iterator[None]:
+        """Held by the one process that runs the jobs. It lapses if that process is killed."""
+        with open(self.folder / "runner.lock", "a") as lock:
+            for _ in range(20):  # `status` takes the lock for a moment
+                if try_lock(lock.fileno()):
+                    yield
+                    return
+                time.sleep(0.01)
+        raise ShardctlError(
+            f"{shown(self.folder)} is still running. See `shardctl status` and `shardctl cancel`."
+        )
+
+    def has_runner(self) -> bool:
+        with open(self.folder / "runner.lock", "a") as lock:
+            return not try_lock(lock.fileno(), fcntl.LOCK_SH)
+
+
+def try_lock(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
+    """flock, because child processes inherit it and the kernel frees it when the last of them ends."""
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
