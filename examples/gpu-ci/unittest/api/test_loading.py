@@ -1,0 +1,5 @@
+import json
+
+
+def test_load_settings():
+    assert json.loads('{"layers": 2}') == {"layers": 2}

@@ -1,0 +1,21 @@
+"""init."""
+
+import click
+
+from shardctl.cli import common
+from shardctl.project import Project
+
+
+@click.command()
+def init() -> None:
+    """Add shardctl.yaml, waives.txt, the commit hook and the merge driver.
+
+    Safe to repeat. Git does not copy hooks or drivers, so run it once in every clone.
+
+    \b
+    Example:
+      shardctl init
+    """
+    from shardctl.waivers.install import install
+
+    common.print_lines(list(install(Project())) or ["everything is already set up"])

@@ -1,0 +1,217 @@
+"""run, status and cancel."""
+
+import sys
+import time
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from shardctl.cli import common
+from shardctl.errors import ShardctlError, count
+from shardctl.files import shown
+from shardctl.project import Project, split_tags
+from shardctl.timespans import parse_span, show_span
+
+if TYPE_CHECKING:
+    from shardctl.jobs.prepare import Part
+    from shardctl.jobs.run import Job, Run
+
+run_name = click.option("--run", "name", metavar="RUN", help="A run's name or folder. Default: the latest.")
+
+
+def _parts(inputs: dict[str, Any], stage_list: str | None) -> "list[Part]":
+    from shardctl import api
+    from shardctl.jobs.prepare import Part
+    from shardctl.stages.bot import named_shards
+    from shardctl.stages.table import Stage, StageTable
+
+    def part(stage: Stage | None, groups: list[int]) -> Part:
+        split = api.to_split(api.to_spec(api.Request(**inputs, stage=stage and stage.name)))
+        common.note(*split.spec.notes)
+        stage = stage or table.names.get(split.spec.stage or "", (None,))[0]  # a plan remembers its stage
+        needs = (stage.gpus, stage.nodes, stage.timeout) if stage else ()
+        return Part(split, groups or range(1, len(split.groups) + 1), *needs)
+
+    table = StageTable(Project())
+    if stage_list is None:
+        return [part(None, [])]
+    shards = [
+        table.find(name) for name in named_shards(table.require_stages(), split_tags(stage_list) or [""])
+    ]
+    chosen = [(stage, [group for own, group in shards if own is stage and group]) for stage in table.stages]
+    return [part(stage, groups) for stage, groups in chosen if groups]
+
+
+class _Progress:
+    """A line for each change of state, and now and then one for the whole run."""
+
+    def __init__(self, run: "Run") -> None:
+        self._run, self._every = run, 5 if sys.stderr.isatty() else 60
+        self._next = time.monotonic() + self._every
+
+    def __call__(self, job: "Job | None") -> None:
+        if job:
+            took = f" in {show_span(job.ended - job.started)}" if job.ended and job.started else ""
+            common.note(f"{job.name}: {job.state}{took}" + (f" ({job.reason})" if job.reason else ""))
+        elif time.monotonic() >= self._next:
+            self._next, jobs = time.monotonic() + self._every, self._run.jobs
+            done, total = sum(one.finished_tests() for one in jobs), sum(one.tests for one in jobs)
+            common.note(
+                f"{done:,} of {count(total, 'test')}, {sum(one.is_over for one in jobs)} of "
+                f"{count(len(jobs), 'shard')} done"
+            )
+
+
+def _summarize(run: "Run", style: str) -> bool:
+    from shardctl.durations import report
+    from shardctl.jobs.prepare import verification
+    from shardctl.jobs.run import PASSED
+
+    found = verification(run)
+    for job in sorted(run.jobs, key=lambda job: (job.plan, job.group)):
+        if job.state != PASSED:
+            log = f"; log: {shown(job.file('log'))}" if job.file("log").exists() else ""
+            found.problems.append(
+                f"{job.name} {job.state}" + (f" ({job.reason})" if job.reason else "") + log
+            )
+    summary = report.summarize(found, {})
+    if style == "json":
+        states = {job.name: job.state for job in run.jobs}
+        common.print_json({"run": shown(run.folder), "states": states, **summary._asdict()})
+    else:
+        common.print_lines([report.as_text(summary)])
+    common.note(
+        f"logs and results are in {shown(run.folder)}"
+        + ("" if found.ok else "; `shardctl run --rerun` completes it")
+    )
+    return found.ok
+
+
+@click.command()
+@common.split_inputs
+@common.plan_file
+@click.option("--stage-list", metavar="LIST", help="Run these stages, named as for /bot run.")
+@click.option(
+    "--rerun",
+    is_flag=False,
+    flag_value="",
+    metavar="[RUN]",
+    help="Run what failed or never ran in the latest run, or RUN.",
+)
+@click.option("--on", type=click.Choice(["local", "slurm"]), help="Where to run. Default: local.")
+@click.option(
+    "--jobs", "-j", type=click.IntRange(1), metavar="J", help="Shards at once here. Default: the CPU count."
+)
+@click.option("--devices", metavar="LIST", help="This machine's GPUs to share out, such as 0,1,2,3.")
+@click.option(
+    "--gpus", type=click.IntRange(0), metavar="N", help="GPUs for each shard, instead of its stage's."
+)
+@click.option("--timeout", metavar="TIME", help="The limit for each shard, instead of its stage's.")
+@click.option("--fail-fast", "-x", is_flag=True, help="Stop everything at the first failure.")
+@click.option("--dry-run", "-n", is_flag=True, help="Print the job scripts, and run nothing.")
+@common.formats("text", "json")
+def run(
+    stage_list: str | None,
+    rerun: str | None,
+    on: str | None,
+    jobs: int | None,
+    devices: str | None,
+    gpus: int | None,
+    timeout: str | None,
+    fail_fast: bool,
+    dry_run: bool,
+    style: str,
+    **inputs: Any,
+) -> None:
+    """Plan once, run every shard, and verify that each test ran once.
+
+    \b
+    Examples:
+      shardctl run --splits 4
+      shardctl run --stage-list "H100-PyTorch" --on slurm
+    """
+    from shardctl.jobs import launch
+    from shardctl.jobs.run import Run
+
+    project = Project(waives_file=inputs["waives_file"])
+    given = {
+        "on": on,
+        "jobs": jobs,
+        "devices": None if devices is None else list(dict.fromkeys(split_tags(devices))),
+    }
+    if rerun is None:
+        limits: dict[str, Any] = {"gpus": gpus, "timeout": timeout and parse_span(timeout)}
+        limits = {key: value for key, value in limits.items() if value is not None}
+        parts = [part._replace(**limits) for part in _parts(inputs, stage_list)]
+        if dry_run:
+            common.print_lines(launch.dry_run(project, parts, given | {"on": on or "local"}, fail_fast))
+            return
+        current = launch.new_run(project, parts, given | {"on": on or "local"})
+    elif any(inputs.values()) or stage_list or dry_run or timeout or gpus is not None:
+        raise ShardctlError(
+            "--rerun keeps the run's plan, so it takes only --jobs, --devices and --fail-fast."
+        )
+    else:
+        current = Run.find(project, rerun or None)
+        if on not in (None, current.settings["on"]):
+            raise ShardctlError(f"this run is on {current.settings['on']}, and a rerun stays there.")
+        current.settings |= {key: value for key, value in given.items() if value is not None}
+    common.note(f"run {current.folder.name}")
+    stopped_by = launch.complete(project, current, fail_fast, _Progress(current))
+    ok = _summarize(current, style)
+    sys.exit(128 + stopped_by if stopped_by else int(not ok))
+
+
+@click.command()
+@run_name
+@common.formats("text", "json")
+def status(name: str | None, style: str) -> None:
+    """Show each shard's state, its place in the queue, and why it waits.
+
+    \b
+    Example:
+      shardctl status
+    """
+    from shardctl.jobs import status as statuses
+    from shardctl.jobs.run import Run
+    from shardctl.jobs.runner import backend_of
+
+    project = Project()
+    current = Run.find(project, name)
+    shards = statuses.status(current, backend_of(project, current.settings))
+    if style == "json":
+        common.print_json({"run": shown(current.folder), "shards": shards})
+        return
+    common.note(f"run {current.folder.name}")
+    rows = [
+        [
+            s.name,
+            s.state,
+            s.position or "",
+            f"{s.finished_tests}/{s.tests}",
+            show_span(s.seconds) if s.seconds else "",
+            s.reason,
+        ]
+        for s in shards
+    ]
+    common.print_table(["shard", "state", "queue", "tests", "time", "reason"], rows)
+
+
+@click.command()
+@click.argument("shards", nargs=-1, metavar="[SHARD]...")
+@run_name
+def cancel(shards: tuple[str, ...], name: str | None) -> None:
+    """End a run, or only some of its shards.
+
+    \b
+    Example:
+      shardctl cancel shard-2
+    """
+    from shardctl.jobs import runner
+    from shardctl.jobs.run import Run
+
+    project = Project()
+    current = Run.find(project, name)
+    jobs = [job for job in (list(map(current.job, shards)) or current.jobs) if not job.is_over]
+    runner.cancel(runner.backend_of(project, current.settings), jobs, "by `shardctl cancel`")
+    common.print_lines([f"cancelled {job.name}" for job in jobs] or ["nothing was left to cancel"])

@@ -1,0 +1,193 @@
+"""waive and unwaive."""
+
+import os
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from shardctl.cli import common
+from shardctl.errors import ShardctlError, some
+from shardctl.files import read_text, split_lines
+from shardctl.ids import path_of, rebase
+from shardctl.project import Project
+from shardctl.waivers import edit as edits
+from shardctl.waivers.bugs import Bugs
+from shardctl.waivers.grammar import Entry, format_entry
+
+shared = common.stacked(
+    click.argument("bug"),
+    click.argument("tests", nargs=-1, metavar="[TESTID]..."),
+    click.option("--platform", metavar="TAG", help="Only on this platform."),
+    click.option(
+        "--junit", metavar="FILE", multiple=True, help="Also the tests that failed in this JUnit file."
+    ),
+    common.waives_file,
+    common.dry_run,
+    common.formats("text", "json"),
+)
+
+
+def _rootdir(project: Project) -> Path:
+    from shardctl.sharding.pytest_args import predict_setup
+
+    return predict_setup(project.cwd, [])[0]
+
+
+def _failures(project: Project, files: Sequence[str]) -> list[str]:
+    from shardctl.durations.junit import IdRecovery, read_junit
+
+    failed = []
+    for file in files:
+        tries = [
+            read_junit(Path(file), IdRecovery(root, ()), only_failures=True)
+            for root in (project.base, _rootdir(project))
+        ]
+        best = min(tries, key=lambda attempt: len(attempt.unmatched))
+        if best.unmatched:
+            raise ShardctlError(
+                f"{file}: no test file here fits {some(best.unmatched)}. Give their ids instead."
+            )
+        failed += [result.id for result in best.results]
+    return failed
+
+
+def _named_from_root(project: Project, test: str) -> str:
+    """People paste ids as pytest printed them, or as their shell completed them."""
+    if os.path.isabs(test):
+        return rebase(test, Path("/"), project.base)
+    if not os.path.exists(project.base / path_of(test)) and project.test_name(test) == test:
+        for folder in (project.cwd, _rootdir(project)):
+            if os.path.exists(folder / path_of(test)):
+                return rebase(test, folder, project.base)
+    return test.removeprefix("./")
+
+
+def _asked(project: Project, tests: Sequence[str], junit: Sequence[str], platform: str | None) -> list[Entry]:
+    if platform is not None and (
+        platform.split() != [platform] or set(platform) & set("/#,") or "::" in platform
+    ):
+        raise ShardctlError(
+            f"'{platform}' cannot be a platform tag: a tag holds no space, slash, comma or #."
+        )
+    given = [test for test in tests if test != "-"] + (_failures(project, junit) if junit else [])
+    if "-" in tests:
+        given += [line.strip() for line in split_lines(read_text("-")) if line.strip()]
+    if (tests or junit) and not (given and all(map(str.strip, given))):
+        raise ShardctlError("no test was given: an id is empty, stdin is, or the JUnit file has no failure.")
+    entries = []
+    for test in given:
+        tag, _, rest = test[5:].partition("/") if test.startswith("full:") else ("", "", "")
+        entries.append(Entry(_named_from_root(project, rest or test), tag if rest else platform))
+    return entries
+
+
+def _show(edit: edits.Edit, style: str, dry_run: bool, bot: str | None = None) -> None:
+    common.note(*edit.notes)
+    removed, added = [entry.raw for entry in edit.removed], list(map(format_entry, edit.added))
+    if dry_run or not (removed or added):
+        common.note("dry run: nothing was written." if dry_run else "nothing to change.")
+    if style == "json":
+        common.print_json({"added": added, "removed": removed, "notes": edit.notes, "bot": bot})
+    else:
+        common.print_lines(
+            [*(f"- {line}" for line in removed), *(f"+ {line}" for line in added), *filter(None, [bot])]
+        )
+
+
+@click.command()
+@shared
+@click.option("--xfail", "marker", flag_value="XFAIL", help="Run the test, and expect it to fail.")
+@click.option(
+    "--unstable", "marker", flag_value="UNSTABLE", help="Run the test, and never fail the job for it."
+)
+@click.option(
+    "--until",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="DATE",
+    help="`waivers audit` lists it after this day.",
+)
+@click.option("--relink", is_flag=True, help="Take over a test that another bug holds.")
+@click.option("--skip-existence", is_flag=True, help="Waive a test that is not in this checkout.")
+def waive(
+    bug: str,
+    tests: tuple[str, ...],
+    platform: str | None,
+    junit: tuple[str, ...],
+    waives_file: str | None,
+    dry_run: bool,
+    style: str,
+    marker: str | None,
+    until: datetime | None,
+    relink: bool,
+    skip_existence: bool,
+) -> None:
+    """Skip tests until BUG is fixed.
+
+    BUG is a number, a key such as PROJ-12, #12 or a link. TESTID is a test, function, class, file or
+    folder; - reads ids from stdin.
+
+    \b
+    Example:
+      shardctl waive 4100001 'tests/test_api.py::test_load[large]' --platform H100
+    """
+    project = Project(waives_file=waives_file)
+    reason, comment = Bugs(project).parse(bug).text, f"until={until.date()}" if until else ""
+    asked = _asked(project, tests if tests or junit or sys.stdin.isatty() else ["-"], junit, platform)
+    if not asked:
+        raise ShardctlError("give the tests to waive: as arguments, on stdin, or with --junit.")
+    wanted = [entry._replace(marker=marker or "SKIP", reason=reason, comment=comment) for entry in asked]
+    edit = edits.apply_edit(
+        project, lambda file: edits.waive(project, file, wanted, relink, not skip_existence), dry_run
+    )
+    _show(edit, style, dry_run)
+
+
+def _verifying_comment(project: Project, edit: edits.Edit) -> str | None:
+    from shardctl.stages.locate import Locator, bot_line
+    from shardctl.stages.table import StageTable
+    from shardctl.waivers.matching import Waivers
+
+    Waivers.of(project, edit.text)
+    try:
+        locator = Locator(StageTable(project))
+        places = locator.of_waivers(edit.removed)
+    except ShardctlError as error:  # the edit itself stands
+        edit.notes.append(f"cannot tell which stages run these tests: {error}")
+        return None
+    line = bot_line(place for place in places if not (place.waiver and place.waiver.marker == "SKIP"))
+    edit.notes.extend([*locator.notes, *([] if line else ["no stage runs these tests now."])])
+    return line
+
+
+@click.command()
+@shared
+@click.option("--any-bug", is_flag=True, help="Remove the tests' waivers whichever bug holds them.")
+def unwaive(
+    bug: str,
+    tests: tuple[str, ...],
+    platform: str | None,
+    junit: tuple[str, ...],
+    waives_file: str | None,
+    dry_run: bool,
+    style: str,
+    any_bug: bool,
+) -> None:
+    """Remove BUG's waivers of these tests or, with no TESTID, all of them.
+
+    Where stages are declared, it ends with the /bot comment that runs the tests. - reads ids from stdin.
+
+    \b
+    Example:
+      shardctl unwaive 4100001
+    """
+    project = Project(waives_file=waives_file)
+    if not (tests or junit or sys.stdin.isatty()) and common.stdin_has_input():
+        tests = ("-",)  # ignoring piped ids would remove all of the bug's waivers
+    parsed, asked = Bugs(project).parse(bug), _asked(project, tests, junit, platform)
+    edit = edits.apply_edit(
+        project, lambda file: edits.unwaive(project, file, parsed, asked, platform, any_bug), dry_run
+    )
+    _show(edit, style, dry_run, _verifying_comment(project, edit) if project.settings.get("stages") else None)

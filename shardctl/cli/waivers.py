@@ -1,0 +1,201 @@
+"""The `waivers` commands that concern one checkout. Those that compare branches are in branches.py."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from shardctl.cli import branches, common
+from shardctl.errors import count
+from shardctl.files import write_atomic
+from shardctl.project import Project, split_tags
+from shardctl.waivers.existence import Collected, source_tree
+from shardctl.waivers.file import WaivesFile
+from shardctl.waivers.matching import Waivers, applies
+
+if TYPE_CHECKING:
+    from shardctl.waivers.audit import Verdict
+
+collect_flag = click.option(
+    "--collect", is_flag=True, help="Ask pytest which tests exist. This imports them."
+)
+
+
+@click.group(commands=branches.COMMANDS)
+def waivers() -> None:
+    """List, check, merge and audit waives.txt.
+
+    \b
+    Example:
+      shardctl waivers check --fix
+    """
+
+
+@waivers.command("list")
+@click.option("--bug", help="Only this bug's waivers.")
+@click.option(
+    "--platform", "platforms", metavar="TAG", multiple=True, help="Only those that apply on this platform."
+)
+@common.waives_file
+@common.formats("text", "json")
+def list_(bug: str | None, platforms: tuple[str, ...], waives_file: str | None, style: str) -> None:
+    """Print the waivers.
+
+    \b
+    Example:
+      shardctl waivers list --platform H100 --format json
+    """
+    known = Waivers.of(Project(waives_file=waives_file))
+    entries = known.bugs.held_by(known.bugs.parse(bug), known.entries) if bug else known.entries
+    entries = [entry for entry in entries if not platforms or applies(entry, split_tags(*platforms))]
+    if style == "json":
+        common.print_json(list(map(known.describe, entries)))
+    else:
+        common.print_lines(entry.raw.strip() for entry in entries)
+
+
+def _existence(project: Project, collect: bool) -> Callable[[str], str | None]:
+    """Says why a test does not exist, or None if it may."""
+    if not collect:
+        return source_tree(project).missing
+    from shardctl.stages.coverage import all_tests
+
+    names, files = all_tests(project)
+    return Collected(project.base, names, files).missing
+
+
+def _declared_platforms(project: Project) -> set[str] | None:
+    if not project.settings.get("platforms"):
+        return None
+    from shardctl.stages.table import StageTable
+
+    return {*project.settings["platforms"], *StageTable(project).tags()}
+
+
+@waivers.command()
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--fix", is_flag=True, help="Sort, and drop exact repeats and stray markers.")
+@collect_flag
+@click.option("--skip-existence", is_flag=True, help="Do not look for tests that no longer exist.")
+@common.waives_file
+@common.formats("text", "json")
+def check(
+    files: tuple[str, ...],
+    fix: bool,
+    collect: bool,
+    skip_existence: bool,
+    waives_file: str | None,
+    style: str,
+) -> None:
+    """Report every problem in waives.txt.
+
+    \b
+    Example:
+      shardctl waivers check --collect
+    """
+    from shardctl.waivers import check as checks
+
+    project = Project(waives_file=waives_file)
+    paths = list(map(Path, files)) or [project.waives_file] * project.has_waivers
+    missing = None if skip_existence else _existence(project, collect)
+    found = []
+    for path in paths:
+        if fix:
+            with project.editing(path):
+                file = WaivesFile.read(path)
+                if (text := checks.fixed(project, file)) != file.text:
+                    write_atomic(path, text)
+                    common.note(f"fixed {file.name}")
+        file = WaivesFile.read(path)
+        problems = checks.check(project, file, _declared_platforms(project), missing)
+        found += [{"file": file.name, "line": line, "message": message} for line, message in problems]
+        for line, message in problems if style == "text" else ():
+            common.print_lines([f"{file.name}:{line}: {message}"])
+            common.annotate("error", message, file.name, line)
+    if style == "json":
+        common.print_json(found)
+    if not paths:
+        common.note(f"there is no {project.waives_file}, so there is nothing to check.")
+    common.finish(found)
+
+
+def _verdicts(
+    project: Project, results: tuple[str, ...], collect: bool, min_runs: int, command: list[str] | None
+) -> "list[Verdict]":
+    from datetime import date
+
+    from shardctl.durations.results import find_results, read_results
+    from shardctl.stages.coverage import passed_everywhere
+    from shardctl.waivers import audit as audits
+    from shardctl.waivers.trackers import bug_states
+
+    known = Waivers.of(project)
+    trials = audits.Trials(known, read_results(find_results(results), project.base))
+    passed, notes = passed_everywhere(project, trials, min_runs)
+    states = (
+        bug_states(filter(None, map(known.bugs.of, known.entries)), command) if command is not None else {}
+    )
+    unknown = [state.detail for state in states.values() if state.state == "unknown"]
+    notes += [
+        f"the state of {count(unknown.count(why), 'bug')} is unknown: {why}" for why in dict.fromkeys(unknown)
+    ]
+    common.note(*notes)
+    return audits.audit(known, passed, _existence(project, collect), states, date.today())
+
+
+@waivers.command()
+@click.argument("results", nargs=-1, metavar="[RESULTS]...")
+@click.option(
+    "--min-runs", type=click.IntRange(1), default=3, show_default=True, help="Passes needed on each platform."
+)
+@click.option(
+    "--bug-command", metavar="CMD", help="Prints open or closed for the bug {id}. Run without a shell."
+)
+@click.option("--offline", is_flag=True, help="Ask no bug tracker.")
+@collect_flag
+@click.option("--prune", is_flag=True, help="Remove the waivers whose tests passed, or are certainly gone.")
+@common.waives_file
+@common.formats("text", "json")
+def audit(
+    results: tuple[str, ...],
+    min_runs: int,
+    bug_command: str | None,
+    offline: bool,
+    collect: bool,
+    prune: bool,
+    waives_file: str | None,
+    style: str,
+) -> None:
+    """List the waivers that should go, from runs with --shardctl-run-waived.
+
+    \b
+    Example:
+      shardctl waivers audit nightly-results/ --prune
+    """
+    from shardctl.sharding.shell import split_words
+    from shardctl.waivers.audit import authors, remove
+
+    project = Project(waives_file=waives_file)
+    command = split_words(bug_command) if bug_command else project.setting("waivers", "bug-command", [])
+    verdicts = _verdicts(project, results, collect, min_runs, None if offline else command)
+    written = authors(project) if verdicts else {}
+    pruned = remove(project, [verdict.waiver for verdict in verdicts if verdict.prunable]) if prune else []
+    rows, lines = [], []
+    for waiver, reasons, prunable in verdicts:
+        author, days = written.get(waiver.line, (None, None))
+        facts = {
+            "reasons": reasons,
+            "prunable": prunable,
+            "pruned": waiver in pruned,
+            "author": author,
+            "age_days": days,
+        }
+        rows.append(Waivers.of(project).describe(waiver) | facts)
+        age = f"{count(days or 0, 'day')} old, by {author}" if author else "not committed"
+        lines.append(
+            f"{'pruned' if waiver in pruned else f'line {waiver.line}'}: "
+            f"{waiver.raw}\n    {'; '.join(reasons)} ({age})"
+        )
+    common.print_json(rows) if style == "json" else common.print_lines(lines)
+    common.finish(len(verdicts) > len(pruned))

@@ -1,0 +1,127 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import WAIVES
+
+from shardctl.durations.results import Attempt, Result
+from shardctl.durations.setups import SetupsFile
+from shardctl.durations.update import update
+
+
+def folded(old, *runs, beside=None, **options):
+    attempts = [
+        Attempt("f", "r", 0, [Result(test, 0, outcome, call=time) for test, outcome, time in run])
+        for run in runs
+    ]
+    return update(old, beside or SetupsFile({}, {}), attempts, **options)
+
+
+results = st.tuples(
+    st.sampled_from("ab"), st.sampled_from(["passed", "failed", "skipped"]), st.floats(0, 1000)
+)
+
+
+@given(
+    st.dictionaries(st.sampled_from("abc"), st.floats(0.001, 1000)),
+    st.lists(st.lists(results, max_size=3), max_size=5),
+)
+def test_order_does_not_matter_and_nothing_is_lost_or_zero(old, runs):
+    new = folded(old, *runs).durations
+    assert new == folded(old, *runs[::-1]).durations == folded(new, *runs).durations
+    assert old.keys() <= new.keys() and all(new.values())
+    passed = {test for run in runs for test, outcome, _ in run if outcome == "passed"}
+    assert all(new[test] == time for test, time in old.items() if test not in passed)
+
+
+def test_one_outlier_does_not_take_over_but_a_real_change_does():
+    assert folded({"a": 1}, *([("a", "passed", time)] for time in (1.1, 90))).durations == {"a": 1}
+    first = folded({"a": 1}, [("a", "passed", 90)])
+    assert (first.durations, first.held) == ({"a": 1}, {"a": 90})
+    assert folded({"a": 1}, [("a", "passed", 90)], beside=first.setups).durations == {"a": 1}
+    assert folded({"a": 1}, [("a", "passed", 91)], beside=first.setups).durations == {"a": 91}
+    assert folded({"a": 1}, [("a", "passed", 1)], beside=first.setups).setups.held == {}
+    assert folded({"a": 1}, [("a", "passed", 90)], trust=True).durations == {"a": 90}
+
+
+@pytest.mark.parametrize("order", [("1", "2"), ("2", "1"), (".",)])
+def test_the_files_of_store_durations(project, order):
+    project.write("base.json", {"a": 1, "b": 1, "skipped": 100})
+    project.write("shards/1/.test_durations", {"a": 5, "b": 1, "skipped": 0.0002})
+    project.write("shards/2/.test_durations", [["a", 1], ["b", 7], ["skipped", 100]])
+    project("durations", "update", *(f"shards/{name}" for name in order), "--durations-path", "base.json")
+    assert project.read("base.json") == json.dumps({"a": 5, "b": 7, "skipped": 100}, indent=4) + "\n"
+
+
+SOURCE = """
+    import time, pytest
+    tries = []
+    @pytest.mark.flaky(reruns=2)
+    def test_flaky():
+        tries.append(time.sleep(0.2))
+        assert len(tries) == 3
+    def test_waived(): pass
+    @pytest.fixture(scope="class")
+    def slow():
+        time.sleep(0.4)
+        yield
+        time.sleep(0.2)
+    @pytest.mark.usefixtures("slow")
+    class TestC:
+        def test_1(self): pass
+        def test_2(self): pass
+"""
+
+
+def test_real_recordings(project):
+    project.write("test_a.py", SOURCE)
+    project.write(WAIVES, "test_a.py::test_waived SKIP (1)\n")
+    project.write(
+        ".test_durations", {"test_a.py::test_waived": 100, "test_a.py::TestC::test_1": 6, "other.py::x": 3}
+    )
+    project.pytest("--shardctl-record=r")
+    project("durations", "update", "r")
+    times = {
+        test.rpartition("::")[2]: time for test, time in json.loads(project.read(".test_durations")).items()
+    }
+    assert (times["test_waived"], times["x"]) == (100, 3)
+    assert 0.2 <= times["test_flaky"] < 0.4 and 0 < times["test_1"] < 0.2 and times["test_2"] < 0.2
+    (setup,) = json.loads(project.read(".test_durations.setups.json"))["setups"]
+    assert (setup["node"], len(setup["tests"]), setup["seconds"] >= 0.6) == ("test_a.py::TestC", 2, True)
+    project.pytest("--splits", 2, "--group", 1, "--collect-only")  # pytest-split reads it
+
+
+def test_jitter_changes_nothing():
+    old = {"a": 0.001, "b": 100}
+    assert folded(old, [("a", "passed", 0.02), ("b", "passed", 112)]).durations == old
+
+
+def test_pruning_spares_what_may_exist(project):
+    project.tests("test_a.py", "test_a", "test_slow")
+    project.write("test_gpu.py", "import pytest\npytest.importorskip('gpu')")
+    project.write("pytest.ini", "[pytest]\naddopts = -k 'not slow'")
+    kept = dict.fromkeys(["test_a.py::test_a", "test_a.py::test_slow", "test_gpu.py::test_g"], 1)
+    project.write(".test_durations", kept | {"test_a.py::test_old": 1, "gone.py::t": 1})
+    project.write("shard.json", {})
+    assert "0 pruned" in project("durations", "update", "shard.json").out
+    project("durations", "update", "shard.json", "--prune")
+    assert json.loads(project.read(".test_durations")) == kept
+    project.write(".test_durations", {"app/test_a.py::test_a": 1})
+    assert "nothing was pruned" in project.refused("durations", "update", "shard.json", "--prune")
+
+
+def test_check(project):
+    project.write(
+        "app/test_a.py",
+        "import pytest\ndef test_a(): pass\n@pytest.mark.parametrize('x', "
+        "[repr(object())])\ndef test_b(x): pass",
+    )
+    project.write(".test_durations", {"test_a.py::test_a": 1})
+    lines = project("durations", "check", "--fail-under", 50, code=1).lines
+    assert lines[:3] == [
+        ".test_durations: 0 of 2 tests match (0.0%)",
+        "1 dead key: test_a.py::test_a",
+        "likely prefix mismatch: its keys lack the prefix app/",
+    ]
+    assert lines[3].startswith("ids that look unstable: app/test_a.py::test_b[")

@@ -1,0 +1,83 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+from support import wait_for
+
+CONFTEST = """
+    import time, types, pytest
+    def log(*words):
+        with open("log", "a") as file:
+            print(*words, sep="-", file=file)
+    def start(key, cleanup):
+        log("start", *key)
+        cleanup.callback(log, "stop", *key)
+        time.sleep(0.1)
+        if key[0] == "broken":
+            raise OSError("half-way")
+        return types.SimpleNamespace(alive=True)
+    @pytest.fixture
+    def server(shardctl_pool):
+        return shardctl_pool.get(start, healthy=lambda server: server.alive)
+"""
+
+
+def marked(key, name, body="pass"):
+    return (
+        f"@pytest.mark.shardctl_resource('{key}', 1)\nclass Test{name}:\n    def test(self, server): {body}\n"
+    )
+
+
+@pytest.fixture
+def pooled(project):
+    project.write("conftest.py", CONFTEST)
+    return project
+
+
+def test_one_resource_at_a_time_kept_warm_and_restarted_when_dead(pooled):
+    classes = [
+        marked("a", "A1"),
+        marked("b", "B1", "server.alive = False"),
+        marked("a", "A2"),
+        marked("b", "B2"),
+        marked("broken", "X"),
+    ]
+    pooled.write("test_p.py", "import pytest\n" + "".join(classes))
+    assert "4 passed, 1 error" in pooled.pytest("--shardctl-record=r", code=1).out
+    assert pooled.read("log").split() == [
+        f"{verb}-{key}-1" for key in ("a", "b", "b", "broken") for verb in ("start", "stop")
+    ]
+    pooled("durations", "update", "r")
+    setups = {row["params"]: row for row in json.loads(pooled.read(".test_durations.setups.json"))["setups"]}
+    assert setups["('a', 1)"]["tests"] == ["test_p.py::TestA1::test", "test_p.py::TestA2::test"]
+    assert (
+        setups["('a', 1)"]["seconds"]
+        >= 0.1
+        > json.loads(pooled.read(".test_durations"))["test_p.py::TestA1::test"]
+    )
+    options = ("--splits", 1, "--group", 1)
+    assert pooled("select", *options).lines == pooled.collected(*options)
+
+
+def test_the_planner_groups_by_marker_before_anything_was_recorded(pooled):
+    pooled.write(
+        "test_p.py", "import pytest\n" + "".join(marked(key, f"{key}{n}") for key in "ab" for n in range(2))
+    )
+    first = pooled("select", "--splits", 2, "--group", 1, "--splitting-algorithm", "setup_aware").lines
+    assert first == ["test_p.py::Testa0::test", "test_p.py::Testa1::test"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_stops_the_resource(pooled, number):
+    pooled.write(
+        "test_p.py", "import pytest, time\n" + marked("a", "A", "open('up', 'w').close(); time.sleep(60)")
+    )
+    start = "import signal, pytest; signal.signal(2, signal.default_int_handler); pytest.main()"
+    with subprocess.Popen(
+        [sys.executable, "-c", start], cwd=pooled.root, stdout=subprocess.DEVNULL
+    ) as process:
+        wait_for((pooled / "up").exists)
+        process.send_signal(number)
+    assert pooled.read("log").split() == ["start-a-1", "stop-a-1"]

@@ -1,0 +1,75 @@
+import pytest
+from support import ran
+
+
+@pytest.fixture
+def planned(project):
+    project.tests("test_a.py", "test_long")
+    project.tests("test_b.py", "test_x", "test_y")
+    project.write("test_helpers.py", "")
+    project.write(".test_durations", {"test_a.py::test_long": 600, "test_b.py::test_x": 100})
+    project.shown = project("plan", "--splits", 2, "-o", "plan.json").out
+    project.commands = project("command", "--plan", "plan.json").lines
+    return project
+
+
+def test_it_shows_bars_the_bound_guesses_and_time_outs(planned):
+    lines = planned.shown.splitlines()
+    assert [line.count("#") for line in lines[:2]] == [30, 22]
+    assert "lower bound:   10m00s, set by test_a.py::test_long" in lines
+    assert "1 of 3 tests, 33% of the time" in planned.shown
+    assert "20m a test, 21m a job (a margin of 2 times" in planned.shown
+
+
+def test_target_time_finds_the_fewest_shards(project):
+    project.write("l.txt", "".join(f"t.py::test[{n}]\n" for n in range(5)))
+    project.write(".test_durations", {f"t.py::test[{n}]": 400 for n in range(5)})
+    for target, splits in (("20m", 2), ("14m", 3), ("13m", 5), ("1h", 1)):
+        assert (
+            project("plan", "--test-list", "l.txt", "--target-time", target, "--format", "json").json[
+                "splits"
+            ]
+            == splits
+        )
+    assert "alone takes 6m40s" in project.refused("plan", "--test-list", "l.txt", "--target-time", "90s")
+
+
+def test_a_pinned_shard_ignores_new_durations_and_other_files(planned):
+    planned.write(".test_durations", "not even JSON")
+    planned.write("test_a.py", "raise SystemError")
+    expected = ["test_b.py::test_x", "test_b.py::test_y"]
+    assert planned("select", "--plan", "plan.json", "--group", 2).lines == expected
+    assert list(ran(planned.execute(planned.commands[1], "-v").out)) == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "functions", "cause"),
+    [
+        ("test_b.py", ["test_x"], "planned tests are missing: test_b.py::test_y"),
+        ("test_b.py", ["test_x", "test_y", "test_z"], "never saw these tests: test_b.py::test_z"),
+        ("test_helpers.py", ["test_h"], "never saw these tests: test_helpers.py::test_h"),
+        ("new/test_c.py", ["test_c"], "gained test files: new/test_c.py"),
+    ],
+)
+def test_a_pinned_shard_refuses_a_changed_suite(planned, file, functions, cause):
+    planned.tests(file, *functions)
+    assert cause in planned.execute(planned.commands[1], code=2).err
+
+
+def test_a_module_that_only_the_planner_skipped_is_noticed(project):
+    project.tests("test_a.py", "test_a")
+    project.write("test_gpu.py", "import pytest\npytest.importorskip('has_a_gpu')\ndef test_g(): pass")
+    project("plan", "--splits", 1, "-o", "plan.json")
+    project.write("has_a_gpu.py", "")
+    assert "test_gpu.py::test_g" in project.execute(project("command", "--plan", "plan.json").out, code=2).err
+
+
+def test_a_plan_that_was_edited_or_replaced_is_refused(planned):
+    text = planned.read("plan.json")
+    assert "3 by --splits" in planned.refused("select", "--plan", "plan.json", "--group", 1, "--splits", 3)
+    planned.write("plan.json", text.replace("test_b.py::test_x", "test_b.py::test_q"))
+    assert "edited or damaged" in planned.refused("select", "--plan", "plan.json", "--group", 1)
+    planned.write("plan.json", text.replace('"shardctl_plan": 1', '"shardctl_plan": 2'))
+    assert "Upgrade shardctl" in planned.refused("select", "--plan", "plan.json", "--group", 1)
+    planned("plan", "--splits", 2, "-o", "plan.json", "--", "-k", "not long")
+    assert "has been replaced" in planned.execute(planned.commands[0], code=2).err

@@ -1,0 +1,140 @@
+import itertools
+from collections import Counter
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import WAIVES
+
+from shardctl.durations.setups import Learned, Setup
+from shardctl.sharding import suite
+from shardctl.sharding.algorithms import LeastDuration
+from shardctl.sharding.costs import Costs
+from shardctl.sharding.packing import pack
+from shardctl.sharding.setup_aware import setup_aware
+
+AWARE = ("--splitting-algorithm", "setup_aware")
+
+
+def slowest(shards, work, needs, cost):
+    return max(
+        sum(work[u] for u in units) + sum(cost[s] for s in {s for u in units for s in needs[u]})
+        for units in shards
+    )
+
+
+units = st.tuples(
+    st.integers(0, 5000), st.frozensets(st.integers(0, 3), max_size=3).map(lambda s: tuple(sorted(s)))
+)
+prices = st.lists(st.integers(0, 20_000), min_size=4, max_size=4)
+
+
+@settings(max_examples=60)
+@given(st.integers(1, 5), st.lists(units, min_size=1, max_size=40), prices)
+def test_every_unit_is_placed_once_and_never_worse_than_least_duration(splits, drawn, cost):
+    work, needs = zip(*drawn, strict=True)
+    shards = pack(splits, work, needs, cost)
+    assert len(shards) == splits and sorted(itertools.chain(*shards)) == list(range(len(work)))
+    plain = LeastDuration(splits, work).groups([""] * len(work))
+    assert slowest(shards, work, needs, cost) <= slowest(plain, work, needs, cost)
+
+
+@settings(max_examples=40)
+@given(st.lists(units, min_size=1, max_size=8), prices)
+def test_small_cases_come_near_the_true_optimum(drawn, cost):
+    work, needs = zip(*drawn, strict=True)
+    every = (
+        [[u for u, s in enumerate(way) if s == shard] for shard in (0, 1)]
+        for way in itertools.product((0, 1), repeat=len(work))
+    )
+    best = min(slowest(shards, work, needs, cost) for shards in every)
+    assert slowest(pack(2, work, needs, cost), work, needs, cost) <= 1.2 * best
+
+
+def costs(durations, setups=(), unknown=()):
+    tests = [suite.Test(test, test) for test in (*durations, *unknown)]
+    return Costs(
+        tests, durations, {Setup(*key): Learned(seconds, needers) for key, seconds, needers in setups}
+    )
+
+
+def test_a_group_is_divided_when_paying_twice_is_sooner():
+    durations = {f"a.py::t{n}": 1 for n in range(10)} | {"b.py::t": 1}
+    model = costs(durations, [(("f", "a.py", ""), 1, list(durations)[:10])])
+    groups = setup_aware(2, model)
+    assert sum(min(group) < 10 for group in groups) == 2
+    assert max(map(model.time, groups)) == 7
+
+
+def test_an_unknown_test_is_like_its_siblings():
+    durations = {"a.py::big[1]": 100, "a.py::big[2]": 200, "a.py::small": 3, "b.py::t": 1}
+    model = costs(
+        durations, [(("model", "", ""), 50, ["a.py::big[1]", "a.py::big[2]"])], ["a.py::big[3]", "a.py::new"]
+    )
+    assert (model.seconds[4:], model.needs[4:]) == ([150, 101], [(0,), ()])
+
+
+def test_declared_groups_stay_whole_and_in_order():
+    durations = {f"a.py::Test{c}::t{n}": 1 + n for c in "AB" for n in range(4)} | {
+        f"b.py::t{n}": 1 for n in range(4)
+    }
+    groups = setup_aware(6, costs(durations), ["*::Test*", "b.py"])
+    assert sorted(filter(None, groups)) == [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11]]
+
+
+CONFTEST = """
+    import time, pytest
+    def started(name):
+        with open("setups.log", "a") as log:
+            print(name, file=log)
+        time.sleep(0.3)
+    @pytest.fixture(scope="session", params=["x", "y"])
+    def model(request):
+        started(request.param)
+    @pytest.fixture(scope="session")
+    def other():
+        started("other")
+"""
+
+
+def test_it_learns_plans_and_runs_with_each_set_up_once(project):
+    project.write("conftest.py", CONFTEST)
+    for name in "ab":
+        tests = (
+            "def test_1(model): pass\ndef test_2(model): pass\ndef test_3(request): "
+            "request.getfixturevalue('other')"
+        )
+        project.write(f"test_{name}.py", tests)
+    project.pytest("--shardctl-record=first")
+    project("durations", "update", "first")
+    project.write(".test_durations", dict.fromkeys(project.collected(), 0.001))
+    assert "setup_aware would take" in project("plan", "--splits", 3).out
+    (project / "setups.log").unlink()
+    for line in project("command", "--splits", 3, *AWARE, "--record", "second").lines:
+        project.execute(line)
+    assert Counter(project.read("setups.log").split()) == {"x": 1, "y": 1, "other": 1}
+    assert "10 tests ran exactly once" in project("verify", "second").out
+    plans = [
+        project.bash(f"PYTHONHASHSEED={seed} shardctl plan --splits 2 {' '.join(AWARE)} --format json").json
+        for seed in (1, 2)
+    ]
+    assert plans[0] == plans[1]
+
+
+def test_markers_bind_tests_and_skipped_ones_are_free(project):
+    source = """
+        import pytest
+        @pytest.mark.xdist_group("db")
+        def test_a(): pass
+        @pytest.mark.xdist_group(name="db")
+        def test_b(): pass
+        @pytest.mark.shardctl_together
+        class TestC:
+            def test_1(self): pass
+            def test_2(self): pass
+        def test_waived(): pass
+    """
+    project.write("test_t.py", source)
+    project.write(".test_durations", dict.fromkeys(project.collected(), 1) | {"test_t.py::test_waived": 500})
+    project.write(WAIVES, "test_t.py::test_waived SKIP (1)\n")
+    shards = project("plan", "--splits", 5, *AWARE, "--format", "json").json["shards"]
+    assert sorted(shard["estimate"] for shard in shards) == [0, 0, 0, 2, 2]
