@@ -1,0 +1,6 @@
+stages:
+  - name: Linux-Tests
+    splits: 4
+    args: [tests]
+    durations: durations/tests.json
+    timeout: 30m
