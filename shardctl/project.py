@@ -104,7 +104,8 @@ class Project:
     def render(self, name: str, text: str) -> Path:
         """Store a file that a command needs. Its name follows its content, so it never changes."""
         path = self.state_dir() / "rendered" / f"{digest([text])}-{name}"
-        write_atomic(path, text)
+        if not (path.exists() and read_text(path) == text):
+            write_atomic(path, text)
         return path
 
     @contextmanager

@@ -1,5 +1,6 @@
 """The command line. Each command's module is imported only when it runs."""
 
+import atexit
 import gc
 import importlib
 import sys
@@ -37,6 +38,7 @@ class _Main(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """The one place where errors become messages."""
         gc.disable()  # commands build many objects and no cycles; collecting them costs a third of the time
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

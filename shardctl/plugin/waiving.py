@@ -1,13 +1,14 @@
 """Marks waived tests, after the split, so that a waiver never changes a shard."""
 
+import functools
 from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 import pytest
 
 from shardctl.errors import count
 from shardctl.files import shown
-from shardctl.ids import path_of
 from shardctl.plugin.shard import Shard
 from shardctl.project import Project
 from shardctl.waivers.existence import Collected
@@ -24,6 +25,14 @@ class Waived(NamedTuple):
 
 
 WAIVED = pytest.StashKey[Waived]()
+
+
+@functools.cache
+def _marker(kind: str, bug: str) -> pytest.MarkDecorator:
+    if kind == "SKIP":
+        return pytest.mark.skip(reason=f"waived: {bug}")
+    xfail = pytest.mark.xfail(reason=f"waived: {bug}")
+    return xfail if kind == "XFAIL" else xfail.with_args(strict=False)
 
 
 class Waiving:
@@ -55,20 +64,15 @@ class Waiving:
         if lifted:  # JUnit files then tell `waivers audit` what a record would
             item.user_properties.append(("shardctl_lifted", ",".join(sorted(self._tags))))
             return label, "run in spite of the waiver"
-        reason = f"waived: {label}"
-        if waiver.marker == "SKIP":
-            item.add_marker(pytest.mark.skip(reason=reason), append=False)
-        elif waiver.marker == "XFAIL":
-            item.add_marker(pytest.mark.xfail(reason=reason), append=False)
-        else:
-            item.add_marker(pytest.mark.xfail(reason=reason, strict=False), append=False)
+        item.add_marker(_marker(str(waiver.marker), label), append=False)
         return label, _EFFECTS[str(waiver.marker)]
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         shard = self._shard
         tally: Counter[tuple[str, str]] = Counter()
+        names = {id(item): shard.name(item, shard.id_of(item)) for item in shard.collected}
         for item in session.items:
-            waiver = self._waivers.find(shard.name(item, shard.id_of(item)), self._tags)
+            waiver = self._waivers.find(names.get(id(item)) or shard.name(item, item.nodeid), self._tags)
             if entry := shard.entries.get(id(item)):
                 waiver = waiver or (entry if entry.marker else None)
                 if entry.timeout:
@@ -77,17 +81,23 @@ class Waiving:
                 tally[self._waive(item, waiver)] += 1
         lines = [f"{bug}: {count(tests, 'test')} {effect}" for (bug, effect), tests in tally.most_common()]
         shard.summary += [f"{count(tally.total(), 'test')} waived"] if tally else []
-        shard.summary += _first(lines, "bugs") + _first(self._dead(), "waivers that match no test")
+        shard.summary += _first(lines, "bugs") + _first(
+            self._dead(names.values()), "waivers that match no test"
+        )
         shard.summary += [f"warning: no waiver names the bug {bug.text}" for bug in self._idle_bugs]
 
-    def _dead(self) -> list[str]:
+    def _dead(self, names: Collection[str]) -> list[str]:
         """Only a warning: the commit hook is the place to fail on these."""
         shard = self._shard
         partial = any("::" in arg for arg in shard.config.args) or getattr(shard.config.option, "lf", False)
-        waived_files = set(map(path_of, self._waivers.by_name))
-        names = [shard.name(item, shard.id_of(item)) for item in (() if partial else shard.collected)]
-        names = [name for name in names if path_of(name) in waived_files]
-        collected = Collected(self._project.base, names, map(path_of, names))
+        whole_files = (
+            []
+            if partial
+            else [
+                path for path, imported in shard.files.items() if imported and path not in shard.passed_over
+            ]
+        )
+        collected = Collected(self._project.base, names, whole_files)
         return [
             f"warning: {shown(self._project.waives_file)}:{entry.line}: {entry.test} matches no test"
             for name, entries in self._waivers.by_name.items()

@@ -18,18 +18,20 @@ class Watch(ABC):
         self.config = config
         #: Every test file by name, and whether it could be imported.
         self.files: dict[str, bool] = {}
+        #: The files that were not imported, because none of their tests is wanted.
+        self.passed_over: set[str] = set()
         #: Every item, before anything was deselected.
         self.collected: Items = []
         self._base = base
-        self._paths: dict[Path, str | None] = {}
+        self._paths: dict[str, str] = {}
 
     def name(self, node: pytest.Item | pytest.Collector, test: str) -> str:
         """What waivers and lists call a node whose id is `test`, whatever pytest's rootdir is."""
-        if node.path not in self._paths:
-            path = relative(node.path, self._base)
-            self._paths[node.path] = None if path.startswith("../") else path
-        known = self._paths[node.path]
-        return test if known is None else known + test[len(path_of(test)) :]
+        path, key = path_of(test), str(node.path)
+        if key not in self._paths:
+            self._paths[key] = relative(key, self._base)
+        known = self._paths[key]
+        return test if known == path or known.startswith("../") else known + test[len(path) :]
 
     @abstractmethod
     def wants_file(self, name: str, file: pytest.File) -> bool:
@@ -59,7 +61,8 @@ class Watch(ABC):
         self.files[name] = True
         if self.wants_file(name, collector) or self._is_searched(collector.path):
             return None
-        return pytest.CollectReport(collector.nodeid, "passed", None, [])  # and it is never imported
+        self.passed_over.add(name)
+        return pytest.CollectReport(collector.nodeid, "passed", None, [])
 
     def _is_searched(self, path: Path) -> bool:
         """pytest fails if it finds nothing in the file of a `file::test` argument."""

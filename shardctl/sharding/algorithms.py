@@ -1,5 +1,6 @@
 """pytest-split's two algorithms, result for result. Tests are positions in collection order."""
 
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import heapreplace
 from itertools import compress, count, islice
@@ -59,8 +60,9 @@ class LeastDuration:
     def __init__(self, splits: int, seconds: Sequence[float]) -> None:
         self.splits = splits
         #: The tests, longest first. Ties are in order once `groups` has run.
-        self.order = sorted(range(len(seconds)), key=seconds.__getitem__, reverse=True)
-        self._ranked = list(map(seconds.__getitem__, self.order))
+        # Arrays, since with a million tests the time goes into fetching scattered Python objects.
+        self.order = array("l", sorted(range(len(seconds)), key=seconds.__getitem__, reverse=True))
+        self._ranked = array("d", map(array("d", seconds).__getitem__, self.order))
         self._slots = fill_lightest(self._ranked, [0.0] * splits)
 
     def _ties(self) -> Iterator[slice]:
@@ -79,14 +81,14 @@ class LeastDuration:
         for tie in self._ties():
             slots = set(self._slots[tie])
             if len(slots) > 1 and (group is None or group in slots):
-                yield self.order[tie]
+                yield self.order[tie].tolist()
 
     def groups(self, forms: Sequence[str]) -> list[list[int]]:
         order = self.order
         for tie in self._ties():
-            order[tie] = sorted(order[tie], key=forms.__getitem__)
+            order[tie] = array("l", sorted(order[tie], key=forms.__getitem__))
         groups: list[list[int]] = [[] for _ in range(self.splits)]
-        group_of = [0] * len(order)
+        group_of = array("H", [0]) * len(order)
         for test, group in zip(order, self._slots, strict=True):
             group_of[test] = group
         for test, group in enumerate(group_of):

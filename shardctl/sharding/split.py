@@ -170,13 +170,14 @@ class Splitter:
     def _as_pytest_split(
         self, splits: int, chunks: bool, only: int | None
     ) -> tuple[list[float], list[list[int]]]:
+        assigned: Sequence[int]
         while True:
             tests = self.suite.tests
             ids = [test.id for test in tests]
             seconds = algorithms.estimate(ids, self.durations)
             has_cells = ".ipynb" in "".join(ids)
             if chunks:
-                groups, assigned = algorithms.chunks(splits, seconds), list(range(len(ids)))
+                groups, assigned = algorithms.chunks(splits, seconds), range(len(ids))
                 break
             ranking = algorithms.LeastDuration(splits, seconds)
             ties = ranking.deciding_ties(only - 1 if only and not has_cells else None)

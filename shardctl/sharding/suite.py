@@ -1,7 +1,7 @@
 """The tests that a split is made of."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shardctl.ids import own_name
 from shardctl.waivers.grammar import Entry
@@ -42,9 +42,8 @@ class Test(NamedTuple):
         return stored
 
     @classmethod
-    def from_details(cls, test: str, details: Mapping[str, object] | None, form: str | None = None) -> "Test":
-        plain = cls(test, test, form)
-        return plain._replace(**details) if details else plain  # type: ignore[arg-type]
+    def from_details(cls, test: str, details: Mapping[str, Any]) -> "Test":
+        return cls(test, test)._replace(**details)
 
 
 class Suite(NamedTuple):

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,11 +31,11 @@ class TestList(NamedTuple):
         return "".join(f"{entry.raw}\n" for entry in self.entries)
 
 
-def parse_entry(raw: str, line: int, name: str) -> Entry | None:
+def parse_entries(lines: Iterable[str], numbers: Iterable[int], name: str) -> list[Entry]:
     try:
-        return parse_line(raw, line)
+        return list(filter(None, map(parse_line, lines, numbers)))
     except BadLine as error:
-        raise ShardctlError(f"{name}:{line}: {error}.") from None
+        raise ShardctlError(f"{name}:{error.line}: {error}.") from None
 
 
 def _printed_entries(text: str, summary: str, name: str) -> list[Entry]:
@@ -60,16 +61,21 @@ def _printed_entries(text: str, summary: str, name: str) -> list[Entry]:
     return entries
 
 
+def _detailed(entry: Entry) -> Test:
+    details = json.loads(entry.comment) if entry.comment[:1] == "{" else {}
+    return Test.from_details(entry.test, details)._replace(entry=entry)
+
+
 def _collected(name: str, header_line: str, entries: list[Entry]) -> TestList:
     header = parse_json(header_line.strip().removeprefix(_HEADER), name)
     check_format(header, "shardctl_collect", name)
-    tests = []
     try:
-        for entry in entries:
-            details = json.loads(entry.comment) if entry.comment[:1] == "{" else {}
-            form = details.pop("form") if details else entry.comment if entry.comment[:1] == "<" else None
-            tests.append(Test.from_details(entry.test, details, form)._replace(entry=entry) if details
-                         else Test(entry.test, entry.test, form, entry))  # fmt: skip
+        tests = [
+            Test(entry.test, entry.test, entry.comment, entry)
+            if entry.comment[:1] == "<"
+            else _detailed(entry)
+            for entry in entries
+        ]
         suite = Suite(tests, dict(header["files"]), list(header["addopts"]))
         # Once it is edited, it is no longer the whole suite, and only its forms still hold.
         whole = len(tests) == header["tests"] and not any(
@@ -89,7 +95,7 @@ def read_test_list(path: str, cwd: Path) -> TestList:
         if summary := re.search(_SUMMARY, plain):
             return TestList(name, _printed_entries(plain, summary[0], name), own_path, printed=True)
     lines = split_lines(text)
-    entries = [entry for number, raw in enumerate(lines, 1) if (entry := parse_entry(raw, number, name))]
+    entries = parse_entries(lines, count(1), name)
     if text.lstrip().startswith(_HEADER):
         return _collected(name, next(line for line in lines if line.strip()), entries)._replace(path=own_path)
     return TestList(name, entries, own_path)

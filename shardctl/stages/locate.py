@@ -1,5 +1,6 @@
 """From a test, a bug or a waiver to the shards that run it."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -28,15 +29,28 @@ class Locator:
     def __init__(self, table: StageTable) -> None:
         self.table = table.require_stages()
         self.notes: list[str] = []
-        self._names = {stage.name: self._names_in(stage) for stage in table.stages}
 
-    def _names_in(self, stage: Stage) -> list[str]:
-        listing, project = self.table.test_list(stage), self.table.project
-        if listing and not listing.printed:
-            names = list(wanted(project, listing, [*stage.platforms, stage.name]))
-            if not any(map(source_tree(project).is_wide, names)):
-                return names
-        return [test.name for test in self.table.split(stage).suite.tests]
+    def _names(self, pieces: Collection[str] = ()) -> dict[str, list[str]]:
+        """Each stage's tests: at least those whose name holds one of these pieces, in any letter case."""
+        project = self.table.project
+        # An entry that is mapped, or that lacks parameters, may stand for a name that it does not spell.
+        needles = {
+            piece.lower()
+            for piece in (*pieces, "\\", *(r["prefix"] for r in project.settings.get("entries", ())))
+        }
+        search = re.compile("|".join(map(re.escape, needles))).search
+
+        def may_matter(line: str) -> bool:
+            return "[" not in line or bool(search(line.lower()))
+
+        names = {}
+        for stage in self.table.stages:
+            listing = self.table.test_list(stage, may_matter if 0 < len(pieces) < 50 else None)
+            listed = list(wanted(project, listing, [*stage.platforms, stage.name])) if listing else []
+            if not listing or listing.printed or any(map(source_tree(project).is_wide, listed)):
+                listed = [test.name for test in self.table.split(stage).suite.tests]
+            names[stage.name] = listed
+        return names
 
     def _places(self, stage: Stage, keep: Callable[[str, frozenset[str]], bool]) -> Iterator[Place]:
         split = self.table.split(stage)
@@ -53,14 +67,14 @@ class Locator:
         name, lower = self.table.project.test_name(query), query.lower()
         near = {
             stage: [test for test in names if name in test or lower in test.lower()]
-            for stage, names in self._names.items()
+            for stage, names in self._names([name, query]).items()
         }
         every = {test for tests in near.values() for test in tests}
         found = (every & {name}) or {test for test in every if name in containers(test)} or every
         stages = [stage for stage in self.table.stages if query and not found.isdisjoint(near[stage.name])]
         places = [place for stage in stages for place in self._places(stage, lambda test, _: test in found)]
         if not places:
-            known = (test for names in self._names.values() for test in names)
+            known = (test for names in self._names().values() for test in names)
             raise ShardctlError(f"no stage runs a test like '{query}'.{nearest(name, known)}")
         return places
 
@@ -78,9 +92,10 @@ class Locator:
                 f"only a machine knows whether it is {tag}, so every stage that might be is listed."
             )
         places: list[Place] = []
+        names = self._names(waivers.by_name)
         for stage in self.table.stages:
             tags = {*stage.platforms, stage.name, *stage.shards}
-            if any(covered(name, tags) for name in filter(waivers.covering, self._names[stage.name])):
+            if any(covered(name, tags) for name in filter(waivers.covering, names[stage.name])):
                 places += self._places(stage, covered)
         return places
 

@@ -1,6 +1,6 @@
 """The stages of shardctl.yaml. Each expands to the shards NAME-1 to NAME-N."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shardctl.errors import ShardctlError, nearest
@@ -122,11 +122,12 @@ class StageTable:
         path = self.project.root / stage.settings["test-db"]["file"]
         return self.project.once(path, lambda: TestDb(path))
 
-    def test_list(self, stage: Stage) -> "TestList | None":
+    def test_list(self, stage: Stage, keep: Callable[[str], bool] | None = None) -> "TestList | None":
+        """With `keep`, it may lack the lines that this rejects."""
         from shardctl.sharding.testlist import TestList, read_test_list
 
         if "test-db" in stage.settings:
-            return TestList(self.test_db(stage).name, self.test_db(stage).entries(stage.facts))
+            return TestList(self.test_db(stage).name, self.test_db(stage).entries(stage.facts, keep))
         if path := self._from_base(stage.settings.get("test-list")):
             return self.project.once(("list", path), lambda: read_test_list(path, self.project.base))
         return None

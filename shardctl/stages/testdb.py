@@ -1,12 +1,13 @@
 """test-db files: blocks of tests, each with a condition on a stage's facts."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
+from itertools import compress, repeat
 from pathlib import Path
 from typing import Any
 
 from shardctl.errors import ShardctlError
-from shardctl.sharding.testlist import parse_entry
+from shardctl.sharding.testlist import parse_entries
 from shardctl.waivers.grammar import Entry
 from shardctl.yamlfile import YamlFile
 
@@ -44,16 +45,14 @@ class TestDb:
         self.name = self._file.name
         self._context = next(key for key in self._file.data if key != "version")
         self._blocks = self._file.data[self._context]
-        self._parsed: dict[int, list[Entry]] = {}
 
-    def _entries(self, block: int) -> list[Entry]:
-        if block not in self._parsed:
-            tests = self._blocks[block]["tests"] or []
-            lines = self._file.item_lines(self._context, block, "tests") if tests else []
-            parsed = [parse_entry(raw, line, self.name) for raw, line in zip(tests, lines, strict=True)]
-            self._parsed[block] = [entry for entry in parsed if entry]
-        return self._parsed[block]
-
-    def entries(self, facts: Mapping[str, Any]) -> list[Entry]:
-        blocks = [at for at, block in enumerate(self._blocks) if holds(block.get("condition") or {}, facts)]
-        return [entry for block in blocks for entry in self._entries(block)]
+    def entries(self, facts: Mapping[str, Any], keep: Callable[[str], bool] | None = None) -> list[Entry]:
+        """Of the blocks that hold. Lines that `keep` rejects are not even parsed."""
+        entries = []
+        for number, block in enumerate(self._blocks):
+            if block["tests"] and holds(block.get("condition") or {}, facts):
+                kept = list(map(keep, block["tests"])) if keep else repeat(True)
+                if any(kept):
+                    lines = self._file.item_lines(self._context, number, "tests")
+                    entries += parse_entries(compress(block["tests"], kept), compress(lines, kept), self.name)
+        return entries

@@ -30,9 +30,8 @@ class Branches:
         """`base` is a commit; `tips` gives the commit of each branch to look at."""
         self._history, self._versions, self.base = history, versions, base
         self._by_blob = lru_cache(maxsize=8)(lambda blob: versions.read(history.content(blob)))
-        self._unmerged = history.parents(*set(tips.values()), f"^{base}") if tips else {}
+        self._unmerged = history.graph(*set(tips.values()), f"^{base}") if tips else {}
         self._base_changes: dict[str | None, dict[Key, Change]] = {}
-        self._own_events: dict[str, dict[Key, list[Event]]] = {}
         self.now = self.version(base)
         found = [branch for name, tip in tips.items() if (branch := self._read(name, tip))]
         self.open = [branch for branch in found if branch.changes or branch.bad_lines]
@@ -68,35 +67,36 @@ class Branches:
         return [self.base, *([f"^{oldest}"] if oldest else [])]
 
     @cached_property
-    def _parents(self) -> dict[str, list[str]]:
-        return self._unmerged | self._history.parents(*self._since_oldest_fork)
+    def _graph(self) -> dict[str, Commit]:
+        return self._unmerged | self._history.graph(*self._since_oldest_fork)
 
-    def _events(self, commits: list[Commit]) -> dict[Key, list[Event]]:
+    @cached_property
+    def _base_events(self) -> dict[Key, list[Event]]:
         events: dict[Key, list[Event]] = {}
-        for commit in commits:
-            before, after = self._versions.read(commit.removed), self._versions.read(commit.added)
+        for commit, removed, added in self._history.edits(*self._since_oldest_fork):
+            before, after = self._versions.read(removed), self._versions.read(added)
             for key, change in self._versions.changes(before, after).items():
                 events.setdefault(key, []).append(Event(commit, change))
         return events
 
-    @cached_property
-    def _base_events(self) -> dict[Key, list[Event]]:
-        return self._events(self._history.log("--first-parent", "-m", *self._since_oldest_fork))
-
     def base_events(self, key: Key, since: str) -> Iterator[Event]:
         """What the base did to a waiver in commits that `since` lacks, newest first."""
         if events := self._base_events.get(key):
-            known = reachable(since, self._parents)
+            known = reachable(since, self._graph)
             yield from (event for event in events if event.commit.sha not in known)
 
     def made_by(self, branch: Branch, key: Key) -> Commit | None:
         """The branch's latest commit to change a waiver. None if only a merge did."""
-        if branch.tip not in self._own_events:
-            self._own_events[branch.tip] = self._events(
-                self._history.log("--no-merges", branch.tip, f"^{self.base}")
-            )
-        events = self._own_events[branch.tip].get(key)
-        return events[0].commit if events else None
+        for commit in self._unmerged.values() if len(branch.commits) > 1 else [self._unmerged[branch.tip]]:
+            if commit.sha in branch.commits and len(commit.parents) == 1:
+                if len(branch.commits) == 1:
+                    return commit
+                blobs = [self._history.blob(sha) for sha in (commit.parents[0], commit.sha)]
+                if blobs[0] != blobs[1] and not self._versions.same(
+                    *(self._versions.held(self._by_blob(blob), key) for blob in blobs)
+                ):
+                    return commit
+        return None
 
     def removal_undone(self, branch: Branch, key: Key) -> Commit | None:
         """The base's commit that removed a waiver which the branch adds without having seen that."""
@@ -105,7 +105,7 @@ class Branches:
         if not removals:
             return None
         added = self.made_by(branch, key)
-        seen = reachable(added.sha, self._parents) if added else set()
+        seen = reachable(added.sha, self._graph) if added else set()
         for commit, change in removals:
             bug = self._versions.bugs.of(change.entry)
             same_bug = (

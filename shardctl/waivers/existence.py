@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 from shardctl.errors import nearest
@@ -112,25 +113,22 @@ class Collected:
         """`files` are those that pytest could import: others hold unknown tests, not missing ones."""
         self._tree = SourceTree(base)
         self._files = set(files)
-        self._by_file: dict[str, list[str]] = {}
-        for name in names:
-            self._by_file.setdefault(path_of(name), []).append(name)
-        self._names = {name for names in self._by_file.values() for name in names}
-        functions = set(map(function_of, self._names))
-        self._names.update(scope for function in functions for scope in containers(function))
+        self._names = set(names)
+
+    @cached_property
+    def _scopes(self) -> set[str]:
+        return {scope for function in set(map(function_of, self._names)) for scope in containers(function)}
 
     def lacks(self, name: str) -> bool:
         """The quick answer, which reads no source."""
         if path_of(name) in self._files:
-            return name not in self._names
+            return name not in self._names and name not in self._scopes
         return not _is_arguments(name) and not self._tree.has_file(name)
 
     def missing(self, name: str) -> str | None:
         path = path_of(name)
         if path not in self._files:
             return None if name in self._names else self._tree.missing(name)
-        return (
-            f"pytest does not collect it.{nearest(name, self._by_file.get(path, ()))}"
-            if self.lacks(name)
-            else None
-        )
+        if not self.lacks(name):
+            return None
+        return f"pytest does not collect it.{nearest(name, (n for n in self._names if n.startswith(path)))}"

@@ -15,10 +15,10 @@ _WORDS = "SKIP|XFAIL|UNSTABLE|TIMEOUT|ISOLATION"
 _TEXT = r"\((?:[^()]|\([^()]*\))*\)|\([^)]*\)"
 _MARKER = rf"[\s,]*(?:({_WORDS})\b|((?i:{_WORDS}))(?=\s*\())\s*({_TEXT})?"
 _TAIL_START = rf"(?<!\s)\s+(?=#|(?i:{_WORDS})\b)|(?<=\])(?=#)"
-# Nearly every real line: one id with closed brackets, and at most one marker.
+# Nearly every real line: one id with closed brackets, and the usual markers.
 _USUAL = re.compile(
     r"(?:full:([\w.-]+)/)?(?![Ff][Uu][Ll][Ll]:)(\w[^\s#\[:]*::[^\s#\[\]]+(?:\[[^\s\[\]]*\])?)"
-    r"(?: (SKIP|XFAIL|UNSTABLE) \(([^()\s]*)\)| TIMEOUT \(([1-9][0-9]{0,5})\))?(?: +#(.*))?"
+    r"(?: (SKIP|XFAIL|UNSTABLE) \(([^()\s]*)\)| TIMEOUT \(([1-9][0-9]{0,5})\))?( ISOLATION)?(?: +#(.*))?"
 )
 
 
@@ -42,13 +42,25 @@ class Entry(NamedTuple):
 class BadLine(ValueError):
     """The message says what is wrong, without the file and line."""
 
+    line = 0
+
 
 def parse_line(raw: str, line: int = 0) -> Entry | None:
     """The entry on a line; None for a blank line or a comment."""
     if usual := _USUAL.fullmatch(raw):
-        tag, test, marker, reason, minutes, comment = usual.groups("")
-        timeout = float(minutes) if minutes else None
-        return Entry(test, tag or None, marker or None, reason, timeout, False, comment.strip(), line, raw)
+        tag, test, marker, reason, minutes, isolation, comment = usual.groups()
+        timeout, comment = minutes and float(minutes), comment.strip() if comment else ""
+        # Entry's own constructor would add a third to the time for a file.
+        fields = (test, tag, marker, reason or "", timeout, isolation is not None, comment, line, raw)
+        return tuple.__new__(Entry, fields)
+    try:
+        return _parse_unusual(raw, line)
+    except BadLine as error:
+        error.line = line
+        raise
+
+
+def _parse_unusual(raw: str, line: int) -> Entry | None:
     text = raw.lstrip(BOM).strip()  # sorting can move a byte-order mark to any line
     if not text or text[0] == "#":
         return None

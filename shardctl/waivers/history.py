@@ -13,21 +13,29 @@ from shardctl.project import Project
 
 # The user's diff settings must not change what is parsed.
 _PLAIN_DIFF = ("-U0", "--text", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-prefix")
+_PLAIN_LOG = ("--no-show-signature", "--topo-order")
+_HEAD = "%x00%H %ct %P|%s"
 
 
 class Commit(NamedTuple):
     sha: str
     time: int
+    parents: list[str]
     subject: str
-    removed: list[str]
-    added: list[str]
 
 
-def reachable(start: str, parents: Mapping[str, list[str]]) -> set[str]:
-    """A commit and its ancestors, as far as `parents` goes, and one step beyond."""
+def _commit(line: str) -> Commit:
+    facts, _, subject = line.rstrip("\n").partition("|")
+    sha, time, *parents = facts.split()
+    return Commit(sha, int(time), parents, subject)
+
+
+def reachable(start: str, graph: Mapping[str, Commit]) -> set[str]:
+    """A commit and its ancestors, as far as the graph goes, and one step beyond."""
     seen, pending = {start}, [start]
     while pending:
-        fresh = [parent for parent in parents.get(pending.pop(), ()) if parent not in seen]
+        commit = graph.get(pending.pop())
+        fresh = [parent for parent in (commit.parents if commit else ()) if parent not in seen]
         seen.update(fresh)
         pending += fresh
     return seen
@@ -122,28 +130,19 @@ class History:
     def text(self, commit: str) -> str:
         return self.content(self.blob(commit))
 
-    def parents(self, *revisions: str) -> dict[str, list[str]]:
-        rows = map(str.split, self._output("rev-list", "--parents", *revisions, "--").splitlines())
-        return {row[0]: row[1:] for row in rows}
+    def graph(self, *revisions: str) -> dict[str, Commit]:
+        """The commits with their parents, newest first."""
+        lines = self._output("log", f"--format={_HEAD}", *_PLAIN_LOG, *revisions, "--").split("\0")[1:]
+        return {commit.sha: commit for commit in map(_commit, lines)}
 
-    def log(self, *revisions: str) -> list[Commit]:
-        """The commits that change the file, newest first."""
-        options = (
-            "--format=%x00%H %ct %s",
-            "--no-show-signature",
-            "--topo-order",
-            "--full-history",
-            "--root",
-            "-p",
-        )
-        commits = []
-        for text in self._output("log", *options, *_PLAIN_DIFF, *revisions, *self._only).split("\0")[1:]:
+    def edits(self, *revisions: str) -> Iterator[tuple[Commit, list[str], list[str]]]:
+        """Each commit of a main line that changes the file, with the lines it removes and adds."""
+        options = (f"--format={_HEAD}", *_PLAIN_LOG, "--first-parent", "-m", "--root", "-p", *_PLAIN_DIFF)
+        for text in self._output("log", *options, *revisions, *self._only).split("\0")[1:]:
             head, _, patch = text.partition("\n")
-            sha, time, subject = head.split(" ", 2)
             lines = [(line[0], part) for _, line in _changed_lines(patch) for part in split_lines(line[1:])]
             removed, added = ([line for sign, line in lines if sign == wanted] for wanted in "-+")
-            commits.append(Commit(sha, int(time), subject, removed, added))
-        return commits
+            yield _commit(head), removed, added
 
     def has_other_changes_of(self, base: str, fork: str, tip: str) -> bool:
         """Whether `base` has since made each change that a branch makes to other files, as a squash does."""

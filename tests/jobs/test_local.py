@@ -134,7 +134,8 @@ def test_two_runs_never_share_a_gpu(project):
         def test_gpu(n):
             began = time.time()
             time.sleep(0.3)
-            print(json.dumps([os.environ["CUDA_VISIBLE_DEVICES"], began, time.time()]), file=open("uses", "a"))
+            use = [os.environ["CUDA_VISIBLE_DEVICES"], began, time.time()]
+            open("uses", "a").write(json.dumps(use) + "\\n")
     """
     project.write("test_a.py", use)
     options = ("run", "--splits", 3, "-j", 3, "--devices", "4,5,6")

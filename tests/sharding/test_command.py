@@ -119,7 +119,8 @@ def test_a_conftests_own_options_are_used(suite):
 
 
 FOREIGN = (
-    'ROOT=/node POOL="-t=8" /node/launch pytest -m "not cpu" --csv=/node/r.csv --test-list=/node/l.txt --group 1 '
+    'ROOT=/node POOL="-t=8" /node/launch pytest -m "not cpu" --csv=/node/r.csv '
+    "--test-list=/node/l.txt --group 1 "
     "--splitting-algorithm least_duration --splits 2 --group=2 --durations-path /node/times.json"
 )
 
