@@ -20,6 +20,7 @@ from shardctl.ids import params_of
 from shardctl.project import Project, split_tags
 from shardctl.sharding.algorithms import SETUP_AWARE
 from shardctl.sharding.collection import collect
+from shardctl.sharding.pytest_args import filters, narrows
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.split import Split, Splitter
 from shardctl.sharding.testlist import read_test_list
@@ -110,6 +111,8 @@ def to_spec(request: Request) -> Spec:
         platforms=[*spec.platforms, *split_tags(*request.platforms)],
         assume_functions=request.assume_functions,
     )
+    if request.plan and (filters(typed) or narrows(spec.cwd, typed)):
+        raise ShardctlError("a plan fixes its tests, so -k, -m and paths belong to `shardctl plan`.")
     if request.test_list is not None:
         listing = read_test_list(os.fspath(request.test_list), spec.cwd)
         spec = spec._replace(
@@ -123,8 +126,6 @@ def to_spec(request: Request) -> Spec:
 
 def _collected_with(stored: Sequence[str], typed: list[str], suite: object) -> list[str]:
     """What `collect` wrote stands for its own arguments. Others may add to them, but not filter again."""
-    from shardctl.sharding.pytest_args import filters
-
     if suite and filters(typed) not in ([], filters(stored)):
         raise ShardctlError(
             f"the list was collected without {' '.join(filters(typed))}. Collect it with that."

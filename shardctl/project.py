@@ -1,6 +1,7 @@
 """The project: its root, its shardctl.yaml, and what follows from them alone."""
 
 import os
+import posixpath
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -75,9 +76,9 @@ class Project:
         for prefix, template in self._entry_rules:
             if entry.startswith(prefix):
                 return str(template.replace("{entry}", entry))
-        if entry.startswith("./") or entry.endswith("/") or "\\" in entry:
+        if "./" in entry or "//" in entry or entry.endswith("/") or "\\" in entry:
             path, separator, rest = entry.partition("::")
-            return path.replace("\\", "/").removeprefix("./").rstrip("/") + separator + rest
+            return posixpath.normpath(path.replace("\\", "/")) + separator + rest
         return entry
 
     @cached_property

@@ -87,12 +87,17 @@ def print_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> Non
     print_lines([tabulate(rows, headers, tablefmt="plain", disable_numparse=True)])
 
 
+def stdin_is_piped() -> bool:
+    return sys.stdin is not None and not sys.stdin.isatty()
+
+
 def stdin_has_input() -> bool:
     """A CI job's stdin may be a pipe that never ends, so wait only briefly for it."""
     import select
 
     try:
-        return bool(select.select([sys.stdin], [], [], 2)[0] and sys.stdin.buffer.peek(1))  # type: ignore[union-attr]
+        stream: Any = stdin_is_piped() and sys.stdin.buffer
+        return bool(stream and select.select([stream], [], [], 2)[0] and stream.peek(1))
     except (OSError, ValueError):  # not a real file
         return False
 

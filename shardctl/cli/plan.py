@@ -72,6 +72,8 @@ def plan(target_time: str | None, margin: float, output: str | None, style: str,
 
     if target_time and inputs["splits"]:
         raise ShardctlError("give --splits or --target-time, not both.")
+    if output == "-":
+        raise ShardctlError("shards read the plan later, so -o needs a file.")
     target = parse_span(target_time) if target_time else None
     splitter = Splitter(api.to_spec(api.Request(**inputs))._replace(group=None), need_splits=not target)
     split = fewest_shards(splitter, target) if target else splitter.split()

@@ -1,6 +1,6 @@
 """verify, report and durations."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from shardctl.durations import report as reports
 from shardctl.durations import verify as proofs
 from shardctl.durations.file import DEFAULT_DURATIONS, dump_durations, load_durations, setups_path
 from shardctl.durations.results import Attempt, find_results, read_results
+from shardctl.durations.setups import dump_setups, load_setups
 from shardctl.errors import ShardctlError, count, some
 from shardctl.files import shown, write_atomic
 from shardctl.project import Project
@@ -29,7 +30,7 @@ suite_inputs = common.stacked(
 )
 
 
-def _read(project: Project, files: Sequence[Path], known: Sequence[str]) -> list[Attempt]:
+def _read(project: Project, files: Sequence[Path], known: Mapping[str, str]) -> list[Attempt]:
     rootdir = project.base
     if any(file.suffix.lower() == ".xml" for file in files) and "rootdir" not in project.settings:
         from shardctl.sharding.pytest_args import predict_setup
@@ -44,7 +45,8 @@ def _gather(results: Sequence[str], plan_paths: Sequence[str]) -> tuple[list[Att
         from shardctl.sharding.plan import read_promise
 
         plans.append(read_promise(Path(path)))
-    known = [test for plan in plans for tests in plan.tests for test in tests]
+    known = {test: test for plan in plans for tests in plan.tests for test in tests}
+    known.update(pair for plan in plans for pair in plan.renamed.items())
     return _read(project, find_results(results), known), plans
 
 
@@ -88,8 +90,9 @@ def report(results: tuple[str, ...], plans: tuple[str, ...], durations_path: str
     provable = planned or all(attempt.group for attempt in attempts)
     found = proofs.verify(attempts, planned) if provable else proofs.unproven(attempts)
     path = Path(durations_path or DEFAULT_DURATIONS)
+    predicts = durations_path or (not planned and path.exists())
     summary = reports.summarize(
-        found, load_durations(path) if durations_path or (not planned and path.exists()) else {}
+        found, *((load_durations(path), load_setups(path).setups.values()) if predicts else ())
     )
     if style == "json":
         common.print_json(summary)
@@ -132,7 +135,7 @@ def _splitter(inputs: dict[str, Any]) -> "Splitter":
 @click.option("--durations-path", metavar="FILE", help="Default: .test_durations.")
 @click.option("--stage", metavar="NAME", help="Update this stage's file, from this stage's records.")
 @click.option("--prune", is_flag=True, help="Drop the tests that a full collection does not find.")
-@click.option("--trust", is_flag=True, help="Take a lone, tenfold change at once.")
+@click.option("--trust", is_flag=True, help="Take a lone, drastic change at once.")
 @common.dry_run
 @common.formats("text", "json")
 def update(
@@ -145,14 +148,12 @@ def update(
       shardctl durations update results/ --durations-path durations/h100.json
     """
     from shardctl.durations import update as updates
-    from shardctl.durations.setups import dump_setups, load_setups
 
     project, path = _durations_file(inputs)
     files = find_results(results, stored=True)
     stored = [load_durations(file) for file in files if file.suffix.lower() not in (".xml", ".jsonl")]
-    known = (
-        list(load_durations(path)) if path.exists() and any(f.suffix.lower() == ".xml" for f in files) else []
-    )
+    has_junit = any(file.suffix.lower() == ".xml" for file in files)
+    known = {test: test for test in load_durations(path)} if has_junit and path.exists() else {}
     attempts = _read(project, [file for file in files if file.suffix.lower() in (".xml", ".jsonl")], known)
     attempts = [a for a in attempts if not inputs["stage"] or a.stage in (None, inputs["stage"])]
     if not stored and not any(attempt.results for attempt in attempts):
@@ -172,7 +173,7 @@ def update(
     common.note(*(f"{a.file}: no id found for {some(a.unmatched)}" for a in attempts if a.unmatched))
     if new.held:
         common.note(
-            f"kept the old time of {some(new.held)}: a tenfold change needs a second run, or --trust."
+            f"kept the old time of {some(new.held)}: a drastic change needs a second run, or --trust."
         )
     counts = {
         "added": new.added,

@@ -1,5 +1,6 @@
 """run, status and cancel."""
 
+import re
 import sys
 import time
 from typing import TYPE_CHECKING, Any
@@ -74,7 +75,7 @@ def _summarize(run: "Run", style: str) -> bool:
             found.problems.append(
                 f"{job.name} {job.state}" + (f" ({job.reason})" if job.reason else "") + log
             )
-    summary = report.summarize(found, {})
+    summary = report.summarize(found)
     if style == "json":
         states = {job.name: job.state for job in run.jobs}
         common.print_json({"run": shown(run.folder), "states": states, **summary._asdict()})
@@ -133,6 +134,8 @@ def run(
     from shardctl.jobs import launch
     from shardctl.jobs.run import Run
 
+    if re.search(r"(?:^|,)\d+-\d+(?:,|$)", devices or ""):
+        raise ShardctlError("--devices takes no ranges. List the GPUs one by one, as in 0,1,2,3.")
     project = Project(waives_file=inputs["waives_file"])
     given = {
         "on": on,
@@ -212,6 +215,10 @@ def cancel(shards: tuple[str, ...], name: str | None) -> None:
 
     project = Project()
     current = Run.find(project, name)
-    jobs = [job for job in (list(map(current.job, shards)) or current.jobs) if not job.is_over]
+    jobs = [
+        job
+        for job in (list(map(current.job, shards)) or current.jobs)
+        if not job.is_over and job.exit_code() is None
+    ]
     runner.cancel(runner.backend_of(project, current.settings), jobs, "by `shardctl cancel`")
     common.print_lines([f"cancelled {job.name}" for job in jobs] or ["nothing was left to cancel"])

@@ -44,7 +44,7 @@ def _show(locator: "Locator", places: "list[Place]", style: str, bug: str | None
             ]
             for test, _, shard, seconds, w in places
         ]
-        if bug:
+        if bug and any(place.waiver and place.waiver.marker == "SKIP" for place in places):
             common.note(
                 f"the stages skip these tests until they are unwaived; `/bot run --bug {bug}` runs them now."
             )

@@ -1,7 +1,5 @@
 """waive and unwaive."""
 
-import os
-import sys
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -9,10 +7,12 @@ from pathlib import Path
 import click
 
 from shardctl.cli import common
-from shardctl.errors import ShardctlError, some
+from shardctl.errors import ShardctlError, nearest, some
 from shardctl.files import read_text, split_lines
-from shardctl.ids import path_of, rebase
+from shardctl.ids import path_of
 from shardctl.project import Project
+from shardctl.sharding.naming import named_from_root
+from shardctl.sharding.pytest_args import predict_setup
 from shardctl.waivers import edit as edits
 from shardctl.waivers.bugs import Bugs
 from shardctl.waivers.grammar import Entry, format_entry
@@ -30,20 +30,14 @@ shared = common.stacked(
 )
 
 
-def _rootdir(project: Project) -> Path:
-    from shardctl.sharding.pytest_args import predict_setup
-
-    return predict_setup(project.cwd, [])[0]
-
-
 def _failures(project: Project, files: Sequence[str]) -> list[str]:
     from shardctl.durations.junit import IdRecovery, read_junit
 
     failed = []
     for file in files:
         tries = [
-            read_junit(Path(file), IdRecovery(root, ()), only_failures=True)
-            for root in (project.base, _rootdir(project))
+            read_junit(Path(file), IdRecovery(root, {}), only_failures=True)
+            for root in (project.base, predict_setup(project.cwd, [])[0])
         ]
         best = min(tries, key=lambda attempt: len(attempt.unmatched))
         if best.unmatched:
@@ -52,17 +46,6 @@ def _failures(project: Project, files: Sequence[str]) -> list[str]:
             )
         failed += [result.id for result in best.results]
     return failed
-
-
-def _named_from_root(project: Project, test: str) -> str:
-    """People paste ids as pytest printed them, or as their shell completed them."""
-    if os.path.isabs(test):
-        return rebase(test, Path("/"), project.base)
-    if not os.path.exists(project.base / path_of(test)) and project.test_name(test) == test:
-        for folder in (project.cwd, _rootdir(project)):
-            if os.path.exists(folder / path_of(test)):
-                return rebase(test, folder, project.base)
-    return test.removeprefix("./")
 
 
 def _asked(project: Project, tests: Sequence[str], junit: Sequence[str], platform: str | None) -> list[Entry]:
@@ -80,7 +63,10 @@ def _asked(project: Project, tests: Sequence[str], junit: Sequence[str], platfor
     entries = []
     for test in given:
         tag, _, rest = test[5:].partition("/") if test.startswith("full:") else ("", "", "")
-        entries.append(Entry(_named_from_root(project, rest or test), tag if rest else platform))
+        name = named_from_root(project, (rest or test).strip())
+        if path_of(name).partition("/")[0] in ("", ".", ".."):
+            raise ShardctlError(f"'{test}' is not a test, file or folder below {project.base}.")
+        entries.append(Entry(name, tag if rest else platform))
     return entries
 
 
@@ -135,9 +121,18 @@ def waive(
     """
     project = Project(waives_file=waives_file)
     reason, comment = Bugs(project).parse(bug).text, f"until={until.date()}" if until else ""
-    asked = _asked(project, tests if tests or junit or sys.stdin.isatty() else ["-"], junit, platform)
+    asked = _asked(
+        project, tests if tests or junit or not common.stdin_is_piped() else ["-"], junit, platform
+    )
     if not asked:
         raise ShardctlError("give the tests to waive: as arguments, on stdin, or with --junit.")
+    if platform and project.settings.get("platforms"):
+        from shardctl.stages.table import StageTable
+
+        if platform not in (known := StageTable(project).declared_tags()):
+            raise ShardctlError(
+                f"unknown platform '{platform}'; declare it in shardctl.yaml.{nearest(platform, known)}"
+            )
     wanted = [entry._replace(marker=marker or "SKIP", reason=reason, comment=comment) for entry in asked]
     edit = edits.apply_edit(
         project, lambda file: edits.waive(project, file, wanted, relink, not skip_existence), dry_run
@@ -184,7 +179,7 @@ def unwaive(
       shardctl unwaive 4100001
     """
     project = Project(waives_file=waives_file)
-    if not (tests or junit or sys.stdin.isatty()) and common.stdin_has_input():
+    if not (tests or junit) and common.stdin_has_input():
         tests = ("-",)  # ignoring piped ids would remove all of the bug's waivers
     parsed, asked = Bugs(project).parse(bug), _asked(project, tests, junit, platform)
     edit = edits.apply_edit(

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from shardctl.cli import branches, common
-from shardctl.errors import count
-from shardctl.files import write_atomic
+from shardctl.errors import ShardctlError, count
+from shardctl.files import shown, write_atomic
 from shardctl.project import Project, split_tags
-from shardctl.waivers.existence import Collected, source_tree
+from shardctl.waivers.existence import Collected, SourceTree, source_tree
 from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.matching import Waivers, applies
 
@@ -48,7 +48,14 @@ def list_(bug: str | None, platforms: tuple[str, ...], waives_file: str | None, 
     """
     known = Waivers.of(Project(waives_file=waives_file))
     entries = known.bugs.held_by(known.bugs.parse(bug), known.entries) if bug else known.entries
-    entries = [entry for entry in entries if not platforms or applies(entry, split_tags(*platforms))]
+    if tags := split_tags(*platforms):
+        from shardctl.stages.table import StageTable
+
+        names = StageTable(known.project).names  # a stage's name stands for all of its tags
+        tags += [
+            own for tag in tags if tag in names for own in (names[tag][0].name, *names[tag][0].platforms)
+        ]
+        entries = [entry for entry in entries if applies(entry, tags)]
     if style == "json":
         common.print_json(list(map(known.describe, entries)))
     else:
@@ -70,13 +77,14 @@ def _declared_platforms(project: Project) -> set[str] | None:
         return None
     from shardctl.stages.table import StageTable
 
-    return {*project.settings["platforms"], *StageTable(project).tags()}
+    return StageTable(project).declared_tags()
 
 
 @waivers.command()
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @click.option("--fix", is_flag=True, help="Sort, and drop exact repeats and stray markers.")
 @collect_flag
+@click.option("--staged", is_flag=True, help="Check what git would commit, rather than the work tree.")
 @click.option("--skip-existence", is_flag=True, help="Do not look for tests that no longer exist.")
 @common.waives_file
 @common.formats("text", "json")
@@ -84,6 +92,7 @@ def check(
     files: tuple[str, ...],
     fix: bool,
     collect: bool,
+    staged: bool,
     skip_existence: bool,
     waives_file: str | None,
     style: str,
@@ -96,9 +105,17 @@ def check(
     """
     from shardctl.waivers import check as checks
 
+    if staged and (files or fix or collect):
+        raise ShardctlError("--staged cannot be used with FILE, --fix or --collect.")
     project = Project(waives_file=waives_file)
     paths = list(map(Path, files)) or [project.waives_file] * project.has_waivers
     missing = None if skip_existence else _existence(project, collect)
+    if staged:
+        from shardctl.waivers.history import open_history
+
+        with open_history(project) as history:
+            staged_text, deleted = history.staged(project.base)
+        missing = missing and SourceTree(project.base, deleted).missing
     found = []
     for path in paths:
         if fix:
@@ -107,7 +124,7 @@ def check(
                 if (text := checks.fixed(project, file)) != file.text:
                     write_atomic(path, text)
                     common.note(f"fixed {file.name}")
-        file = WaivesFile.read(path)
+        file = WaivesFile(staged_text, shown(path)) if staged else WaivesFile.read(path)
         problems = checks.check(project, file, _declared_platforms(project), missing)
         found += [{"file": file.name, "line": line, "message": message} for line, message in problems]
         for line, message in problems if style == "text" else ():
@@ -150,7 +167,7 @@ def _verdicts(
     "--min-runs", type=click.IntRange(1), default=3, show_default=True, help="Passes needed on each platform."
 )
 @click.option(
-    "--bug-command", metavar="CMD", help="Prints open or closed for the bug {id}. Run without a shell."
+    "--bug-command", metavar="CMD", help="Prints open or closed for {id}, by default its last argument."
 )
 @click.option("--offline", is_flag=True, help="Ask no bug tracker.")
 @collect_flag

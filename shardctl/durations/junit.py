@@ -1,7 +1,7 @@
 """Reads JUnit XML. pytest writes `a/b.py::C::t` as class `a.b.C`, which loses where the path ends."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -19,15 +19,16 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 class IdRecovery:
     """Gives an id only if exactly one known test, or else exactly one file, fits."""
 
-    def __init__(self, rootdir: Path, known: Collection[str]) -> None:
+    def __init__(self, rootdir: Path, known: Mapping[str, str]) -> None:
+        """`known` gives each test's id by the id that it runs under."""
         self._rootdir = rootdir
         self._owners: dict[str, list[str]] = {}
         self._known: dict[tuple[str, str], set[str]] = {}
-        for test in known:
+        for test, own_id in known.items():
             path, *classes = function_of(test).split("::")[:-1] or [""]
             classname = ".".join([path.replace("/", ".").removesuffix(".py"), *classes])
             name = _NOT_IN_XML.sub(lambda found: f"#x{ord(found[0]):02X}", own_name(test))
-            self._known.setdefault((classname, name), set()).add(test)
+            self._known.setdefault((classname, name), set()).add(own_id)
 
     def _on_disk(self, folder: str, parts: list[str]) -> Iterator[str]:
         for end in range(1, len(parts) + 1):

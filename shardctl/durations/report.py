@@ -1,12 +1,13 @@
 """One summary of all shards, as text, Markdown or a page."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from shardctl.durations.results import BAD_OUTCOMES, Attempt
+from shardctl.durations.setups import Learned
 from shardctl.durations.verify import Failure, ShardResults, Verification
 from shardctl.errors import count, some
 from shardctl.markdown import code, printable
@@ -56,21 +57,24 @@ def problems_of(found: Verification, limit: int | None = None) -> Iterator[str]:
             yield f"... and {len(tests) - limit:,} more {kind}"
 
 
-def _row(shard: ShardResults, durations: Mapping[str, float]) -> ShardRow:
+def _row(shard: ShardResults, durations: Mapping[str, float], setups: Collection[Learned]) -> ShardRow:
     results = shard.results.values()
     predicted = shard.estimate
     if predicted is None and durations and shard.expected:
         known = [durations[test] for test in shard.expected if test in durations]
-        predicted = sum(known) / len(known) * len(shard.expected) if known else None
+        shared = sum(setup.seconds for setup in setups if not shard.results.keys().isdisjoint(setup.tests))
+        predicted = sum(known) / len(known) * len(shard.expected) + shared if known else None
     actual = sum(sum(map(itemgetter(phase), results)) for phase in (3, 4, 5))
     return ShardRow(
         shard.name, dict(Counter(map(itemgetter(2), results))), len(shard.missing()), predicted, actual
     )
 
 
-def summarize(found: Verification, durations: Mapping[str, float]) -> Report:
-    """`durations` give the prediction where no plan does."""
-    rows = [_row(shard, durations) for shard in found.shards]
+def summarize(
+    found: Verification, durations: Mapping[str, float] = {}, setups: Collection[Learned] = ()
+) -> Report:
+    """`durations` and `setups` give the prediction where no plan does."""
+    rows = [_row(shard, durations, setups) for shard in found.shards]
     outcomes = sum((Counter(row.outcomes) for row in rows), Counter[str]())
     waived: dict[str, list[str]] = {}
     for shard in found.shards:

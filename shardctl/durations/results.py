@@ -1,7 +1,7 @@
 """Reads what shards recorded."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -119,7 +119,7 @@ def find_results(paths: Iterable[str], stored: bool = False) -> list[Path]:
     return list({path.resolve(): path for path in found}.values())
 
 
-def read_results(paths: Iterable[Path], rootdir: Path, known: Collection[str] = ()) -> list[Attempt]:
+def read_results(paths: Iterable[Path], rootdir: Path, known: Mapping[str, str] = {}) -> list[Attempt]:
     """Every attempt, oldest first. JUnit's ids are recovered from `known` ids, or the files in `rootdir`."""
     attempts, ids = [], None
     for path in paths:

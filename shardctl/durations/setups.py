@@ -34,12 +34,14 @@ class SetupsFile(NamedTuple):
     setups: dict[Setup, Learned]
     #: Lone measurements far from a test's duration, which wait for a second one.
     held: dict[str, float]
+    #: The times that files of --store-durations replaced, and that other shards' files still repeat.
+    replaced: dict[str, float]
 
 
 def load_setups(durations: Path) -> SetupsFile:
     path = setups_path(durations)
     if not path.exists():
-        return SetupsFile({}, {})
+        return SetupsFile({}, {}, {})
     data = read_own(path, "shardctl_setups")
     try:
         setups = {
@@ -50,7 +52,7 @@ def load_setups(durations: Path) -> SetupsFile:
         }
         times = [*(learned.seconds for learned in setups.values()), *data["held"].values()]
         if all(0 <= time < MAX_SECONDS for time in times) and all("".join(s.tests) for s in setups.values()):
-            return SetupsFile(setups, data["held"])
+            return SetupsFile(setups, data["held"], dict(data["replaced"]))
     except (KeyError, TypeError, AttributeError):
         pass
     raise ShardctlError(
@@ -63,7 +65,5 @@ def dump_setups(file: SetupsFile) -> str:
         {**setup._asdict(), "seconds": learned.seconds, "tests": sorted(learned.tests)}
         for setup, learned in sorted(file.setups.items())
     ]
-    return (
-        json.dumps({"shardctl_setups": 1, "held": dict(sorted(file.held.items())), "setups": rows}, indent=1)
-        + "\n"
-    )
+    data = {"shardctl_setups": 1, "held": file.held, "replaced": file.replaced, "setups": rows}
+    return json.dumps(data, indent=1, sort_keys=True) + "\n"

@@ -1,6 +1,7 @@
 """Folds new measurements into the durations, so that the file changes only when the tests have."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from shardctl.durations.results import Attempt
@@ -9,8 +10,8 @@ from shardctl.errors import ShardctlError
 
 #: A change within either of these is jitter.
 JITTER_SHARE, JITTER_SECONDS = 0.25, 0.05
-#: A lone measurement beyond both of these waits for a second one.
-OUTLIER_FACTOR, OUTLIER_SECONDS = 10, 1.0
+#: A lone measurement that is off by such a factor, and by so many seconds, waits for a second one.
+OUTLIERS = ((10, 1.0), (3, 60.0))
 #: What --store-durations writes for a skipped test is below this.
 SKIP_SECONDS = 0.01
 LEAST_SECONDS = 1e-6
@@ -42,31 +43,54 @@ def _is_jitter(old: float, new: float) -> bool:
 
 
 def _is_outlier(old: float, new: float) -> bool:
-    return abs(new - old) > OUTLIER_SECONDS and max(old, new) > OUTLIER_FACTOR * min(old, new)
+    low, high = sorted((old, new))
+    return any(high > factor * low and high - low > seconds for factor, seconds in OUTLIERS)
 
 
-def _samples(
-    old: Mapping[str, float], attempts: Iterable[Attempt], stored: Iterable[Mapping[str, float]]
-) -> tuple[dict[str, list[float]], dict[str, float]]:
-    """Real times by test, and the times of skips, which stand in only where nothing else is known."""
-    samples: dict[str, list[float]] = {}
-    skips: dict[str, float] = {}
-    for attempt in attempts:
+class _Samples:
+    """The real times of each test, and the times of skips, which stand in only where nothing is known."""
+
+    def __init__(self, old: Mapping[str, float], beside: SetupsFile) -> None:
+        self.times: dict[str, list[float]] = {}
+        self.skips: dict[str, float] = {}
+        self._old, self._beside = old, beside
+
+    @cached_property
+    def _cheapest_setup(self) -> dict[str, float]:
+        dearest_first = sorted(self._beside.setups.values(), reverse=True)
+        return {test: learned.seconds for learned in dearest_first for test in learned.tests}
+
+    def _add_total(self, test: str, seconds: float) -> None:
+        """A time that has shared set-ups in it, if this test was the one to pay for them."""
+        if (
+            test not in self._cheapest_setup
+            or seconds < self._old.get(test, 0) + self._cheapest_setup[test] / 2
+        ):
+            self.times.setdefault(test, []).append(seconds)
+
+    def add_attempt(self, attempt: Attempt) -> None:
         for test, _, outcome, setup, call, teardown, shared, _, extra in attempt.results:
             seconds = setup + call + teardown - shared
             if outcome in ("passed", "xpassed"):
-                samples.setdefault(test, []).append(seconds)
+                if attempt.needs is None:
+                    self._add_total(test, seconds)
+                else:
+                    self.times.setdefault(test, []).append(seconds)
             elif outcome in ("skipped", "xfailed") and not (extra and "bug" in extra):
-                skips[test] = max(seconds, skips.get(test, 0))
-    for durations in stored:
-        for test, seconds in durations.items():
-            if seconds == old.get(test):
-                continue  # each shard's file repeats the old times of the tests that it did not run
-            if seconds < SKIP_SECONDS:
-                skips[test] = max(seconds, skips.get(test, 0))
-            else:
-                samples.setdefault(test, []).append(seconds)
-    return samples, skips
+                self.skips[test] = max(seconds, self.skips.get(test, 0))
+
+    def add_stored(self, files: Sequence[Mapping[str, float]], trust: bool) -> None:
+        """A shard's file repeats the old times of the tests that it did not run, and tells no outcomes."""
+        for test in set[str]().union(*files):
+            values, old = [file[test] for file in files if test in file], self._old.get(test)
+            for seconds in set(values).difference([old, self._beside.replaced.get(test)]):
+                if 1 < values.count(seconds) < len(values):
+                    continue  # no two measurements are exactly alike
+                fell = old is not None and seconds < old and _is_outlier(old, seconds)
+                if not trust and (fell or seconds < SKIP_SECONDS):
+                    self.skips[test] = max(seconds, self.skips.get(test, 0))
+                else:
+                    self._add_total(test, seconds)
 
 
 def _setups(
@@ -82,7 +106,9 @@ def _setups(
     for attempt in attempts if relevant else ():
         needs = [[setup for setup in setups if setup in relevant] for setups in attempt.needs or ()]
         for result in attempt.results:
-            if result.outcome in ("passed", "xpassed") and result.needs < len(needs):
+            if (
+                result.call and result.outcome != "skipped" and result.needs < len(needs)
+            ):  # it was fully set up
                 ran.add(result.id)
                 for setup in needs[result.needs]:
                     needers[setup].add(result.id)
@@ -112,12 +138,15 @@ def update(
     trust: bool = False,
 ) -> Update:
     """`stored` are files of --store-durations. Tests that `keep` rejects are pruned."""
-    samples, skips = _samples(old, attempts, stored)
+    found = _Samples(old, beside)
+    for attempt in attempts:
+        found.add_attempt(attempt)
+    found.add_stored(stored, trust)
     setups = _setups(beside.setups, attempts, old)
     # An older duration includes the set-up that is now known apart, so its fall is no outlier.
     relieved = {test for setup in setups.keys() - beside.setups.keys() for test in setups[setup].tests}
     durations, waiting, held, changed = dict(old), dict(beside.held), {}, 0
-    for test, times in samples.items():
+    for test, times in found.times.items():
         before = old.get(test)
         new = _rounded(times[0] if len(times) == 1 else _typical(times, before))
         earlier = waiting.pop(test, None) if waiting else None
@@ -130,16 +159,26 @@ def update(
             else:
                 durations[test] = new
                 changed += 1
-    durations.update({test: _rounded(seconds) for test, seconds in skips.items() if test not in durations})
+    durations.update(
+        {test: _rounded(seconds) for test, seconds in found.skips.items() if test not in durations}
+    )
     added, size = len(durations) - len(old), len(durations)
     waiting |= held
+    overwritten = (
+        {test: seconds for test, seconds in old.items() if durations[test] != seconds} if stored else {}
+    )
+    replaced = beside.replaced | overwritten
     if keep is not None:
         durations = {test: seconds for test, seconds in durations.items() if keep(test)}
         if old and old.keys().isdisjoint(durations):
             raise ShardctlError(
                 "no key matches a collected test, so nothing was pruned. Run `durations check`."
             )
-        waiting = {test: seconds for test, seconds in waiting.items() if keep(test)}
+        waiting, replaced = (
+            {t: s for t, s in times.items() if t in durations} for times in (waiting, replaced)
+        )
         left = {setup: [test for test in learned.tests if keep(test)] for setup, learned in setups.items()}
         setups = {setup: Learned(setups[setup].seconds, tests) for setup, tests in left.items() if tests}
-    return Update(durations, SetupsFile(setups, waiting), added, changed, size - len(durations), held)
+    return Update(
+        durations, SetupsFile(setups, waiting, replaced), added, changed, size - len(durations), held
+    )

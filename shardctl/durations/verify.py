@@ -1,7 +1,7 @@
 """Proves that every test ran exactly once, or says what is amiss."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ class Planned(NamedTuple):
     stage: str | None
     tests: Sequence[Sequence[str]]
     estimates: Sequence[float]
+    #: Planned ids, by the id that a hook renames them to after the split.
+    renamed: Mapping[str, str]
 
 
 class ShardResults(NamedTuple):
@@ -32,6 +34,14 @@ class ShardResults(NamedTuple):
 
     def bad(self) -> list[Result]:
         return [result for result in self.results.values() if result.outcome in BAD_OUTCOMES]
+
+    def repeated(self) -> list[str]:
+        """The tests that one run finished more often than it collected them, as `--dist each` does."""
+        if len(self.results) == sum(len(attempt.results) for attempt in self.attempts):
+            return []
+        times = Counter((a.run, r.id) for a in self.attempts for r in a.results if r.outcome != "died")
+        listed = Counter(self.attempts[-1].tests)
+        return [test for (_, test), number in times.items() if number > max(1, listed[test])]
 
     def errors(self) -> list[str]:
         """What went wrong outside of any test, in the latest run."""
@@ -63,7 +73,14 @@ class Verification(NamedTuple):
 
 
 def _latest(attempts: Sequence[Attempt]) -> dict[str, Result]:
-    return {result[0]: result for attempt in attempts for result in attempt.results}
+    latest = {result[0]: result for attempt in attempts for result in attempt.results}
+    if len(latest) < sum(len(attempt.results) for attempt in attempts):
+        # Only a later run replaces a failure; a second result within one run does not.
+        last_run = {result.id: attempt.run for attempt in attempts for result in attempt.results}
+        for attempt in attempts:
+            failed = (result for result in attempt.results if result.outcome in ("failed", "timeout"))
+            latest.update({result.id: result for result in failed if last_run[result.id] == attempt.run})
+    return latest
 
 
 def _by_plan(plan: Planned, attempts: Sequence[Attempt], problems: list[str]) -> list[ShardResults]:
@@ -116,8 +133,10 @@ def _by_digests(stage: str | None, attempts: Sequence[Attempt], problems: list[s
             held = {test for attempt in attempts for test in (*attempt.tests, *attempt.dropped)}
             whole = digest(held) == started[0].suite
         if not whole:
+            dropped = sorted({test for attempt in attempts for test in attempt.dropped})
+            cause = f"; after the split, a hook or --lf dropped {some(dropped)}" if dropped else ""
             problems.append(
-                f"the shards{f' of {stage}' if stage else ''} together do not hold the tests that were split"
+                f"the shards of {stage or 'the run'} do not hold the tests that were split{cause}"
             )
     return shards
 
@@ -136,6 +155,7 @@ def _check(shards: list[ShardResults], found: Verification) -> None:
         found.missing.update(dict.fromkeys(absent, shard.name))
         if ran != expected:
             found.unplanned.update({test: shard.name for test in shard.results if test not in expected})
+        found.doubled.update({test: [shard.name] * 2 for test in shard.repeated()})
         # Without a plan, nobody knows what a silent shard held.
         if not shard.attempts and (absent or shard.estimate is None):
             found.missing_shards.append(shard.name)

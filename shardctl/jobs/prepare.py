@@ -76,7 +76,7 @@ def prepare(
     steps: dict[object, list[str]] = {None: []}
     for test in tests:
         if only is None or test.id in only:
-            steps.setdefault(test.entry if test.entry and test.entry.isolation else None, []).append(test.id)
+            steps.setdefault(test.id if test.entry and test.entry.isolation else None, []).append(test.id)
     job.tests = sum(map(len, steps.values()))
     builder, commands = Commands(split, record=str(job.results)), []
     for number, ids in enumerate([ids for ids in steps.values() if ids] or [[]], 1):

@@ -84,7 +84,10 @@ class Run:
         for name in self.settings["shards"]:
             stored = read_own(self.folder / "shards" / name / "state.json", "shardctl_job")
             del stored["shardctl_job"]
-            self.jobs.append(Job(self.folder / "shards" / name, **stored))
+            try:
+                self.jobs.append(Job(self.folder / "shards" / name, **stored))
+            except TypeError:
+                raise ShardctlError(f"the state of {name} in {shown(self.folder)} is damaged.") from None
 
     @staticmethod
     def new_folder(project: Project) -> Path:

@@ -39,7 +39,7 @@ def _time_limit(split: Split | None, test: str) -> float | None:
 
 def outcome(job: Job, seen: Seen, split: Split | None = None) -> tuple[str, str]:
     """Of a job that is over. It has passed only if its exit code and its records both say so."""
-    if job.file("cancel").exists() and job.exit_code() != 0:
+    if job.file("cancel").exists() and job.exit_code() not in (0, 1):
         return CANCELLED, job.file("cancel").read_text()
     if seen.state != ENDED:
         return seen.state, seen.reason
@@ -75,7 +75,7 @@ def cancel(backend: Backend, jobs: Sequence[Job], why: str) -> None:
     for job in jobs:
         if not job.file("cancel").exists():
             write_atomic(job.file("cancel"), why)
-    backend.stop(jobs)
+    backend.stop([job for job in jobs if job.launched or job.handle])
 
 
 class Runner:
@@ -126,6 +126,7 @@ class Runner:
         )
         job.launched = True
         job.save()  # first, so that whoever comes after a crash looks for it
+        job.launched = False  # in case it is refused
         job.launched = self.backend.launch(job)
         job.save()
         if job.launched:

@@ -10,12 +10,18 @@ from shardctl.sharding.shell import quote
 _HIDE_SECRETS = """\
 hide_secrets() {
   trap '' INT TERM
-  local name part line parts=()
+  local name part line size parts=() ends=()
   for name in "$@"; do
     while IFS= read -r part; do [ -z "$part" ] || parts+=("$part"); done <<<"${!name}"
   done
+  for part in "${parts[@]}"; do # pytest shortens long values to abc...xyz
+    for ((size = ${#part} < 121 ? ${#part} - 1 : 120; size > 3; size--)); do
+      ends+=("${part:0:size}..." "...${part: -size}")
+    done
+  done
   while IFS= read -r line || [ -n "$line" ]; do
     for part in "${parts[@]}"; do line=${line//"$part"/***}; done
+    [[ $line != *...* ]] || for part in "${ends[@]}"; do line=${line//"$part"/...***...}; done
     printf '%s\\n' "$line"
   done
 }"""

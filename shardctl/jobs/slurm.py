@@ -24,6 +24,7 @@ _STATES = {
     **dict.fromkeys((*_NODE_FAULTS, "OUT_OF_MEMORY"), LOST),
     "CANCELLED": CANCELLED,
 }
+_UNSURE = "?"  # the handle of a job that sbatch may or may not have accepted
 Choice = tuple[str | None, str | None]
 
 
@@ -59,7 +60,7 @@ class Slurm:
         self._chosen: dict[str, Choice] = {}
         self._left: set[str] = set()  # ids of submissions that were given up
         self._faults: Counter[str] = Counter()
-        self._unsure: set[str] = set()
+        self._has_queued = False
         self._pause, self._next_poll = FIRST_PAUSE, 0.0
         self._submit_pause, self._next_submit, self._why_not = FIRST_PAUSE, 0.0, ""
 
@@ -106,30 +107,37 @@ class Slurm:
         self._submit_pause = min(self._submit_pause * 2, LONGEST_PAUSE)
         return False
 
+    def _submit(self, job: Job) -> str:
+        # A submission that timed out may have been accepted all the same.
+        if job.handle == _UNSURE and (earlier := self._queue([job]).get(job.name)):
+            return earlier.id
+        job.handle = _UNSURE
+        # The name is given again here, where no configured argument or variable can override it.
+        answer = call("sbatch", "--parsable", f"--job-name={_slurm_name(job)}", str(job.file("sh")))
+        return answer.strip().rpartition("\n")[2].partition(";")[0]
+
     def launch(self, job: Job) -> bool:
         choice = self._choice(job)
         try:
-            # A submission that timed out may have been accepted all the same.
-            earlier = self._queue([job]).get(job.name) if job.name in self._unsure else None
-            self._unsure.add(job.name)
-            job.handle = (
-                earlier.id
-                if earlier
-                else call("sbatch", "--parsable", str(job.file("sh"))).split()[-1].split(";")[0]
-            )
-        except Full as error:
-            self._unsure.discard(job.name)
-            self._full.add(choice)
-            return self._back_off(error) if self._choice(job) == choice else False
-        except PassingFault as error:
+            job.handle = self._submit(job)
+        except (Full, PassingFault) as error:
+            if isinstance(error, Full):
+                job.handle = ""
+                self._full.add(choice)
+                if self._choice(job) != choice:
+                    return False
+                if self._has_queued:
+                    return self._back_off(error)  # our own jobs will make room
             self._faults[f"submit {job.name}"] += 1
             if self._faults[f"submit {job.name}"] >= MAX_SUBMIT_FAULTS:
                 raise ShardctlError(
                     f"gave up submitting {job.name} after {MAX_SUBMIT_FAULTS} tries: {error}"
                 ) from None
             return self._back_off(error)
-        self._unsure.discard(job.name)
-        self._chosen[job.name], job.reason = choice, "submitted"
+        except ShardctlError:
+            job.handle = ""
+            raise
+        self._chosen[job.name], job.reason, self._has_queued = choice, "submitted", True
         self._submit_pause = self._pause = FIRST_PAUSE
         self._next_poll = time.monotonic() + FIRST_PAUSE
         return True
@@ -180,6 +188,7 @@ class Slurm:
         return Seen(state, reasons.get(state, f"Slurm job {queued.id}: {queued.state}"), again)
 
     def poll(self, jobs: Sequence[Job]) -> dict[str, Seen]:
+        self._has_queued = bool(jobs)
         # pytest's own verdicts need no word from Slurm. Any other end may have been Slurm's doing.
         news = {job.name: Seen(ENDED) for job in jobs if job.exit_code() in (0, 1)}
         others = [job for job in jobs if job.name not in news]

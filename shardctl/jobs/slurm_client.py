@@ -1,12 +1,13 @@
 """Calls Slurm's commands, and sorts their refusals and waiting reasons by what to do about them."""
 
+import os
 import re
 import subprocess
 
 from shardctl.errors import ShardctlError
 
 CALL_SECONDS = 120
-_AUTHENTICATION = r"(?i)authenticat|munge|credential|access/permission denied"
+_AUTHENTICATION = r"(?i)authenticat|munge|credential"
 _PASSING = (
     r"(?i)timed out|unable to contact|temporarily|zero bytes|connection (?:failure|refused|reset)"
     r"|transport endpoint|standby mode|try again"
@@ -34,6 +35,12 @@ def call(*words: str) -> str:
     try:
         done = subprocess.run(
             words,
+            # A user's own defaults, such as SQUEUE_PARTITION, would hide our jobs from us.
+            env={
+                name: value
+                for name, value in os.environ.items()
+                if not name.startswith(("SQUEUE_", "SCANCEL_"))
+            },
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

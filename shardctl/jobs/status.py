@@ -30,6 +30,7 @@ def status(run: Run, backend: Backend) -> list[ShardStatus]:
             job.state, job.reason = seen.state, seen.reason
         elif seen:
             job.state, job.reason = outcome(job, seen)
+            job.ended = job.file("log").stat().st_mtime if job.file("log").exists() else job.started
         elif job.file("cancel").exists():
             job.state, job.reason = CANCELLED, job.file("cancel").read_text()
         elif not (has_runner or job.launched):

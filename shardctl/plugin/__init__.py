@@ -35,6 +35,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--shardctl-run-bug", metavar="BUG", action="append", default=[], help="run this bug's waived tests")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    option = early_config.known_args_namespace
+    if option.shardctl_record and not (option.shardctl_probe or option.help or option.collectonly):
+        from shardctl.plugin.recorder import announce
+
+        announce(early_config)
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", f"{RESOURCE}(*key): the test needs this resource from shardctl_pool")
     config.addinivalue_line("markers", "shardctl_together(name): setup_aware keeps these tests in one shard")
@@ -99,9 +108,9 @@ def _nodes(items: list[pytest.Item]) -> Iterator[pytest.Item | pytest.Collector]
 
 
 @pytest.fixture(scope="session")
-def shardctl_pool(pytestconfig: pytest.Config) -> "Iterator[Pool]":
+def shardctl_pool(request: pytest.FixtureRequest) -> "Iterator[Pool]":
     """Keeps one started resource warm between tests. See `Pool.get`."""
     from shardctl.plugin.pool import Pool
 
-    with Pool(pytestconfig) as pool:
+    with Pool(request.session) as pool:
         yield pool

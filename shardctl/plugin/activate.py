@@ -26,10 +26,14 @@ def activate(config: pytest.Config, start: Path) -> None:
         from shardctl.plugin.timeouts import HardTimeouts
 
         register(HardTimeouts(config), "shardctl-timeouts")
-    if option.shardctl_record and not option.collectonly and not config.pluginmanager.hasplugin("dsession"):
-        from shardctl.plugin.recorder import Recorder
+    if option.shardctl_record:
+        from shardctl.plugin.recorder import Recorder, withdraw
 
-        register(Recorder(shard, project, tags), "shardctl-recorder")  # under xdist, each worker records
+        # Under xdist, each worker records. With the others, no test really runs.
+        if config.pluginmanager.hasplugin("dsession") or option.collectonly or option.setuponly:
+            withdraw(config)
+        else:
+            register(Recorder(shard, project, tags), "shardctl-recorder")
     if project.has_waivers or shard.source or option.shardctl_run_bug:
         from shardctl.plugin.waiving import Waiving
 

@@ -31,8 +31,9 @@ class Listing:
         ids = [item.nodeid for item in collected]
         names = list(map(shard.name, collected, ids))
         found = match(self._entries, *((ids, names) if self._list.printed else (names, ids)))
-        # The tests of a module that skipped itself are unknown, not gone.
-        dead = [name for name, tests in found.items() if not tests and shard.files.get(path_of(name), True)]
+        # The tests of a module or folder that skipped itself are unknown, not gone.
+        unknown = {path for path, imported in shard.files.items() if not imported}
+        dead = [name for name, tests in found.items() if not tests and unknown.isdisjoint(containers(name))]
         if dead:
             raise no_match(
                 self._list.name, {self._entries[name]: name for name in dead}, lambda n: nearest(n, names)

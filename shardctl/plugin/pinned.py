@@ -9,6 +9,7 @@ from shardctl.ids import digest, path_of
 from shardctl.plugin.shard import Shard
 from shardctl.plugin.watch import Items
 from shardctl.project import Project
+from shardctl.sharding.algorithms import SETUP_AWARE
 from shardctl.sharding.plan import fingerprint, load_plan
 from shardctl.sharding.spec import Spec
 
@@ -28,6 +29,7 @@ class Pinned:
             raise ShardctlError(
                 f"{path} has been replaced since this command was made. Make the command again."
             )
+        shard.keeps_order = self._split.spec.algorithm == SETUP_AWARE
         tests = self._split.suite.tests
         self._own = [tests[index] for index in self._split.groups[shard.group - 1]]
         self._own_files = {path_of(test.name) for test in self._own}
@@ -37,7 +39,9 @@ class Pinned:
         if name in self._own_files or file.nodeid in self._own_files:
             return True
         if name not in self._idle:
-            return False
+            # pytest takes any test*.txt for a doctest file, so only its content can tell.
+            may_be_data = self._split.suite.files is not None and name not in self._split.suite.files
+            return may_be_data and not name.endswith(".py")
         # A module that skipped itself for the planner may hold tests here, and one shard must look.
         skipped = not (self._split.suite.files or {}).get(name)
         return (skipped and self._shard.group == 1) or fingerprint(self._base / name) != self._idle[name]
@@ -51,9 +55,8 @@ class Pinned:
         if suite.files is not None:  # a list is closed: what it leaves out is no part of the suite
             planned = {test.id for test in suite.tests}
             changes["the plan never saw these tests"] = [test for test in by_id if test not in planned]
-            changes["the suite has gained test files"] = [
-                name for name in shard.files if name not in suite.files
-            ]
+            gained = [name for name in shard.files if name not in suite.files and name.endswith(".py")]
+            changes["the suite has gained test files"] = gained
         if found := [f"{what}: {some(names)}" for what, names in changes.items() if names]:
             raise ShardctlError(
                 f"{self._path} no longer fits the suite: {'; '.join(found)}.\n"

@@ -1,5 +1,6 @@
 """Keeps one exclusive resource, such as a model on a GPU, warm between tests."""
 
+import re
 import signal
 import threading
 from collections.abc import Callable, Hashable
@@ -16,12 +17,17 @@ def _marked_key(item: pytest.Item) -> Any:
     marker = item.get_closest_marker("shardctl_resource")
     if marker is None:
         return None
-    return marker.args[0] if len(marker.args) == 1 else marker.args
+    key = (*marker.args, *sorted(marker.kwargs.items()))
+    return key[0] if len(key) == 1 else key
+
+
+def _label(key: Hashable) -> str:
+    return re.sub(" at 0x[0-9a-fA-F]+", "", repr(key))  # the same in every process
 
 
 def resource_of(item: pytest.Item) -> str | None:
     key = _marked_key(item)
-    return None if key is None else repr(key)
+    return None if key is None else _label(key)
 
 
 class _KeyTracker:
@@ -31,17 +37,22 @@ class _KeyTracker:
 
 
 def group_by_resource(session: pytest.Session) -> None:
-    session.items.sort(key=lambda item: resource_of(item) or "")
+    shard = session.config.pluginmanager.get_plugin("shardctl-shard")
+    if not (shard and shard.keeps_order):
+        # Tests that cannot be parted may depend on their order.
+        session.items.sort(
+            key=lambda i: "" if i.get_closest_marker("shardctl_together") else resource_of(i) or ""
+        )
     session.config.pluginmanager.register(_KeyTracker())
 
 
 class Pool(AbstractContextManager["Pool"]):
-    def __init__(self, config: pytest.Config) -> None:
-        self._config = config
+    def __init__(self, session: pytest.Session) -> None:
+        self._session, self._config = session, session.config
         self._cleanup = ExitStack()
         self._key: Any = None
         self._resource: Any = None
-        self._catches_sigterm = False
+        self._caught: list[int] = []
 
     def get(
         self,
@@ -64,8 +75,9 @@ class Pool(AbstractContextManager["Pool"]):
             with self._timing("setup", key), ExitStack() as cleanup:
                 self._resource = start(key, cleanup)
                 self._cleanup, self._key = cleanup.pop_all(), key
+            self._session.addfinalizer(self.stop)  # before the session fixtures that `start` may have used
         if meter := self._config.pluginmanager.get_plugin("shardctl-meter"):
-            meter.use_pooled(repr(key))
+            meter.use_pooled(_label(key))
         return self._resource  # type: ignore[no-any-return]
 
     def stop(self) -> None:
@@ -82,19 +94,20 @@ class Pool(AbstractContextManager["Pool"]):
 
     def _timing(self, phase: str, key: Hashable) -> Any:
         meter = self._config.pluginmanager.get_plugin("shardctl-meter")
-        return meter.timing_pooled(phase, repr(key)) if meter else nullcontext()
+        return meter.timing_pooled(phase, _label(key)) if meter else nullcontext()
 
     def __enter__(self) -> "Pool":
         # Schedulers stop a job with SIGTERM, which would skip every teardown.
-        in_main = threading.current_thread() is threading.main_thread()
-        if in_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
-            self._catches_sigterm = True
+        if threading.current_thread() is threading.main_thread():
+            numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+            self._caught = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+        for number in self._caught:
+            signal.signal(number, signal.default_int_handler)
         return self
 
     def __exit__(self, *exception: object) -> None:
         try:
             self.stop()
         finally:
-            if self._catches_sigterm:
-                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            for number in self._caught:
+                signal.signal(number, signal.SIG_DFL)

@@ -2,8 +2,10 @@
 
 import json
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import suppress
 from json.encoder import encode_basestring_ascii
+from pathlib import Path
 from time import perf_counter, time  # bound now, before any test can freeze the clock
 from typing import Any
 
@@ -18,33 +20,64 @@ from shardctl.plugin.waiving import WAIVED
 from shardctl.project import Project
 
 MAX_MESSAGE = 2000
+_ANNOUNCEMENT = pytest.StashKey[Path]()
+
+
+def _begin(option: Any, cwd: Path) -> tuple[Path, dict[str, Any]]:
+    """A new record's file, and the header of a shard that has collected nothing yet."""
+    group, folder = getattr(option, "group", None) or 1, cwd / option.shardctl_record
+    name = f"{option.shardctl_stage or 'shard'}-{group}-{os.urandom(6).hex()}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ShardctlError(f"cannot record into {folder}: {error.strerror}.") from None
+    place = {"stage": option.shardctl_stage, "group": group, "splits": getattr(option, "splits", None) or 1}
+    header = {"shardctl_record": 1, "run": name, "started": time(), **place, "split": None, "suite": ""}
+    return folder / f"{name}.jsonl", header | {"platforms": [], "rootdir": ".", "tests": [], "dropped": []}
+
+
+def announce(config: pytest.Config) -> None:
+    """Leave word that a shard has begun, or an older record would vouch for one that dies while it starts."""
+    with suppress(ShardctlError):  # the recorder will say so
+        path, header = _begin(config.known_args_namespace, config.invocation_params.dir)
+        path.write_text(
+            json.dumps(header | {"errors": ["pytest ended before it had collected its tests"]}) + "\n"
+        )
+        config.stash[_ANNOUNCEMENT] = path
+
+
+def withdraw(config: pytest.Config) -> None:
+    if path := config.stash.get(_ANNOUNCEMENT, None):
+        path.unlink(missing_ok=True)
+
+
+def _secret_pieces(secret: str) -> Iterator[str]:
+    """A secret's lines, and their ends as pytest shortens long values: `abc...xyz`."""
+    for line in filter(None, secret.splitlines()):
+        yield line
+        for size in range(min(len(line) - 1, 120), 3, -1):
+            yield from (f"{line[:size]}...", f"...{line[-size:]}")
 
 
 class Recorder:
     def __init__(self, shard: Shard, project: Project, tags: frozenset[str]) -> None:
         self._shard, self._project, self._tags = shard, project, tags
         config = shard.config
-        self._started, self._origin = time(), perf_counter()
-        folder = config.invocation_params.dir / config.option.shardctl_record
-        name = f"{config.option.shardctl_stage or 'shard'}-{shard.group}-{os.urandom(6).hex()}"
-        self._run: str = getattr(config, "workerinput", {}).get("testrunuid", name)
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            self._file = open(folder / f"{name}.jsonl", "xb", buffering=0)  # noqa: SIM115
-        except OSError as error:
-            raise ShardctlError(f"cannot record into {folder}: {error.strerror}.") from None
+        path, self._header = _begin(config.option, config.invocation_params.dir)
+        self._origin = perf_counter()
+        self._file = open(path, "xb", buffering=0)  # noqa: SIM115
         config.add_cleanup(self._file.close)
         self._meter = Meter()
         config.pluginmanager.register(self._meter, "shardctl-meter")
         secrets = [os.environ.get(name, "") for name in project.setting("pytest", "secrets", ())]
-        self._secrets = [line for secret in secrets for line in secret.splitlines() if line]
+        self._secrets = [piece for secret in secrets for piece in _secret_pieces(secret)]
         self._needs: dict[tuple[Setup, ...], int] = {(): 0}
         self._errors: list[str] = []
         self._reports: list[pytest.TestReport] = []
 
     def _hidden(self, text: str) -> str:
         for secret in self._secrets:
-            text = text.replace(secret, "***")
+            text = text.replace(secret, "...***..." if "..." in (secret[:3], secret[-3:]) else "***")
         return text
 
     def _write(self, *lines: object) -> None:
@@ -57,13 +90,8 @@ class Recorder:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         shard, config = self._shard, session.config
-        header = {
-            "shardctl_record": 1,
-            "run": self._run,
-            "started": self._started,
-            "stage": config.option.shardctl_stage,
-            "group": shard.group,
-            "splits": shard.splits,
+        header = self._header | {
+            "run": getattr(config, "workerinput", {}).get("testrunuid", self._header["run"]),
             "split": shard.split,
             "suite": shard.suite,
             "platforms": sorted(self._tags),
@@ -73,6 +101,10 @@ class Recorder:
             "dropped": shard.dropped,
         }
         self._file.write(f"{json.dumps(header)}\n".encode())
+        withdraw(config)
+
+    def pytest_runtest_logstart(self) -> None:
+        self._meter.shared = 0.0  # again for each rerun, as only the last attempt's times count
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._reports.append(report)
@@ -125,5 +157,5 @@ class Recorder:
         self._file.write(f',"{outcome}",{numbers},{self._needs[needs]},{details}]\n'.encode())
         if meter.events:
             self._write(*meter.events)
-        meter.events, meter.pooled, meter.shared, self._reports = [], [], 0.0, []
+        meter.events, meter.pooled, self._reports = [], [], []
         return result

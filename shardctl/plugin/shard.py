@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import pytest
 
-from shardctl.errors import ShardctlError
+from shardctl.errors import ShardctlError, some
 from shardctl.files import parse_json, read_text
 from shardctl.ids import digest
 from shardctl.plugin.watch import Items, Watch
@@ -27,6 +27,8 @@ class Shard(Watch):
     def __init__(self, config: pytest.Config, base: Path) -> None:
         super().__init__(config, base)
         self.source: Source | None = None
+        #: The source has put the tests in their final order.
+        self.keeps_order = False
         self.group: int = getattr(config.option, "group", None) or 1
         self.splits: int = getattr(config.option, "splits", None) or 1
         #: Digests of the predicted split, and of the tests that were split.
@@ -72,6 +74,8 @@ class Shard(Watch):
         _, _, rest = expected.partition("-")
         if rest == f"{self.suite}-{digest(self.ids.values())}":
             return
+        if self.broken:
+            raise ShardctlError(f"pytest could not collect {some(self.broken)}. Its error is above.")
         if rest.startswith(f"{self.suite}-"):
             cause = (
                 "pytest-split chose other tests for it. The durations have changed, "

@@ -20,6 +20,8 @@ class Watch(ABC):
         self.files: dict[str, bool] = {}
         #: The files that were not imported, because none of their tests is wanted.
         self.passed_over: set[str] = set()
+        #: The files that failed to import.
+        self.broken: list[str] = []
         #: Every item, before anything was deselected.
         self.collected: Items = []
         self._base = base
@@ -75,6 +77,7 @@ class Watch(ABC):
         if not report.passed:
             path = relative(self.config.rootpath / path_of(report.nodeid), self._base)
             self.files[path_of(report.nodeid) if path.startswith("../") else path] = False
+            self.broken += [report.nodeid] * report.failed
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: Items) -> Generator[None]:

@@ -9,9 +9,14 @@ from pathlib import Path
 
 from shardctl.errors import ShardctlError
 from shardctl.files import shown
-from shardctl.sharding.pytest_args import predict_setup
+from shardctl.sharding.pytest_args import narrows, predict_setup
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.suite import Suite, Test
+
+_AS_SCRIPT = (
+    "import sys; sys.path[:] = filter(None, sys.path); "
+    "import runpy; runpy.run_module('pytest', run_name='__main__', alter_sys=True)"
+)
 
 
 def configured_words(spec: Spec, addopts: list[str] | None = None) -> list[str]:
@@ -27,6 +32,19 @@ def configured_words(spec: Spec, addopts: list[str] | None = None) -> list[str]:
 
 def collect(spec: Spec, files: Collection[str] = (), split: Mapping[str, object] | None = None) -> Suite:
     """Collect everything, or only the named files. With `split`, pytest-split really splits."""
+    as_module = spec.launcher[-1:] == ["-m"]
+    try:
+        return _collect(spec, files, split, as_module)
+    except ShardctlError as error:
+        if as_module or not re.search("ModuleNotFoundError|ImportError", str(error)):
+            raise
+    # Some projects count on `python -m pytest`, which adds the working directory to the import path.
+    return _collect(spec, files, split, as_module=True)._replace(as_module=True)
+
+
+def _collect(
+    spec: Spec, files: Collection[str], split: Mapping[str, object] | None, as_module: bool
+) -> Suite:
     import subprocess
     import tempfile
 
@@ -40,15 +58,16 @@ def collect(spec: Spec, files: Collection[str] = (), split: Mapping[str, object]
         }
         question.write_text(json.dumps(request), encoding="utf-8")
         words = [spec.filled(word, 1, scratch) for word in spec.args] + list(spec.extra_args)
-        words += [str(spec.project.base / path) for path in files]
+        if not narrows(spec.cwd, spec.extra_args):
+            words += [str(spec.project.base / path) for path in files]
         if spec.own_list_option and spec.test_list:  # such a conftest may make tests from the list
             Path(scratch, "list.txt").write_text(spec.test_list.text(), encoding="utf-8")
             words.append(f"{spec.own_list_option}={scratch}/list.txt")
+        start = ["-m", "pytest"] if as_module else ["-c", _AS_SCRIPT]
         done = subprocess.run(
             [
                 sys.executable,
-                "-m",
-                "pytest",
+                *start,
                 "-p",
                 "shardctl",
                 "--collect-only",

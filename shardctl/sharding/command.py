@@ -95,7 +95,8 @@ class Commands:
         if self._listing:
             words.append(f"{spec.own_list_option or '--shardctl-test-list'}={self._list_file(self._listing)}")
         if path := spec.durations:
-            text = project.once(("text", spec.cwd / path), lambda: read_exact(spec.cwd / path))
+            file = spec.cwd / path
+            text = project.once(("text", file), lambda: read_exact(file))
             if text.startswith(BOM):  # pytest-split would crash on it
                 path = self._render("durations.json", text.removeprefix(BOM))
             words.append(f"--durations-path={path}")  # as two words, it can move pytest's rootdir

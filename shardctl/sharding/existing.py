@@ -41,6 +41,7 @@ def with_command(spec: Spec, command: str, source: str, durations_dir: Path) -> 
     names_algorithm = any(word.startswith("--splitting-algorithm") for word in words)
     spec, words = spec.given_words(source, words)
     spec.check_group()
+    words = [word for word in words if word != "--version"]  # how --no-guard ends an empty shard
     kept = [f"{option}={found[option]}" for option in file_options if option in found]
     spec = spec._replace(
         existing=parts._replace(args=[*words, *spec.extra_args, *kept]),

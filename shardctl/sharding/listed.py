@@ -8,7 +8,7 @@ from shardctl.errors import ShardctlError, count, nearest, some
 from shardctl.ids import containers, function_of, path_of, rebase
 from shardctl.project import Project
 from shardctl.sharding.collection import collect, configured_words
-from shardctl.sharding.pytest_args import filters, predict_setup
+from shardctl.sharding.pytest_args import filters, narrows, predict_setup
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.suite import Test
 from shardctl.sharding.testlist import TestList
@@ -61,8 +61,13 @@ class Listed:
         self._spec, self._listing = spec, listing
         self._tree = source_tree(spec.project)
         self.notes: list[str] = []
+        self.as_module = False
         if listing.suite:
             self.tests, self._here = listing.suite.tests, True
+            if listing.suite.files is None:
+                self.notes.append(
+                    f"{listing.name} was edited or cut short, so only the tests left in it count."
+                )
             return
         entries = wanted(spec.project, listing, spec.tags())
         words = [*spec.args, *spec.extra_args]
@@ -75,7 +80,10 @@ class Listed:
             self.tests = [
                 self._test(name, entry, folders[path_of(name)], rootdir) for name, entry in entries.items()
             ]
-        active = [] if listing.printed else filters(configured_words(spec) + words)
+        # What pytest printed has been through the configured filters, but not through those typed now.
+        active = filters(spec.extra_args if listing.printed else configured_words(spec) + words)
+        if not spec.existing and narrows(spec.cwd, spec.extra_args):
+            active = list(spec.extra_args)
         if spec.assume_functions or not self._here:
             if active:
                 self.notes.append(f"assumed that {' '.join(active)} deselects nothing in {listing.name}.")
@@ -119,6 +127,7 @@ class Listed:
             raise ShardctlError(
                 f"pytest was asked {question}, but {some(skipped)} skips itself here. {_WAYS_OUT}"
             )
+        self.as_module = suite.as_module
         asked = [test for test in self.tests if path_of(test.name) in files]
         names = [test.name for test in suite.tests]
         found = match([test.name for test in asked], names)
@@ -133,7 +142,10 @@ class Listed:
             for index in found.get(test.name, ()):
                 real = suite.tests[index]
                 own_id = test.id if real.name == test.name else self._id_inside(test, real)
-                tests.setdefault(real.name, real._replace(id=own_id, entry=test.entry, rank=0))
+                tests.setdefault(
+                    real.name,
+                    real._replace(id=own_id, entry=test.entry, rank=0, renamed=real.renamed and None),
+                )
         self.tests = list(tests.values())
 
     @staticmethod

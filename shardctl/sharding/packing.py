@@ -193,7 +193,7 @@ def pack(splits: int, work: Sequence[int], needs: Sequence[Needs], cost: Sequenc
                 slowest, best = found
             else:
                 low = capacity + 1
-            if slowest - low <= slowest * _PRECISION + 1:
+            if slowest - low <= slowest * _PRECISION + 1 or (best and problem.steps > 3 * _EFFORT):
                 break
             capacity = min((low + slowest) // 2, low * 2)
     return min([problem.finished(best), plain], key=problem.slowest) if best else plain

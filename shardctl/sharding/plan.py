@@ -86,14 +86,14 @@ def _damaged(path: Path) -> ShardctlError:
 def _promise(plan: dict[str, Any], path: Path) -> Planned:
     try:
         shards = plan["shards"]
-        dropped = {
-            test for s in shards for test, details in s["details"].items() if details.get("renamed") == ""
-        }
-        tests = [[test for test in shard["tests"] if test not in dropped] for shard in shards]
+        renamed = {t: d["renamed"] for shard in shards for t, d in shard["details"].items() if "renamed" in d}
+        tests = [[test for test in shard["tests"] if renamed.get(test) != ""] for shard in shards]
         if split_digest(tests) == plan["digest"]:
-            return Planned(
-                plan["digest"], plan["pytest"]["stage"], tests, [float(s["estimate"]) for s in shards]
+            estimates, back = (
+                [float(shard["estimate"]) for shard in shards],
+                {new: t for t, new in renamed.items()},
             )
+            return Planned(plan["digest"], plan["pytest"]["stage"], tests, estimates, back)
     except _DAMAGE:
         pass
     raise _damaged(path)

@@ -66,6 +66,11 @@ def _folders(cwd: Path, words: Sequence[str]) -> Iterator[Path]:
             yield Path(path if os.path.isdir(path) else os.path.dirname(path))
 
 
+def narrows(cwd: Path, words: Sequence[str]) -> bool:
+    """Whether the words choose which files pytest collects."""
+    return any(word.startswith("--ignore") for word in words) or any(_folders(cwd, words))
+
+
 def _find_config(start: Path) -> Path | None:
     fallback = None
     for folder in map(str, (start, *start.parents)):

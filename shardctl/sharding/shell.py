@@ -8,7 +8,8 @@ from shardctl.errors import ShardctlError
 from shardctl.files import split_lines
 
 _PIECE = r"""(?sx)
-      (?P<space>\s+|\\\n) | (?P<operator>\d*[<>]&?|[;&|]+) | '(?P<single>[^']*)'
+      (?P<space>\s+|\\\n) | (?P<redirection>[\d&]?[<>]+&?\s*[^\s;&|<>]*) | (?P<operator>[;&|]+)
+    | '(?P<single>[^']*)'
     | \$'(?P<ansi>(?:[^'\\]|\\.)*)' | "(?P<double>(?:[^"\\]|\\.)*)" | \\(?P<escaped>.)
     | (?P<plain>[^\s'"\\;&|<>$]+|\$) | (?P<open>.)
 """
@@ -34,7 +35,7 @@ def _unescape(text: str) -> str:
 
 
 def _words(command: str) -> Iterator[str | None]:
-    """Words, and None for each operator."""
+    """Words, and None for each operator. Redirections are passed over."""
     word: list[str] = []
     for piece in re.finditer(_PIECE, command + " "):
         kind = str(piece.lastgroup)
@@ -47,7 +48,7 @@ def _words(command: str) -> Iterator[str | None]:
             word.append(_unescape(text))
         elif kind == "ansi":
             word.append(re.sub(r"\\(.)", lambda found: _ANSI.get(found[1], found[1]), text))
-        elif kind not in ("space", "operator"):
+        elif kind not in ("space", "operator", "redirection"):
             word.append(text)
         else:
             if word:
@@ -76,6 +77,7 @@ class Parts(NamedTuple):
 def read_command(command: str) -> Parts:
     words = list(_words(command))
     starts = [at for at, word in enumerate(words) if word and re.fullmatch(r"([^=]*/)?py\.?test", word)]
+    starts = [at for at in starts if words[:at][-1:] != ["--with"]]  # uv run --with pytest pytest
     if not starts:
         raise ShardctlError("the pytest command lacks the word `pytest`.")
     env, folder, launcher = {}, ".", list[str]()
@@ -88,17 +90,27 @@ def read_command(command: str) -> Parts:
         else:
             launcher.append(word)
     after = [*words[starts[0] + 1 :], None]
-    plain = None not in words and not re.search(r"[$`]", re.sub(r"\$?'[^']*'", "", command))
+    plain = None not in words and not re.search(r"[$`<>]", re.sub(r"\$?'[^']*'", "", command))
     return Parts(env, folder, launcher, [str(word) for word in after[: after.index(None)]], plain)
+
+
+def _exports(script: str, variable: str) -> list[str]:
+    lines = split_lines("\n".join(split_lines(script)).replace("\\\n", ""))
+    return [line.strip() for line in lines if re.match(rf"\s*(export\s+)?{variable}\+?=", line)]
 
 
 def find_command(script: str, name: str) -> str:
     """The value of a launch script's `export pytestCommand="..."`, whose inner quotes may be bare."""
-    lines = split_lines("\n".join(split_lines(script)).replace("\\\n", ""))
-    lines = [line.strip() for line in lines if re.match(r"\s*(export\s+)?pytestCommand\+?=", line)]
+    lines = _exports(script, "pytestCommand")
     if len(set(lines)) != 1:
         raise ShardctlError(f"{name}: expected one line that exports pytestCommand, and found {len(lines)}.")
     found = re.fullmatch(r"""(?:export\s+)?pytestCommand=(["'])(.*)\1\s*;?(\s+#.*)?""", lines[0])
     if not found:
         raise ShardctlError(f"{name}: the value of pytestCommand must be in quotes, on one line.")
-    return _unescape(found[2]) if found[1] == '"' else found[2].replace(r"'\''", "'")
+    # These exports shape the split as much as the command's own assignments do.
+    exports = [
+        line for line in _exports(script, "(?:PYTEST_ADDOPTS|PYTHONHASHSEED)") if line.startswith("export")
+    ]
+    assignments = [str(list(_words(line))[1]).partition("=") for line in exports]
+    command = _unescape(found[2]) if found[1] == '"' else found[2].replace(r"'\''", "'")
+    return "".join(f"{variable}={quote(value)} " for variable, _, value in assignments) + command

@@ -165,6 +165,8 @@ class Splitter:
         guessed = frozenset(i for i, test in enumerate(suite.tests) if test.id not in self.durations)
         notes = [*self.spec.notes, *(self._listed.notes if self._listed else ()), *self._fit(len(guessed))]
         spec = self.spec._replace(splits=splits, algorithm=algorithm, notes=list(dict.fromkeys(notes)))
+        if suite.as_module or (self._listed and self._listed.as_module):
+            spec = spec._replace(launcher=[*spec.launcher, "python", "-m"])
         return Split(spec, suite, groups, seconds, guessed, estimates)
 
     def _as_pytest_split(
@@ -206,6 +208,6 @@ def settled(spec: Spec, addopts: list[str] | None = None, need_splits: bool = Fa
     spec, _ = spec.given_words("pytest's configuration", configured_words(spec, addopts), weak=True)
     spec = spec.given("default", weak=True, algorithm=algorithms.LEAST_DURATION)
     if need_splits and spec.splits is None:
-        raise ShardctlError("give the number of shards with --splits, or name a --stage or a --plan.")
+        raise ShardctlError("give the number of shards with --splits, or name a stage or a plan.")
     spec.check_group()
     return spec

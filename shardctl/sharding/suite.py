@@ -54,3 +54,5 @@ class Suite(NamedTuple):
     addopts: list[str] | None = None
     #: The names of tests that exist, but that `-k`, `-m` or a hook removed before the split.
     deselected: Sequence[str] = ()
+    #: Only `python -m pytest` can import it.
+    as_module: bool = False

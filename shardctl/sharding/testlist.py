@@ -13,7 +13,11 @@ from shardctl.sharding.suite import Suite, Test
 from shardctl.waivers.grammar import BadLine, Entry, format_entry, parse_line
 
 _HEADER = "# shardctl collect "
-_SUMMARY = r"(?m)^[= ]*(?:\d+(?:/\d+)? tests? collected|no tests collected)(.*) in \d.*$"
+_SUMMARY = r"(?m)^[= ]*(?:\d+(?:/\d+)?|no)\stests?\scollected\b.*\sin\s\d.*$"
+_NO_IDS = (
+    "this output of pytest lists no ids. It does with exactly one more -q than -v; "
+    "`shardctl collect` always does."
+)
 
 
 class TestList(NamedTuple):
@@ -49,15 +53,13 @@ def _printed_entries(text: str, summary: str, name: str) -> list[Entry]:
             break  # the warnings summary repeats ids
         if "::" in line and not line[0].isspace():
             entries.append(Entry(line, line=number, raw=line))
-    promised = re.search(r"\d+(?=[/ ])", summary.partition("collected")[0])
-    if promised and int(promised[0]) != len(entries):
-        # pytest's own count settles whether a line with `::` was a stray print.
-        entries = [entry for entry in entries if re.match(r"[^\s:]*::", entry.test)]
-        if int(promised[0]) != len(entries):
-            raise ShardctlError(
-                f"{name}: pytest counts {promised[0]} tests, but its output lists {len(entries)} ids. "
-                "It lists them with exactly one more -q than -v. `shardctl collect` always works."
-            )
+    # Both ids and stray prints may hold spaces before their `::`. pytest's own count tells which these are.
+    sure = [entry for entry in entries if re.match(r"[^\s:]*::", entry.test)]
+    promised = re.search(r"\d+", summary.partition("collected")[0])
+    if promised and not entries:
+        raise ShardctlError(f"{name}: {_NO_IDS}")
+    if promised and int(promised[0]) < len(entries):
+        return sure
     return entries
 
 
@@ -76,12 +78,14 @@ def _collected(name: str, header_line: str, entries: list[Entry]) -> TestList:
             else _detailed(entry)
             for entry in entries
         ]
-        suite = Suite(tests, dict(header["files"]), list(header["addopts"]))
+        suite = Suite(tests, dict(header["files"]), list(header["addopts"]), as_module=header["as_module"])
         # Once it is edited, it is no longer the whole suite, and only its forms still hold.
         whole = len(tests) == header["tests"] and not any(
             e.marker or e.timeout or e.isolation for e in entries
         )
-        return TestList(name, entries, None, True, suite if whole else Suite(tests), header["args"])
+        return TestList(
+            name, entries, None, True, suite if whole else suite._replace(files=None), header["args"]
+        )
     except (ValueError, KeyError, TypeError):
         raise ShardctlError(f"{name} is damaged. Write it again with `shardctl collect`.") from None
 
@@ -90,11 +94,13 @@ def read_test_list(path: str, cwd: Path) -> TestList:
     source = path if path == "-" else cwd / path
     name, text = shown(source), read_text(source)
     own_path = None if path == "-" or not (cwd / path).is_file() else path  # a pipe can be read only once
-    if " collected" in text and not text.lstrip().startswith(_HEADER):
-        plain = re.sub(r"\x1b\[[0-9;]*m", "", text)
+    lines = split_lines(text)
+    if "collected" in text and not text.lstrip().startswith(_HEADER):
+        plain = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(lines))
         if summary := re.search(_SUMMARY, plain):
             return TestList(name, _printed_entries(plain, summary[0], name), own_path, printed=True)
-    lines = split_lines(text)
+    if any(": " in line and re.fullmatch(r"\S+\.py: \d+", line) for line in lines[:5]):
+        raise ShardctlError(f"{name}: {_NO_IDS}")
     entries = parse_entries(lines, count(1), name)
     if text.lstrip().startswith(_HEADER):
         return _collected(name, next(line for line in lines if line.strip()), entries)._replace(path=own_path)
@@ -103,7 +109,7 @@ def read_test_list(path: str, cwd: Path) -> TestList:
 
 def dump_collected(suite: Suite, args: Sequence[str]) -> str:
     header = {"tests": len(suite.tests), "args": list(args), "addopts": suite.addopts, "files": suite.files}
-    lines = [_HEADER + json.dumps({"shardctl_collect": 1, **header})]
+    lines = [_HEADER + json.dumps({"shardctl_collect": 1, "as_module": suite.as_module, **header})]
     for test in suite.tests:
         form, details = test.assumed_form, test.details()
         # A comment with a lone bracket could be taken for the end of the test's parameters.

@@ -86,7 +86,7 @@ def _holding(table: StageTable, options: dict[str, Any], notes: list[str]) -> li
 
 
 def answer(table: StageTable, comment: Comment) -> Answer:
-    options, notes = comment.options, list[str]()
+    options, notes = comment.options, list(comment.notes)
     if comment.command != "run":
         return Answer(comment.command, [], options, True, notes)
     table.require_stages()

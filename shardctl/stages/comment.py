@@ -1,6 +1,7 @@
 """Reads a `/bot` comment as people type it."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from shardctl.errors import ShardctlError, nearest
@@ -47,6 +48,7 @@ class Comment(NamedTuple):
     command: str
     #: By name, without dashes in front and with `_` inside. Only those that were given.
     options: dict[str, Any]
+    notes: Sequence[str] = ()
 
 
 def _words(line: str) -> list[tuple[bool, str]]:
@@ -105,4 +107,13 @@ def parse_comment(text: str) -> Comment:
         options[key] = _value(option, known[option.lower()][0], values, options.get(key))
     if command == "skip" and "comment" not in options:
         raise ShardctlError('/bot skip needs a reason: --comment "why".')
-    return Comment(command, options)
+    later = [
+        other
+        for other in lines[lines.index(line) + 1 :]
+        if other.partition(" ")[0].partition("=")[0] in known
+    ]
+    return Comment(
+        command,
+        options,
+        [f"only the /bot line counts, so this was ignored: {other[:200]}" for other in later[:3]],
+    )

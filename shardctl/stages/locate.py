@@ -7,6 +7,7 @@ from typing import NamedTuple
 from shardctl.errors import ShardctlError, nearest
 from shardctl.ids import containers
 from shardctl.sharding.listed import wanted
+from shardctl.sharding.naming import named_from_root
 from shardctl.stages.table import Stage, StageTable
 from shardctl.waivers.existence import source_tree
 from shardctl.waivers.grammar import Entry
@@ -64,7 +65,8 @@ class Locator:
 
     def of_test(self, query: str) -> list[Place]:
         """By its id; failing that, by a function, class, file or folder; failing that, by a fragment."""
-        name, lower = self.table.project.test_name(query), query.lower()
+        project, lower = self.table.project, query.lower()
+        name = project.test_name(named_from_root(project, query) if "/" in query or ".py" in query else query)
         near = {
             stage: [test for test in names if name in test or lower in test.lower()]
             for stage, names in self._names([name, query]).items()

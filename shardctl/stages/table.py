@@ -112,9 +112,12 @@ class StageTable:
     def tags(self) -> set[str]:
         return {*self.names, *(tag for stage in self.stages for tag in stage.platforms)}
 
+    def declared_tags(self) -> set[str]:
+        return self.tags().union(self.project.settings.get("platforms") or ())
+
     def machine_tags(self) -> set[str]:
         """Declared platforms that no stage claims, such as sm90: any stage's machine might have them."""
-        return set(self.project.settings.get("platforms") or ()) - self.tags()
+        return self.declared_tags() - self.tags()
 
     def test_db(self, stage: Stage) -> "TestDb":
         from shardctl.stages.testdb import TestDb

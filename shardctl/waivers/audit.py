@@ -12,10 +12,11 @@ from shardctl.ids import rebase
 from shardctl.project import Project
 from shardctl.waivers.bugs import Bug
 from shardctl.waivers.edit import Edit, apply_edit
+from shardctl.waivers.existence import source_tree
 from shardctl.waivers.file import WaivesFile, until
 from shardctl.waivers.grammar import Entry
 from shardctl.waivers.history import open_history
-from shardctl.waivers.matching import Waivers
+from shardctl.waivers.matching import Waivers, applies
 from shardctl.waivers.trackers import State
 
 Tags = frozenset[str]
@@ -90,7 +91,11 @@ def audit(
 ) -> list[Verdict]:
     verdicts = []
     for waiver in waivers.entries:
-        gone = missing(waivers.project.test_name(waiver.test))
+        # Another platform may collect tests that this one does not.
+        here = applies(waiver, waivers.project.machine_platforms)
+        gone = (missing if here else source_tree(waivers.project).missing)(
+            waivers.project.test_name(waiver.test)
+        )
         reasons = ["passed in every run"] if waiver in passed else []
         reasons += [f"no longer exists: {gone}"] if gone else []
         if (day := until(waiver)) and day < today.isoformat():

@@ -100,20 +100,15 @@ class Branches:
 
     def removal_undone(self, branch: Branch, key: Key) -> Commit | None:
         """The base's commit that removed a waiver which the branch adds without having seen that."""
-        new = branch.changes[key].new
-        removals = [event for event in self._base_events.get(key, ()) if not event.change.new]
-        if not removals:
-            return None
+        bugs, events = self._versions.bugs, self._base_events.get(key, ())
+        removals = [commit for commit, change in events if not change.new]
+        new, held = branch.changes[key].entry, [old for event in events for old in event.change.old]
+        bug = bugs.of(new)
+        if not removals or not any(bug.same(bugs.of(old)) if bug else bugs.agree(new, old) for old in held):
+            return None  # under a bug that the base never had, it is a new waiver
         added = self.made_by(branch, key)
         seen = reachable(added.sha, self._graph) if added else set()
-        for commit, change in removals:
-            bug = self._versions.bugs.of(change.entry)
-            same_bug = (
-                bug.same(self._versions.bugs.of(new[0])) if bug else self._versions.same(change.old, new)
-            )
-            if same_bug and commit.sha not in seen:
-                return commit
-        return None
+        return next((commit for commit in removals if commit.sha not in seen), None)
 
     def has_landed(self, branch: Branch) -> bool:
         """Whether the base got this branch by a squash or a rebase, which leave no trace in the graph."""

@@ -10,10 +10,12 @@ from shardctl.waivers.file import until
 from shardctl.waivers.grammar import Entry
 
 _NUMBER_OR_KEY = r"(?:[A-Za-z][A-Za-z0-9_]*-)?[0-9]+"
-_LINK = r"(?i)https?://[^\s/()]+/[^\s()#<>]+"
+_LINK = r"(?i)https?://[^\s/()]+/[^\s()<>{}]+(?![^\s()<>])"
 _NAMED = rf"(?i:bug\s*)?#?({_NUMBER_OR_KEY})(?:$|\s*[:,;]|\s+-)"
 # Folders that a tracker adds to a link, or leaves out, for the same bug.
 _FILLER = r"/(?:bugs?|browse|issues?|pull|-|show_bug\.cgi)(?=/|$)"
+
+_AFTER_ID = rf"(/(?:bugs?|browse|issues?|pull)/{_NUMBER_OR_KEY})/\D.*"  # a title, or a tab
 
 
 class Bug(NamedTuple):
@@ -34,13 +36,13 @@ class Bug(NamedTuple):
 
 
 def _from_link(link: str) -> Bug:
-    link = link.rstrip(".,;:")
+    link = re.sub("#(?![/!]).*", "", link).rstrip(".,;:")  # a comment's anchor, but not a page's route
     address = link.partition("://")[2].lower().removeprefix("www.")
     page, _, query = address.partition("?")
     page = page.rstrip("/")
-    if number := re.search(rf"(?:^|&)(?:id|bug_?id|issue)=({_NUMBER_OR_KEY})(?:&|$)", query):
+    if number := re.search(rf"(?:^|&)(?:id|bug_?id|issue|selectedissue)=({_NUMBER_OR_KEY})(?:&|$)", query):
         tracker, bug_id = page, number[1]
-    elif found := re.fullmatch(rf"(.*)/({_NUMBER_OR_KEY})(?:/[^/]*)?", page):
+    elif found := re.fullmatch(rf"(.*)/({_NUMBER_OR_KEY})", re.sub(_AFTER_ID, r"\1", page)):
         tracker, bug_id = found.groups()
     else:
         return Bug(link.partition("://")[2].rstrip("/"), None, link)  # such as a chat thread
@@ -74,6 +76,10 @@ class Bugs:
         if found := re.fullmatch(rf"#?({_NUMBER_OR_KEY})", text):
             return self._number(found[1])
         # Other readers of waives.txt cut a line at `#` and a reason at `)`.
+        if re.search("#[/!]", text):
+            raise ShardctlError(
+                f"'{text}' needs its #, which a reason cannot hold. Give the bug's number or key."
+            )
         link = text.partition("#")[0].replace("(", "%28").replace(")", "%29")
         if not re.fullmatch(_LINK, link):
             raise ShardctlError(

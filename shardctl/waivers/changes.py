@@ -7,7 +7,7 @@ from shardctl.files import split_lines
 from shardctl.ids import containers
 from shardctl.project import Project
 from shardctl.waivers.bugs import Bugs
-from shardctl.waivers.file import parse_waiver
+from shardctl.waivers.file import parse_waiver, until
 from shardctl.waivers.grammar import BadLine, Entry
 
 #: A waiver's platform, and the name of what it covers.
@@ -29,6 +29,11 @@ class Change(NamedTuple):
     @property
     def verb(self) -> str:
         return "changed" if self.old and self.new else "added" if self.new else "removed"
+
+
+Changes = Mapping[Key, Change]
+#: A removed waiver's test stays waived; or a test that both sides waive ends up without a waiver.
+HIDDEN, UNCOVERED = "hidden-unwaive", "lost-waiver"
 
 
 class Versions:
@@ -79,24 +84,41 @@ class Versions:
         return {key: change for key, change in found.items() if not self.same(*change)}
 
     def terms(self, entries: list[Entry]) -> str:
-        return " and ".join(f"{entry.marker} ({self.bugs.label(entry)})" for entry in entries) or "not waived"
+        texts = [
+            f"{e.marker} ({self.bugs.label(e)})" + (f" until {until(e)}" if until(e) else "") for e in entries
+        ]
+        return " and ".join(texts) or "not waived"
 
 
-class Additions:
-    """The waivers that one side adds, to look up by the tests that they would keep waived."""
+def _covers(wide: Key, key: Key) -> bool:
+    return wide[0] in (None, key[0]) or (key[0] is None and wide[1] != key[1])
 
-    def __init__(self, changes: Mapping[Key, Change]) -> None:
-        self._platforms: dict[str, list[str | None]] = {}
-        for (platform, name), change in changes.items():
-            if not change.old:
-                self._platforms.setdefault(name, []).append(platform)
 
-    def hiding(self, changes: Mapping[Key, Change]) -> Iterator[tuple[Key, Key]]:
-        """Each removal among the other side's changes, with an added waiver that covers its test."""
-        for key, change in changes.items() if self._platforms else ():
-            for scope in () if change.new else containers(key[1]):
-                for platform in self._platforms.get(scope, ()):
-                    covers = platform in (None, key[0]) or (key[0] is None and scope != key[1])
-                    # A side that adds the wider waiver itself has only reworded its own.
-                    if covers and (platform, scope) not in changes:
-                        yield key, (platform, scope)
+def crossings(versions: Versions, own: Changes, others: Changes) -> Iterator[tuple[str, Key, Key]]:
+    """Each removal of one side that a change to another waiver, on the other side, would turn upside down."""
+
+    def same_bug(one: Change, other: Change) -> bool:
+        bug = versions.bugs.of(one.entry)
+        return bool(bug and bug.same(versions.bugs.of(other.entry)))
+
+    by_name: dict[str, list[Key]] = {}
+    for key in others.keys() - own.keys():  # a change that both sides make is nobody's surprise
+        by_name.setdefault(key[1], []).append(key)
+    for key, removal in own.items():
+        if removal.new:
+            continue
+        for wide in (
+            wide for scope in containers(key[1]) for wide in by_name.get(scope, ()) if _covers(wide, key)
+        ):
+            if not others[wide].old:
+                yield HIDDEN, key, wide
+            elif not others[wide].new and key not in others and same_bug(removal, others[wide]):
+                yield UNCOVERED, key, wide
+        if (
+            key in others and not others[key].new
+        ):  # they removed it too, but perhaps only to narrow or move it
+            inner = key[1].partition("::")[2]
+            for other in sorted((k for keys in by_name.values() for k in keys if not others[k].old), key=str):
+                related = key[1] in containers(other[1]) or (inner and other[1].partition("::")[2] == inner)
+                if related and same_bug(removal, others[other]):
+                    yield HIDDEN, key, other

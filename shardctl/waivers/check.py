@@ -43,11 +43,11 @@ def _own_problems(waivers: Waivers, platforms: set[str] | None) -> Iterator[Prob
             yield Problem(
                 entry.line, f"unknown platform '{entry.platform}'.{nearest(entry.platform, platforms)}"
             )
-        if day := until(entry):
+        if entry.comment and (given := re.search(r"(?i)\buntil=(\S*)", entry.comment)):
             try:
-                date.fromisoformat(day)
+                date.fromisoformat(until(entry) or "")
             except ValueError:
-                yield Problem(entry.line, f"until={day} is not a date")
+                yield Problem(entry.line, f"until={given[1]} is not a date such as 2030-01-31")
 
 
 def check(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from shardctl.errors import ShardctlError
 from shardctl.project import Project
 from shardctl.waivers.changes import Change, Versions
+from shardctl.waivers.conflicts import find_conflicts
 from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.history import History
 from shardctl.waivers.merge import Merged, merge
@@ -49,10 +50,16 @@ def own_changes(project: Project, history: History, base: str) -> list[Change]:
 def differences(project: Project, history: History, left: str, right: str | None) -> list[Difference]:
     versions = Versions(project)
     fork, old, new = (versions.read(file.lines) for file in _sides(project, history, left, right))
+    # A waiver that one side cherry-picked, and the other has since removed, is no addition to port.
+    ends = [(left, right or "HEAD"), (right or "HEAD", left)]
+    searches = [
+        find_conflicts(project, history, base, [ref], others=False) for base, ref in ends if history.blob(ref)
+    ]
+    stale = {finding.test for findings in searches for finding in findings if finding.kind == "revived"}
     found = []
     for key, change in versions.changes(old, new).items():
         terms = [versions.terms(side) if side else None for side in change]
-        original = versions.held(fork, key)
+        original = (change.old or change.new) if change.entry.subject in stale else versions.held(fork, key)
         if versions.same(original, change.old):
             origin: tuple[str, str | None, str | None] = (change.verb, right or WORK_TREE, left)
         elif versions.same(original, change.new):

@@ -1,18 +1,20 @@
 """Finds waiver changes that collide, between branches and the base, and among branches."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import product
 from typing import NamedTuple
 
+from shardctl.ids import containers
 from shardctl.project import Project
 from shardctl.waivers.branches import Branch, Branches
-from shardctl.waivers.changes import Additions, Change, Key, Versions
+from shardctl.waivers.changes import HIDDEN, UNCOVERED, Change, Key, Versions, crossings
 from shardctl.waivers.history import History
 
 _ADVICE = {
-    "different-terms": "Agree on one bug and marker.",
+    "different-terms": "Agree on one bug, marker and until date.",
     "removed-and-changed": "Find out whether the test is fixed. Then keep either the removal or the change.",
-    "hidden-unwaive": "The test would stay waived. Narrow the wider waiver, or give up the unwaive.",
+    HIDDEN: "The test would stay waived. Narrow the other waiver, or give up the unwaive.",
+    UNCOVERED: "Both sides waive the test, and the merge would not. Put its own waiver back.",
     "revived": "Merging would bring the waiver back. Unwaive it on the branch first.",
     "unreadable": "Mend the line; `shardctl waivers check` explains it.",
     "same-change": "Nothing breaks, but the work may be done twice.",
@@ -89,10 +91,10 @@ class _Search:
             elif not change.old and (removal := self._branches.removal_undone(branch, key)):
                 undone = self._party(self._base_name, removal.sha, Change(change.new, []))
                 yield "revived", [self._side(branch, key), undone]
-        for removed, wider in Additions(theirs).hiding(branch.changes):
-            yield "hidden-unwaive", [self._side(branch, removed), self._base_side(branch, wider)]
-        for removed, wider in Additions(branch.changes).hiding(theirs):
-            yield "hidden-unwaive", [self._base_side(branch, removed), self._side(branch, wider)]
+        for kind, removed, other in crossings(self._versions, branch.changes, theirs):
+            yield kind, [self._side(branch, removed), self._base_side(branch, other)]
+        for kind, removed, other in crossings(self._versions, theirs, branch.changes):
+            yield kind, [self._base_side(branch, removed), self._side(branch, other)]
 
     def _local_name(self, branch: Branch) -> str:
         remote, _, rest = branch.name.partition("/")
@@ -113,30 +115,36 @@ class _Search:
 
     def _among(self, branches: list[Branch]) -> Iterator[tuple[str, list[Party]]]:
         # What the base already has is no longer a branch's own change.
-        by_key: dict[Key, list[Branch]] = {}
-        for branch in branches:
-            for key, change in branch.changes.items():
-                if not self._versions.same(self._versions.held(self._branches.now, key), change.new):
-                    by_key.setdefault(key, []).append(branch)
-        found: dict[tuple[str, Key], dict[str, Party]] = {}
-
-        def record(kind: str, *sides: tuple[Branch, Key]) -> None:
-            if self._collide(*sides[0], *sides[1]):
-                parties = found.setdefault((kind, sides[0][1]), {})
-                parties.update(
-                    {f"{b.name} {k}": self._side(b, k) for b, k in sides if f"{b.name} {k}" not in parties}
-                )
-
-        for key, rivals in by_key.items():
-            for one, other in combinations(rivals, 2):
-                record(_kind(self._versions, one.changes[key], other.changes[key]), (one, key), (other, key))
-        adders = {key: [b for b in rivals if not b.changes[key].old] for key, rivals in by_key.items()}
-        additions = Additions({key: rivals[0].changes[key] for key, rivals in adders.items() if rivals})
-        for branch in branches:
-            for removed, wider in additions.hiding(branch.changes):
-                for adder in adders[wider] if branch in by_key.get(removed, ()) else ():
-                    record("hidden-unwaive", (branch, removed), (adder, wider))
-        yield from ((kind, list(parties.values())) for (kind, _), parties in found.items())
+        now, versions = self._branches.now, self._versions
+        own = [
+            {
+                key: change
+                for key, change in b.changes.items()
+                if not versions.same(versions.held(now, key), change.new)
+            }
+            for b in branches
+        ]
+        by_name: dict[str, list[int]] = {}
+        for number, changes in enumerate(own):
+            for _, name in changes:
+                by_name.setdefault(name, []).append(number)
+        # Only branches that touch the same test, or one that contains it, can collide.
+        pairs = {
+            (one, other)
+            for name, numbers in by_name.items()
+            for scope in containers(name)
+            for one, other in product(numbers, by_name.get(scope, ()))
+            if one != other
+        }
+        found: dict[tuple[str, Key], dict[tuple[int, Key], None]] = {}
+        for one, other in sorted(pairs):
+            shared = sorted(own[one].keys() & own[other].keys(), key=str) if one < other else []
+            clashes = [(_kind(versions, own[one][key], own[other][key]), key, key) for key in shared]
+            for kind, key, other_key in (*clashes, *crossings(versions, own[one], own[other])):
+                if self._collide(branches[one], key, branches[other], other_key):
+                    found.setdefault((kind, key), {}).update(dict.fromkeys([(one, key), (other, other_key)]))
+        for (kind, _), sides in found.items():
+            yield kind, [self._side(branches[number], key) for number, key in sides]
 
     def findings(self) -> Iterator[Finding]:
         def finding(kind: str, parties: list[Party], notice: bool = False) -> Finding:

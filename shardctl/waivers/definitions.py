@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import re
 import warnings
 from collections.abc import Iterator
 
@@ -84,8 +85,10 @@ def _lacks(module: ast.Module, scope: ast.Module | ast.ClassDef, names: list[str
 
 def certainly_lacks(source: bytes, names: list[str]) -> bool:
     """Whether a module has no `Class::function`: not written, inherited, imported or generated."""
+    if not all(re.fullmatch(r"[\w.-]+", name) for name in names):
+        return True
     # Plugins add items such as `file.py::mypy` or `file.py::pkg.function`, which are no definitions.
-    if not all(map(str.isidentifier, names)) or (len(names) == 1 and "test" not in names[0].lower()):
+    if not all(map(str.isidentifier, names)) or (len(names) == 1 and not re.search("(?i)test|_", names[0])):
         return False
     module = _parse(source)
     if module is None or (len(names) == 1 and b">>>" in source):  # a module's doctest bears its name

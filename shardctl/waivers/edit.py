@@ -89,6 +89,13 @@ def waive(
             edit.added.append(new)
     if refusals:
         raise ShardctlError("\n".join([*refusals, "Nothing was changed."]))
+    wide = tuple(project.test_name(new.test) for new in edit.added if not new.test.endswith("]"))
+    if inside := [old for name, olds in waivers.by_name.items() if name.startswith(wide) for old in olds]:
+        added = Waivers(project, edit.added)
+        if needless := [old.subject for old in inside if added.made_needless_by(old)]:
+            edit.notes.append(
+                f"now redundant: {some(needless)}. `shardctl waivers check --fix` removes such waivers."
+            )
     return edit._replace(text=file.edited(add=fresh, replace=replace))
 
 

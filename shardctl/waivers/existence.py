@@ -15,7 +15,8 @@ _DEFINITION = r"\n([ \t]*)(?:(def|async def|class) (\w+)|@[\w.]*parametrize)"
 
 def _is_arguments(name: str) -> bool:
     """Several paths, or a path and options: for a pytest run of its own, in an unknown folder."""
-    return len(path_of(name).split()) > 1 and ("::" not in name or ".py " in path_of(name))
+    words = path_of(name).split()
+    return len(words) > 1 and ("/" in words[0] or words[0].endswith(".py") or words[1].startswith("-"))
 
 
 def _outline(source: str) -> dict[str, bool]:
@@ -43,9 +44,9 @@ def _outline(source: str) -> dict[str, bool]:
 class SourceTree:
     """The test files below one folder. Every doubt counts in favour of the test existing."""
 
-    def __init__(self, base: Path) -> None:
+    def __init__(self, base: Path, deleted: Iterable[str] = ()) -> None:
         self._base = base
-        self._present: dict[str, bool] = {}
+        self._present = dict.fromkeys(deleted, False)
         self._outlines: dict[str, dict[str, bool] | None] = {}
 
     def _source(self, path: str) -> bytes:
@@ -82,7 +83,7 @@ class SourceTree:
             if _is_arguments(name):
                 return None
             return f"{path} does not exist.{nearest(path, self._neighbours(path))}"
-        if not inner or inner in outline or not path.endswith(".py"):
+        if path == name or inner in outline or not path.endswith(".py"):
             return None
         from shardctl.waivers.definitions import certainly_lacks
 

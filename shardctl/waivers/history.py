@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import git
@@ -67,7 +69,7 @@ def open_history(project: Project) -> "Iterator[History]":
 
 class History:
     def __init__(self, repo: git.Repo, path: str) -> None:
-        self._git, self.path = repo.git, path
+        self._git, self._top, self.path = repo.git, repo.working_tree_dir, path
         self._only = ("--", f":(top,literal){path}")
 
     def _output(self, *words: str) -> str:
@@ -116,10 +118,20 @@ class History:
             return base
         raise ShardctlError(f"{other} and {ref} share no history.")
 
+    @cached_property
+    def _former_paths(self) -> list[str]:
+        renames = ("--all", "--follow", "--diff-filter=R", "--name-status", "-z", "--format=")
+        return self._output("log", *renames, *self._only).split("\0")[1::3]
+
     def blob(self, commit: str) -> str | None:
-        """The id of the file's content at a commit; None if it has no such file."""
+        """The id of the file's content at a commit, under its name of the time; None if it has none."""
+        return self._blob(commit, self.path) or next(
+            filter(None, (self._blob(commit, p) for p in self._former_paths)), None
+        )
+
+    def _blob(self, commit: str, path: str) -> str | None:
         try:
-            sha = self._git.get_object_header(f"{commit}:{self.path}")[0]
+            sha = self._git.get_object_header(f"{commit}:{path}")[0]
         except ValueError:
             return None
         return sha.decode() if isinstance(sha, bytes) else sha
@@ -136,9 +148,12 @@ class History:
         return {commit.sha: commit for commit in map(_commit, lines)}
 
     def edits(self, *revisions: str) -> Iterator[tuple[Commit, list[str], list[str]]]:
-        """Each commit of a main line that changes the file, with the lines it removes and adds."""
-        options = (f"--format={_HEAD}", *_PLAIN_LOG, "--first-parent", "-m", "--root", "-p", *_PLAIN_DIFF)
-        for text in self._output("log", *options, *revisions, *self._only).split("\0")[1:]:
+        """The commits that change the file, newest first, with the lines that they remove and add."""
+        options = (f"--format={_HEAD}", *_PLAIN_LOG, "--full-history", "--root", "-p", *_PLAIN_DIFF)
+        # A merge counts on the main line only: elsewhere it just repeats what the main line did.
+        kinds = (["--no-merges"], ["--merges", "--first-parent", "-m"])
+        logs = [self._output("log", *options, *kind, *revisions, *self._only) for kind in kinds]
+        for text in sorted("\n".join(logs).split("\0")[1:], key=lambda text: -int(text.split(" ", 2)[1])):
             head, _, patch = text.partition("\n")
             lines = [(line[0], part) for _, line in _changed_lines(patch) for part in split_lines(line[1:])]
             removed, added = ([line for sign, line in lines if sign == wanted] for wanted in "-+")
@@ -154,6 +169,15 @@ class History:
         paths: Collection[str] = [f":(top,literal){name}" for name in names] if len(names) < 1000 else ()
         patches = self._output("log", "--format=", "-p", *_PLAIN_DIFF, f"{fork}..{base}", "--", *paths)
         return wanted <= set(_changed_lines(patches))
+
+    def staged(self, base: Path) -> tuple[str, list[str]]:
+        """The file as git would commit it, and the files below `base` that the commit deletes."""
+        names = self._output(
+            "diff", "--cached", "--name-only", "--no-renames", "--diff-filter=D", "-z"
+        ).split("\0")
+        return self.content(self._blob("", self.path)), [
+            relative(f"{self._top}/{name}", base) for name in names[:-1]
+        ]
 
     def authors(self) -> dict[int, tuple[str, int]]:
         """Who wrote each committed line of the work tree's file, and when."""

@@ -54,7 +54,7 @@ def _write(path: Path, text: str) -> Iterator[str]:
 
 
 def _with_hook(config: str, name: str) -> str:
-    if HOOK_ID in config:
+    if re.search(rf"(?m)^[^#\n]*{HOOK_ID}", config):
         return config
     config = config or "repos:\n"
     end = "\r\n" if "\r\n" in config else "\n"
@@ -80,7 +80,7 @@ def _install_hook(repo: git.Repo, top: Path, project: Project, shardctl: str) ->
             yield "note: pre-commit looks for shardctl on PATH, where it is not now"
         if pre_commit or hook.exists():
             return
-    command = f"cd {shlex.quote(relative(project.root, top))} && exec {shardctl} waivers check"
+    command = f"cd {shlex.quote(relative(project.root, top))} && exec {shardctl} waivers check --staged"
     if not hook.exists() or f"# {HOOK_ID}\n" in _text(hook):
         yield from _write(hook, f"#!/bin/sh\n# {HOOK_ID}\n{command}\n")
         hook.chmod(0o755)

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from shardctl.project import Project
-from shardctl.waivers.changes import Additions, Key, Versions
+from shardctl.waivers.changes import HIDDEN, Key, Versions, crossings
 from shardctl.waivers.file import WaivesFile, until
 from shardctl.waivers.grammar import Entry, format_entry
 
@@ -22,11 +22,12 @@ def _with_both_comments(winners: list[Entry], losers: list[Entry], base: list[En
     """One side's terms win, but a remark that the other side wrote is not lost."""
     if len(winners) != 1 or len(losers) != 1 or until(winners[0]) != until(losers[0]):
         return _raw(winners)
-    winner, remark, original = winners[0], losers[0].comment, base[0].comment if base else ""
-    if remark in (original, "") or remark in winner.comment:
-        return [winner.raw]
-    both = remark if winner.comment in (original, "") else f"{winner.comment}; {remark}"
-    return [format_entry(winner._replace(comment=both))]
+    winner, loser, original = winners[0], losers[0], base[0] if base else Entry("")
+    merged = winner._replace(reason=loser.reason) if base and winner.reason == original.reason else winner
+    if loser.comment not in (original.comment, "") and loser.comment not in winner.comment:
+        own = "" if winner.comment in (original.comment, "") else f"{winner.comment}; "
+        merged = merged._replace(comment=own + loser.comment)
+    return [winner.raw if merged == winner else format_entry(merged)]
 
 
 def _other_lines(file: WaivesFile) -> dict[int, str]:
@@ -66,14 +67,21 @@ class _Merge:
                     f"{(ours or theirs)[0].subject}: ours {terms(ours)}, theirs {terms(theirs)}"
                 )
 
-    def hidden_removals(self) -> None:
-        sides = [self._versions.changes(self._base, version) for version in (self._ours, self._theirs)]
-        for step, (remover, adder) in ((1, sides), (-1, sides[::-1])):
-            for removed, wider in Additions(adder).hiding(remover):
-                test, waivers = remover[removed].entry.subject, adder[wider].new
-                unwaived, waived = [f"# {test} was unwaived on this side"], _raw(waivers)
-                self._clashes.setdefault(wider, (unwaived, waived) if step == 1 else (waived, unwaived))
-                self.conflicts.append(f"{test}: one side unwaives it, the other waives {waivers[0].subject}")
+    def crossed_entries(self) -> None:
+        ours, theirs = (self._versions.changes(self._base, version) for version in (self._ours, self._theirs))
+        for own, others in ((ours, theirs), (theirs, ours)):
+            for kind, removed, other in crossings(self._versions, own, others):
+                test, wide = own[removed].entry.subject, others[other].entry.subject
+                if kind == HIDDEN:
+                    key, sides = other, ([f"# {test} was unwaived on this side"], _raw(others[other].new))
+                    self.conflicts.append(f"{test}: one side unwaives it, the other waives {wide}")
+                else:
+                    key, sides = (
+                        removed,
+                        ([f"# {test} was left to {wide} on this side"], _raw(own[removed].old)),
+                    )
+                    self.conflicts.append(f"{test}: one side leaves it to {wide}, which the other removes")
+                self._clashes.setdefault(key, sides if own is ours else (sides[1], sides[0]))
 
     def _comments(self) -> tuple[list[int], dict[Key | str, list[str]]]:
         """Our lines that they deleted; their new ones by the waiver they precede, `top` or `end`."""
@@ -137,5 +145,5 @@ def merge(
 ) -> Merged:
     work = _Merge(project, base, ours, theirs)
     work.entries()
-    work.hidden_removals()
+    work.crossed_entries()
     return Merged(work.text(marker_size), work.conflicts)

@@ -15,7 +15,7 @@ def folded(old, *runs, beside=None, **options):
         Attempt("f", "r", 0, [Result(test, 0, outcome, call=time) for test, outcome, time in run])
         for run in runs
     ]
-    return update(old, beside or SetupsFile({}, {}), attempts, **options)
+    return update(old, beside or SetupsFile({}, {}, {}), attempts, **options)
 
 
 results = st.tuples(
@@ -125,3 +125,31 @@ def test_check(project):
         "likely prefix mismatch: its keys lack the prefix app/",
     ]
     assert lines[3].startswith("ids that look unstable: app/test_a.py::test_b[")
+
+
+def test_stored_files_can_be_folded_again_or_one_at_a_time(project):
+    project.write(".test_durations", {"a": 1, "b": 1, "skips": 100})
+    project.write("1.json", {"a": 5, "b": 1, "skips": 0.05})
+    project.write("2.json", {"a": 1, "b": 7, "skips": 0.06})
+    for files in (["1.json"], ["2.json"], ["1.json", "2.json"]):
+        project("durations", "update", *files)
+    assert json.loads(project.read(".test_durations")) == {"a": 5, "b": 7, "skips": 100}
+
+
+def test_a_set_up_is_counted_once_despite_reruns_and_junit(project):
+    source = """
+        import time, pytest
+        tries = []
+        @pytest.fixture(scope="session")
+        def model(): time.sleep(0.5)
+        def test_a(model):
+            tries.append(time.sleep(0.2))
+            assert len(tries) == int(open("needed").read())
+    """
+    project.write("test_a.py", source)
+    for needed, option, results in ((2, "--shardctl-record=r", "r"), (1, "--junitxml=j.xml", "j.xml")):
+        project.write("needed", str(needed))
+        project.pytest("--reruns=1", option)
+        project("durations", "update", results)
+        assert 0.2 <= json.loads(project.read(".test_durations"))["test_a.py::test_a"] < 0.45
+    assert project("report", "r", "--format", "json").json["shards"][0]["predicted"] >= 0.7

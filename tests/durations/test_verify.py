@@ -128,3 +128,31 @@ def test_junit_ids_are_exact_or_unmatched(project):
 def test_bad_results(project, name, text, cause):
     project.write(name, text)
     assert cause in project.refused("verify", name)
+
+
+def test_an_old_record_does_not_vouch_for_a_shard_that_never_started(suite):
+    (command,) = suite("command", "--splits", 1, "--record", "r").lines
+    suite.execute(command, "--setup-plan")
+    assert verified(suite, "r")["problems"] == ["there are no results"]
+    suite.execute(command)
+    suite.write("conftest.py", "import missing")
+    suite.execute(command, code=4)
+    assert verified(suite, "r")["problems"] == ["shard-1: pytest ended before it had collected its tests"]
+
+
+def test_a_second_result_within_one_run_hides_no_failure(project):
+    project.tests("test_a.py", "test_a", body="assert os.environ['PYTEST_XDIST_WORKER'] == 'gw1'")
+    project.pytest("-n", 2, "--dist", "each", "--shardctl-record=r", code=1)
+    found = verified(project, "r")
+    assert list(found["doubled"]) == [failure["test"] for failure in found["failed"]] == ["test_a.py::test_a"]
+
+
+def test_ids_that_a_hook_renames_after_the_split(suite):
+    rename = "item._id = type(item._id).parse('S/' + item.nodeid)"
+    hook = f"def pytest_collection_modifyitems(items):\n    yield\n    for item in items: {rename}"
+    suite.write("conftest.py", f"import pytest\n@pytest.hookimpl(wrapper=True)\n{hook}")
+    suite("plan", "--splits", 1, "-o", "plan.json")
+    assert suite("select", "--plan", "plan.json", "--group", 1).lines == suite.collected()
+    suite.execute(suite("command", "--plan", "plan.json", "--record", "r").out, "--junitxml=j.xml")
+    for results in ("r", "j.xml"):
+        assert verified(suite, results, "--plan", "plan.json", code=0)["tests"] == 7

@@ -151,12 +151,10 @@ def test_two_runs_never_share_a_gpu(project):
 
 def test_secrets_reach_no_file(project, monkeypatch):
     project.write("shardctl.yaml", "pytest: {secrets: [API_KEY]}")
-    project.tests(
-        "test_a.py", "test_a", body="print(os.environ['API_KEY']); raise OSError(os.environ['API_KEY'])"
-    )
+    project.tests("test_a.py", "test_a", body="key = os.environ['API_KEY']; print(key); assert key == ''")
     assert "API_KEY are not set" in project.refused("run", "--splits", 1)
-    monkeypatch.setenv("API_KEY", "s3cr*t[value")
-    assert "OSError: ***" in project("run", "--splits", 1, code=1).out
+    monkeypatch.setenv("API_KEY", "s3cr*t[value" + "x" * 60)
+    assert "***" in project("run", "--splits", 1, code=1).out
     texts = {path.name: path.read_text() for path in (project / ".shardctl").rglob("*") if path.is_file()}
     assert "1 failed" in texts["1.log"] and not any("s3cr" in text for text in texts.values())
 

@@ -135,7 +135,7 @@ def accounts_used(project):
 def test_it_moves_on_from_an_account_that_refuses_and_remembers(project, stand_in):
     project.write("shardctl.yaml", ACCOUNTS)
     stand_in(
-        "sbatch", 'grep -q account=full "$2" && { echo "sbatch: error: AssocMaxSubmitJobLimit" >&2; exit 1; }'
+        "sbatch", 'grep -q account=full "$3" && { echo "sbatch: error: AssocMaxSubmitJobLimit" >&2; exit 1; }'
     )
     project(*ON_SLURM, "--splits", 2)
     assert accounts_used(project) == [1, 1] and len(project.read("sbatch.calls")) == 3
@@ -143,7 +143,7 @@ def test_it_moves_on_from_an_account_that_refuses_and_remembers(project, stand_i
 
 def test_it_moves_on_from_an_account_in_which_it_pends(project, stand_in):
     project.write("shardctl.yaml", ACCOUNTS)
-    stand_in("sbatch", 'grep -q account=full "$2" && exec "$real" --hold "$@"')
+    stand_in("sbatch", 'grep -q account=full "$3" && exec "$real" --hold "$@"')
     stand_in("squeue", '"$real" "$@" | sed s/JobHeld.*/QOSGrpNodeLimit/; exit')
     project(*ON_SLURM, "--splits", 2)
     assert accounts_used(project) == [1, 1] and not project.run("squeue", "-h", "-t", "PD").out

@@ -81,3 +81,21 @@ def test_an_interrupt_stops_the_resource(pooled, number):
         wait_for((pooled / "up").exists)
         process.send_signal(number)
     assert pooled.read("log").split() == ["start-a-1", "stop-a-1"]
+
+
+def test_keyword_keys_and_stopping_before_what_the_resource_uses(pooled):
+    source = """
+        import pytest
+        from conftest import log, start
+        @pytest.fixture(scope="session")
+        def daemon():
+            yield
+            log("daemon-down")
+        marked = [pytest.param(n, marks=pytest.mark.shardctl_resource("e", n=n)) for n in (1, 2)]
+        @pytest.mark.parametrize("n", marked)
+        def test_it(shardctl_pool, daemon, n):
+            shardctl_pool.get(start)
+    """
+    pooled.write("test_p.py", source)
+    pooled.pytest()
+    assert pooled.read("log").splitlines()[2:] == ["start-e-('n', 2)", "stop-e-('n', 2)", "daemon-down"]

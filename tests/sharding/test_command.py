@@ -168,3 +168,15 @@ def test_a_command_that_names_no_algorithm_means_chunks(suite):
     done = suite("select", "--pytest-command", "python -m pytest --splits 2 --group 1 2>&1 | tee log")
     assert done.lines == suite.collected(*HALF) != suite("select", *HALF).lines
     assert "$G" in suite.refused("select", "--pytest-command", "pytest --splits 2 --group $G")
+
+
+def test_what_else_in_a_script_shapes_the_split(suite):
+    exports = 'export PYTEST_ADDOPTS="--splitting-algorithm least_duration"'
+    suite.write("launch.sh", f'{exports}\nexport pytestCommand="pytest --splits 2 --group 2 2>err --group 1"')
+    assert suite("select", "--script-prefix", "launch.sh").lines == ["test_a.py::test_c"]
+
+
+def test_a_project_that_needs_python_dash_m(project):
+    project.write("mylib.py", "")
+    project.write("tests/test_a.py", "import mylib\ndef test_a(): pass")
+    assert "1 passed" in project.execute(project("command", *HALF).out).out

@@ -112,3 +112,14 @@ def test_printed_output_with_warnings_and_noise(project):
     )
     done = project("select", "--splits", 1, "--group", 1, "--test-list", "-", stdin=text)
     assert done.lines == ["t.py::a[# SKIP]", "t.py::b"]
+
+
+def test_paths_and_skipped_folders_beside_a_list(project):
+    project.tests("cpu/test_c.py", "test_c")
+    project.tests("gpu/test_g.py", "test_g")
+    project.write("l.txt", "cpu/test_c.py::test_c\ngpu/test_g.py::test_g\n")
+    assert "l.txt:2: " in project.refused(
+        "select", "--splits", 1, "--group", 1, "--test-list", "l.txt", "--", "cpu"
+    )
+    project.write("gpu/conftest.py", "import pytest\npytest.importorskip('gpu_driver')")
+    assert "1 passed, 1 skipped" in project.pytest("--shardctl-test-list=l.txt").out

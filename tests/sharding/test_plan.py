@@ -73,3 +73,11 @@ def test_a_plan_that_was_edited_or_replaced_is_refused(planned):
     assert "Upgrade shardctl" in planned.refused("select", "--plan", "plan.json", "--group", 1)
     planned("plan", "--splits", 2, "-o", "plan.json", "--", "-k", "not long")
     assert "has been replaced" in planned.execute(planned.commands[0], code=2).err
+
+
+def test_a_saved_list_is_no_new_test_file(planned):
+    planned("collect", "-o", "tests.txt")
+    planned.execute(planned.commands[0])
+    planned.write("test_doc.txt", ">>> 1\n1\n")
+    assert "never saw these tests: test_doc.txt" in planned.execute(planned.commands[0], code=2).err
+    assert "belong to" in planned.refused("select", "--plan", "plan.json", "--group", 1, "--", "-k", "x")

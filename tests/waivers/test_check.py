@@ -163,3 +163,15 @@ def test_init_leaves_a_users_own_hook_alone(project):
     project.write(".git/hooks/pre-commit", "#!/bin/sh\nmine\n")
     assert "add this line" in project("init").out
     assert project.read(".git/hooks/pre-commit") == "#!/bin/sh\nmine\n"
+
+
+def test_the_plain_hook_checks_what_is_staged(project):
+    project.tests("t.py", "test_a")
+    project("init")
+    project.commit(waives="t.py::test_a SKIP (1)\n")
+    project.git("rm", "-q", "--cached", "t.py")
+    assert "t.py does not exist" in project.git("commit", "-m", "x", code=1).err
+    project.write(WAIVES, "t.py::test_a SKIP (1) # until=soon\n")
+    project.git("add", "-A")
+    project.write(WAIVES, "")
+    assert "until=soon is not a date" in project.git("commit", "-m", "x", code=1).err

@@ -139,3 +139,25 @@ def test_random_histories_against_a_model_and_real_merges(project, seed):
     }
     expected = {test: next(iter(changed[test]), base.get(test)) for test in tests if test not in clashes}
     assert result == {test: bug for test, bug in expected.items() if bug}
+
+
+def test_a_revival_after_a_relink_inside_a_merged_branch(repo):
+    repo.branch("release", A + B + NEW)
+    repo.git("switch", "-qc", "feature")
+    for text in (NEW, NEW.replace("5", "8"), ""):
+        repo.commit(waives=A + B + text)
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "feature")
+    assert findings(repo, "release") == [("conflict", "revived", "main", "release")]
+    assert repo("waivers", "diff", "release", "main").lines == [
+        "port to release: u.py::n SKIP (5), removed on main"
+    ]
+
+
+def test_a_branch_from_before_the_file_was_moved(repo):
+    repo.branch("old", A.replace("1", "2") + B)
+    repo.git("mv", WAIVES, "w.txt")
+    repo.commit()
+    repo.write("w.txt", B)
+    repo.commit()
+    assert findings(repo, "--waives-file", "w.txt") == [("conflict", "removed-and-changed", "main", "old")]

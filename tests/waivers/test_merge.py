@@ -108,3 +108,22 @@ def test_overlay_and_diff(repo):
     assert repo.git("status", "--porcelain").out == ""
     repo.write(WAIVES, "t.py::b SKIP (9)\n")
     assert repo("waivers", "overlay", "main", code=1).out == ""
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs"),
+    [
+        ("t.py SKIP (1)\nt.py::a SKIP (1)\n", "t.py SKIP (1)\n", "t.py::a SKIP (1)\n"),
+        ("t.py::a SKIP (1)\n", "t.py::a[1] SKIP (1)\n", "t.py::a[2] SKIP (1)\n"),
+        ("t.py::a SKIP (1)\n", "moved.py::a SKIP (1)\n", ""),
+    ],
+)
+def test_changes_to_different_lines_that_undo_each_other(repo, base, ours, theirs):
+    repo.commit(waives=base)
+    repo.branch("one", ours)
+    repo.branch("other", theirs)
+    repo("waivers", "conflicts", "--base", "main", code=1)
+    repo.git("merge", "one")
+    repo("waivers", "conflicts", "other", "--base", "main", code=1)
+    repo.git("merge", "other", code=1)
+    assert "=======" in repo.read(WAIVES)
