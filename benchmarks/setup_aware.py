@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -48,13 +49,17 @@ SUITES = {
 }
 
 
+def alone(command):
+    return timed(lambda: run("bash", "-c", command, ok=(0, 5)))
+
+
 def staggered(commands):
-    """The tests sleep, so shards can overlap on two cores as long as their start-ups do not."""
+    """Overlapping runs, to record, and to find a peer's slowest shard. That one is then timed alone."""
     with ThreadPoolExecutor(len(commands)) as pool:
         futures = []
         for command in commands:
-            futures.append(pool.submit(timed, lambda command=command: run("bash", "-c", command, ok=(0, 5))))
-            time.sleep(0.7)
+            futures.append(pool.submit(alone, command))
+            time.sleep(0.4)
     return [future.result() for future in futures]
 
 
@@ -73,15 +78,13 @@ def compare(name, lead, waived):
         "pytest-balance": f"--balance --balance-node-total {SHARDS} --balance-node-index $(({{}} - 1))",
         "pytest-fsplit": f"--fsplits {SHARDS} --fgroup {{}} --fsplit-durations-path=peer.json",
     }
-    slowest = {
-        peer: max(staggered([f"pytest {words.format(g + 1)}" for g in range(SHARDS)]))
-        for peer, words in peers.items()
-    }
-    ours = max(
-        staggered(
-            run("shardctl", "command", "--plan", "plan.json", "--record=r", "--format=shell").splitlines()
-        )
-    )
+    slowest = {}
+    for peer, words in peers.items():
+        shards = [f"pytest {words.format(group + 1)}" for group in range(SHARDS)]
+        slowest[peer] = alone(max(zip(staggered(shards), shards, strict=True))[1])
+    command = ("shardctl", "command", "--plan", "plan.json", "--format=shell")
+    ours = max(map(alone, run(*command).splitlines()))
+    staggered(run(*command, "--record=r").splitlines())  # apart, since the peers record nothing
     run("shardctl", "verify", "r", "--plan", "plan.json")
     shards = json.loads(run("shardctl", "report", "r", "--plan", "plan.json", "--format", "json"))["shards"]
     error = max(abs(shard["predicted"] / shard["actual"] - 1) for shard in shards)
@@ -98,6 +101,7 @@ def compare(name, lead, waived):
 
 
 for name, (lead, make, waived) in SUITES.items():
-    with scratch():
-        make()
-        compare(name, lead, waived)
+    if name in (sys.argv[1:] or SUITES):
+        with scratch():
+            make()
+            compare(name, lead, waived)

@@ -205,7 +205,10 @@ def _shard_test(split: Split, index: int, group: int) -> ShardTest:
 
 def select(request: Request, expect_one: bool = False) -> Shard:
     """The tests that pytest-split will run in one shard, in its order."""
-    split = to_split(to_spec(request), one_group=True)
+    spec = to_spec(request)
+    if spec.one_test and spec.split_group is None:  # a launcher prepares for that test, so no guess will do
+        spec = spec._replace(split_group=spec.group)
+    split = to_split(spec, one_group=True)
     spec, group = split.spec, split.spec.group or 1
     name, tags = spec.shard_name(group), spec.tags(group)
     tests = [_shard_test(split, index, group) for index in _as_hooks_leave_it(split, group)]

@@ -39,7 +39,12 @@ def _read(project: Project, files: Sequence[Path], known: Mapping[str, str]) -> 
     return read_results(files, rootdir, known)
 
 
-def _gather(results: Sequence[str], plan_paths: Sequence[str]) -> tuple[list[Attempt], list[proofs.Planned]]:
+def _verification(results: Sequence[str], plan_paths: Sequence[str], need_proof: bool) -> proofs.Verification:
+    if len(results) == 1 and not plan_paths and Path(results[0], "run.json").exists():
+        from shardctl.jobs.prepare import verification
+        from shardctl.jobs.run import Run
+
+        return verification(Run(Path(results[0])))  # a run's folder holds its plans
     project, plans = Project(), []
     for path in plan_paths:
         from shardctl.sharding.plan import read_promise
@@ -47,7 +52,9 @@ def _gather(results: Sequence[str], plan_paths: Sequence[str]) -> tuple[list[Att
         plans.append(read_promise(Path(path)))
     known = {test: test for plan in plans for tests in plan.tests for test in tests}
     known.update(pair for plan in plans for pair in plan.renamed.items())
-    return _read(project, find_results(results), known), plans
+    attempts = _read(project, find_results(results), known)
+    provable = plans or all(attempt.group for attempt in attempts)
+    return proofs.verify(attempts, plans) if provable or need_proof else proofs.unproven(attempts)
 
 
 @click.command()
@@ -63,7 +70,7 @@ def verify(results: tuple[str, ...], plans: tuple[str, ...], style: str) -> None
     Example:
       shardctl verify results/
     """
-    found = proofs.verify(*_gather(results, plans))
+    found = _verification(results, plans, need_proof=True)
     tests = sum(len(shard.results) for shard in found.shards)
     if style == "json":
         common.print_json({"ok": found.ok, **found._asdict(), "shards": len(found.shards), "tests": tests})
@@ -86,11 +93,9 @@ def report(results: tuple[str, ...], plans: tuple[str, ...], durations_path: str
     Example:
       shardctl report results/ --format html > report.html
     """
-    attempts, planned = _gather(results, plans)
-    provable = planned or all(attempt.group for attempt in attempts)
-    found = proofs.verify(attempts, planned) if provable else proofs.unproven(attempts)
+    found = _verification(results, plans, need_proof=False)
     path = Path(durations_path or DEFAULT_DURATIONS)
-    predicts = durations_path or (not planned and path.exists())
+    predicts = durations_path or (path.exists() and any(shard.estimate is None for shard in found.shards))
     summary = reports.summarize(
         found, *((load_durations(path), load_setups(path).setups.values()) if predicts else ())
     )

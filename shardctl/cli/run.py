@@ -66,15 +66,8 @@ class _Progress:
 def _summarize(run: "Run", style: str) -> bool:
     from shardctl.durations import report
     from shardctl.jobs.prepare import verification
-    from shardctl.jobs.run import PASSED
 
     found = verification(run)
-    for job in sorted(run.jobs, key=lambda job: (job.plan, job.group)):
-        if job.state != PASSED:
-            log = f"; log: {shown(job.file('log'))}" if job.file("log").exists() else ""
-            found.problems.append(
-                f"{job.name} {job.state}" + (f" ({job.reason})" if job.reason else "") + log
-            )
     summary = report.summarize(found)
     if style == "json":
         states = {job.name: job.state for job in run.jobs}
@@ -146,16 +139,19 @@ def run(
         limits: dict[str, Any] = {"gpus": gpus, "timeout": timeout and parse_span(timeout)}
         limits = {key: value for key, value in limits.items() if value is not None}
         parts = [part._replace(**limits) for part in _parts(inputs, stage_list)]
+        waives_file = inputs["waives_file"] and str(project.waives_file)
+        settings = given | {"on": on or "local", "waives_file": waives_file}
         if dry_run:
-            common.print_lines(launch.dry_run(project, parts, given | {"on": on or "local"}, fail_fast))
+            common.print_lines(launch.dry_run(project, parts, settings, fail_fast))
             return
-        current = launch.new_run(project, parts, given | {"on": on or "local"})
+        current = launch.new_run(project, parts, settings)
     elif any(inputs.values()) or stage_list or dry_run or timeout or gpus is not None:
         raise ShardctlError(
             "--rerun keeps the run's plan, so it takes only --jobs, --devices and --fail-fast."
         )
     else:
         current = Run.find(project, rerun or None)
+        project = Project(waives_file=current.settings["waives_file"])
         if on not in (None, current.settings["on"]):
             raise ShardctlError(f"this run is on {current.settings['on']}, and a rerun stays there.")
         current.settings |= {key: value for key, value in given.items() if value is not None}

@@ -73,13 +73,13 @@ def _attempt(name: str, text: str, ids: IdRecovery, only_failures: bool) -> Atte
             continue
         if only_failures and outcome != "failed":
             continue
-        test = ids.recover(case.classname, case.name)
+        test = ids.recover(case.classname, case.name or "")
         if test is None:
             unmatched.append(f"{case.classname}.{case.name}")
             continue
         for item in case.child(junitparser.Properties) or ():
             if item.name == "shardctl_lifted":
-                extra["lifted"], platforms = True, [tag for tag in item.value.split(",") if tag]
+                extra["lifted"], platforms = True, [tag for tag in (item.value or "").split(",") if tag]
         # A second entry is a rerun, or a teardown error after a failure.
         if test not in results or results[test].outcome != "failed":
             extra |= {"reruns": 1} if test in results else {}

@@ -1,8 +1,9 @@
 """Reads what shards recorded."""
 
 import json
+import math
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,18 +68,38 @@ class Attempt(NamedTuple):
         return self.started + last.start + last.seconds
 
 
+def _require(kinds: set[type], *columns: Iterable[Any]) -> None:
+    if any(set(map(type, column)) - kinds for column in columns):
+        raise ValueError
+
+
 def _from_rows(name: str, header: dict[str, Any], rows: list[Any]) -> Attempt:
     lines = [row for row in rows if type(row) is list]
     events = [row for row in rows if type(row) is dict] if len(lines) < len(rows) else []
-    # Past NamedTuple's constructor, which would double the time for a large record.
-    results: list[Result] = list(map(tuple.__new__, repeat(Result), lines))
     needs = [[], *([Setup(*setup) for setup in event["needs"]] for event in events if "needs" in event)]
     phases = ("setup", "teardown")
     costs = [(phase, Setup(*e[phase]), float(e["seconds"])) for e in events for phase in phases if phase in e]
-    if set(map(len, lines)) - {len(Result._fields)} or {line[2] for line in lines} - OUTCOMES:
-        raise ValueError
     facts = {key: header[key] for key in Attempt._fields[4:14]}
-    return Attempt(name, header["run"], float(header["started"]), results, **facts, needs=needs, costs=costs)
+    _require(
+        {str}, [header["run"], facts["suite"], facts["rootdir"], facts["stage"] or "", facts["split"] or ""]
+    )
+    _require({str}, *(facts[key] for key in ("platforms", "errors", "tests", "dropped")), *chain(*needs))
+    _require({str}, *(setup for _, setup, _ in costs))
+    if lines:
+        ids, starts, outcomes, *times, numbers, extras = zip(*lines, strict=True)
+        _require({str}, ids)
+        _require({int}, numbers)
+        _require({dict, type(None)}, extras)
+        if len(times) != 4 or set(outcomes) - OUTCOMES or not math.isfinite(sum(map(sum, (starts, *times)))):
+            raise ValueError
+    _require({int}, [facts["group"], facts["splits"]])
+    if not 0 < facts["group"] <= facts["splits"] or not math.isfinite(
+        header["started"] + sum(cost[2] for cost in costs)
+    ):
+        raise ValueError
+    # Past NamedTuple's constructor, which would double the time for a large record.
+    results: list[Result] = list(map(tuple.__new__, repeat(Result), lines))
+    return Attempt(name, header["run"], header["started"], results, **facts, needs=needs, costs=costs)
 
 
 def read_record(path: Path) -> Attempt | None:

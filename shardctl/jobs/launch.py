@@ -39,8 +39,11 @@ def new_run(project: Project, parts: Sequence[Part], settings: dict[str, Any]) -
     folder = Run.new_folder(project)
     jobs = jobs_of(folder, parts)
     _check(project, jobs, settings)
-    project.state_dir()
-    return create_run(folder, parts, jobs, settings)
+    link = project.state_dir() / f"latest-{folder.name}"
+    run = create_run(folder, parts, jobs, settings)
+    link.symlink_to(folder.relative_to(link.parent))
+    link.replace(link.with_name("latest"))
+    return run
 
 
 def complete(project: Project, run: Run, fail_fast: bool, show: Callable[[Job | None], None]) -> int | None:

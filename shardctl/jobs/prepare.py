@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from shardctl.durations.results import find_results, read_results
 from shardctl.durations.verify import Verification, verify
-from shardctl.files import write_atomic
+from shardctl.files import shown, write_atomic
 from shardctl.jobs.run import PASSED, WAITING, Job, Run
 from shardctl.project import Project
 from shardctl.sharding.command import Commands
@@ -101,6 +101,12 @@ def verification(run: Run) -> Verification:
     found.shards[:] = [
         shard for shard in found.shards if shard.name in run.settings["shards"] or shard.attempts
     ]
+    for job in sorted(run.jobs, key=lambda job: (job.plan, job.group)):
+        if job.state != PASSED:
+            log = f"; log: {shown(job.file('log'))}" if job.file("log").exists() else ""
+            found.problems.append(
+                f"{job.name} {job.state}" + (f" ({job.reason})" if job.reason else "") + log
+            )
     return found
 
 

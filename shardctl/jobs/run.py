@@ -96,16 +96,13 @@ class Run:
     @classmethod
     def find(cls, project: Project, name: str | None) -> "Run":
         """By its name or folder; by default, the latest."""
-        runs = sorted(
-            (project.root / ".shardctl" / "runs").glob("*/run.json"), key=lambda path: path.stat().st_mtime_ns
-        )
-        folders = {path.parent.name: path.parent for path in runs}
-        if name is None and runs:
-            return cls(runs[-1].parent)
-        if name and (folders.get(name, Path(name)) / "run.json").exists():
-            return cls(folders.get(name, Path(name)))
+        state = project.root / ".shardctl"
+        for folder in (state / "runs" / name, Path(name)) if name else [state / "latest"]:
+            if (folder / "run.json").exists():
+                return cls(folder)
+        known = (path.name for path in state.glob("runs/*"))
         raise ShardctlError(
-            f"there is no run '{name}'.{nearest(name, folders)}" if name else "there is no run here yet."
+            f"there is no run '{name}'.{nearest(name, known)}" if name else "there is no run here yet."
         )
 
     def job(self, name: str) -> Job:

@@ -7,13 +7,12 @@ from typing import Any
 from shardctl.durations.verify import Planned
 from shardctl.errors import ShardctlError
 from shardctl.files import read_own, relative, shown
-from shardctl.ids import digest, path_of, split_digest
+from shardctl.ids import digest, path_of
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.split import Split
 from shardctl.sharding.suite import Suite, Test
 from shardctl.waivers.grammar import format_entry, parse_line
 
-_DAMAGE = (KeyError, TypeError, ValueError, AttributeError)
 _SETTINGS = ("args", "extra_args", "env", "launcher", "stage", "platforms", "test_timeout", "own_list_option")
 
 
@@ -48,11 +47,41 @@ def dump_plan(split: Split) -> str:
             name: fingerprint(spec.project.base / name) for name in files or () if name not in used
         },
     }
+    plan["checksum"] = _checksum(plan | {"shards": shards})
     lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in plan.items()]
     return "{\n" + ",\n".join(lines) + ',\n"shards": [\n' + ",\n".join(map(json.dumps, shards)) + "\n]}\n"
 
 
-def _restore(spec: Spec, plan: dict[str, Any], source: str) -> Split:
+def _checksum(plan: dict[str, Any]) -> str:
+    """Of the content, so that a formatter or other line ends do no harm."""
+    return digest([json.dumps(plan, sort_keys=True)])
+
+
+def _read(path: Path) -> dict[str, Any]:
+    plan = read_own(path, "shardctl_plan")
+    if plan.pop("checksum", None) != _checksum(plan):
+        raise ShardctlError(f"{shown(path)} was edited or damaged. Write it again with `shardctl plan`.")
+    return plan
+
+
+def read_promise(path: Path) -> Planned:
+    """Only what `verify` holds the results against."""
+    plan = _read(path)
+    shards = plan["shards"]
+    renamed = {t: d["renamed"] for shard in shards for t, d in shard["details"].items() if "renamed" in d}
+    return Planned(
+        digest=plan["digest"],
+        stage=plan["pytest"]["stage"],
+        tests=[[test for test in shard["tests"] if renamed.get(test) != ""] for shard in shards],
+        estimates=[shard["estimate"] for shard in shards],
+        renamed={new: test for test, new in renamed.items()},
+    )
+
+
+def load_plan(spec: Spec) -> tuple[Split, dict[str, str | None]]:
+    """The split of `spec.plan`, and the fingerprints of the files in which it has no test."""
+    file = spec.cwd / str(spec.plan)
+    plan = _read(file)
     tests: list[Test] = []
     groups, seconds, guessed = [], [], set[int]()
     for shard in plan["shards"]:
@@ -65,53 +94,17 @@ def _restore(spec: Spec, plan: dict[str, Any], source: str) -> Split:
             ]
         tests += own
         groups.append(list(range(start, len(tests))))
-        seconds += [float(time) for _, time in zip(own, shard["seconds"], strict=True)]
+        seconds += shard["seconds"]
         guessed.update(start + at for at in shard["guessed"])
     stored = {key: plan["pytest"][key] for key in _SETTINGS}
     stored["extra_args"] = [*stored["extra_args"], *spec.extra_args]
     stored["platforms"] = [*stored["platforms"], *spec.platforms]
     cwd = (spec.project.root / plan["cwd"]).resolve()
-    path = str(spec.plan) if Path(str(spec.plan)).is_absolute() else relative(spec.cwd / str(spec.plan), cwd)
-    spec = spec.given(source, splits=len(groups), algorithm=plan["algorithm"])._replace(
-        cwd=cwd, plan=path, **stored
-    )
-    estimates = [float(shard["estimate"]) for shard in plan["shards"]]
-    return Split(spec, Suite(tests, plan["files"]), groups, seconds, frozenset(guessed), estimates)
-
-
-def _damaged(path: Path) -> ShardctlError:
-    return ShardctlError(f"{shown(path)} was edited or damaged. Write it again with `shardctl plan`.")
-
-
-def _promise(plan: dict[str, Any], path: Path) -> Planned:
-    try:
-        shards = plan["shards"]
-        renamed = {t: d["renamed"] for shard in shards for t, d in shard["details"].items() if "renamed" in d}
-        tests = [[test for test in shard["tests"] if renamed.get(test) != ""] for shard in shards]
-        if split_digest(tests) == plan["digest"]:
-            estimates, back = (
-                [float(shard["estimate"]) for shard in shards],
-                {new: t for t, new in renamed.items()},
-            )
-            return Planned(plan["digest"], plan["pytest"]["stage"], tests, estimates, back)
-    except _DAMAGE:
-        pass
-    raise _damaged(path)
-
-
-def read_promise(path: Path) -> Planned:
-    """Only what `verify` holds the results against."""
-    return _promise(read_own(path, "shardctl_plan"), path)
-
-
-def load_plan(spec: Spec) -> tuple[Split, dict[str, str | None]]:
-    """The split of `spec.plan`, and the fingerprints of the files in which it has no test."""
-    path = spec.cwd / str(spec.plan)
-    plan = read_own(path, "shardctl_plan")
-    _promise(plan, path)
-    try:
-        split, idle = _restore(spec, plan, shown(path)), dict(plan["idle_files"])
-    except _DAMAGE:
-        raise _damaged(path) from None
-    split.spec.check_group()
-    return split, idle
+    path = spec.plan if Path(str(spec.plan)).is_absolute() else relative(file, cwd)
+    spec = spec.given(shown(file), splits=len(groups), algorithm=plan["algorithm"])
+    spec = spec._replace(cwd=cwd, plan=path, **stored)
+    spec.check_group()
+    estimates = [shard["estimate"] for shard in plan["shards"]]
+    return Split(spec, Suite(tests, plan["files"]), groups, seconds, frozenset(guessed), estimates), plan[
+        "idle_files"
+    ]

@@ -39,6 +39,8 @@ class Spec(NamedTuple):
     stage: str | None = None
     platforms: Sequence[str] = ()
     test_timeout: float | None = None
+    #: The stage's shards hold one test each.
+    one_test: bool = False
     assume_functions: bool = False
     #: The list goes to a conftest's own option, which takes its entries as pytest's ids.
     own_list_option: str | None = None

@@ -78,13 +78,20 @@ def _collected(name: str, header_line: str, entries: list[Entry]) -> TestList:
             else _detailed(entry)
             for entry in entries
         ]
-        suite = Suite(tests, dict(header["files"]), list(header["addopts"]), as_module=header["as_module"])
+        suite = Suite(
+            tests, dict(header["files"]), list(map(str, header["addopts"])), as_module=header["as_module"]
+        )
         # Once it is edited, it is no longer the whole suite, and only its forms still hold.
         whole = len(tests) == header["tests"] and not any(
             e.marker or e.timeout or e.isolation for e in entries
         )
         return TestList(
-            name, entries, None, True, suite if whole else suite._replace(files=None), header["args"]
+            name,
+            entries,
+            None,
+            True,
+            suite if whole else suite._replace(files=None),
+            list(map(str, header["args"])),
         )
     except (ValueError, KeyError, TypeError):
         raise ShardctlError(f"{name} is damaged. Write it again with `shardctl collect`.") from None

@@ -161,6 +161,7 @@ class StageTable:
             stage=stage.name,
             platforms=stage.platforms,
             test_timeout=stage.test_timeout,
+            one_test=stage.one_test,
             assume_functions=self._assume_functions,
         )
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 from shardctl.errors import nearest
@@ -47,6 +48,7 @@ class SourceTree:
     def __init__(self, base: Path, deleted: Iterable[str] = ()) -> None:
         self._base = base
         self._present = dict.fromkeys(deleted, False)
+        self._gone: dict[str, str] = {}
         self._outlines: dict[str, dict[str, bool] | None] = {}
 
     def _source(self, path: str) -> bytes:
@@ -82,7 +84,9 @@ class SourceTree:
         if outline is None:
             if _is_arguments(name):
                 return None
-            return f"{path} does not exist.{nearest(path, self._neighbours(path))}"
+            if path not in self._gone:
+                self._gone[path] = f"{path} does not exist.{nearest(path, self._neighbours(path))}"
+            return self._gone[path]
         if path == name or inner in outline or not path.endswith(".py"):
             return None
         from shardctl.waivers.definitions import certainly_lacks
@@ -120,6 +124,10 @@ class Collected:
     def _scopes(self) -> set[str]:
         return {scope for function in set(map(function_of, self._names)) for scope in containers(function)}
 
+    @cached_property
+    def _by_file(self) -> dict[str, list[str]]:
+        return {path: list(names) for path, names in groupby(sorted(self._names, key=path_of), path_of)}
+
     def lacks(self, name: str) -> bool:
         """The quick answer, which reads no source."""
         if path_of(name) in self._files:
@@ -132,4 +140,4 @@ class Collected:
             return None if name in self._names else self._tree.missing(name)
         if not self.lacks(name):
             return None
-        return f"pytest does not collect it.{nearest(name, (n for n in self._names if n.startswith(path)))}"
+        return f"pytest does not collect it.{nearest(name, self._by_file.get(path, ()))}"

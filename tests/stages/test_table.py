@@ -160,3 +160,9 @@ def test_check_finds_each_kind(project):
 
 def test_the_example_is_clean(gpu_ci):
     assert gpu_ci("stages", "check").out == gpu_ci("waivers", "check", "--collect").out == ""
+
+
+def test_a_multi_node_shard_is_never_guessed(project):
+    project.write("shardctl.yaml", "stages: [{name: A, splits: 2, nodes: 2, test-list: l.txt}]")
+    project.write("l.txt", "t.py::test_a\nt.py::test_b")
+    assert "must not be a guess" in project.refused("select", "--stage", "A-1")

@@ -1,0 +1,48 @@
+"""Both algorithms on the working directory's suite, then a killed shard and its rerun. It writes there."""
+
+import json
+import subprocess
+import time
+from pathlib import Path
+
+from common import ENV, run
+
+
+def shardctl(*words):
+    return json.loads(run("shardctl", *words, "--format", "json", ok=(0, 1)))
+
+
+shardctl("run", "--splits", 2)
+shardctl("durations", "update", ".shardctl/latest", "--trust")
+for algorithm in ("least_duration", "setup_aware"):
+    summary = shardctl("run", "--splits", 4, "--jobs", 2, "--splitting-algorithm", algorithm)
+    slowest = max(shard["seconds"] for shard in shardctl("status")["shards"])
+    error = max(abs(shard["predicted"] / shard["actual"] - 1) for shard in summary["shards"])
+    print(
+        f"{algorithm}: slowest shard {slowest:.1f} s, worst prediction {error:.0%} off; {summary['headline']}"
+    )
+
+shardctl("plan", "--splits", 2, "-o", "plan.json")
+results = Path(f"results-{time.time_ns()}")
+first, second = shardctl("command", "--plan", "plan.json", "--record", results)
+planned = {test["id"] for test in shardctl("select", "--plan", "plan.json", "--group", 1)["tests"]}
+with (
+    subprocess.Popen(first["argv"], env=ENV, stdout=subprocess.DEVNULL) as victim,
+    subprocess.Popen(second["argv"], env=ENV, stdout=subprocess.DEVNULL),
+):
+    while (
+        sum(path.read_text().count("\n") for path in results.glob("shard-1-*") if path.stat().st_size > 999)
+        < 100
+    ):
+        time.sleep(0.01)
+    victim.kill()
+found = shardctl("verify", results, "--plan", "plan.json")
+died = [failure["test"] for failure in found["failed"] if failure["outcome"] == "died"]
+print(
+    f"killed: ok={found['ok']}, died in {died}, {len(found['missing'])} missing, all its own: "
+    f"{planned >= set(found['missing'])}"
+)
+shardctl("durations", "update", results)
+run(*first["argv"], ok=(0, 1))
+found = shardctl("verify", results, "--plan", "plan.json")
+print(f"after a refresh and a rerun: ok={found['ok']}, {found['tests']} tests")

@@ -1,0 +1,86 @@
+"""Damages each kind of file that shardctl reads. It must answer or refuse, and never crash."""
+
+import os
+import random
+import re
+import shutil
+
+import pytest
+from support import REPOSITORY, WAIVES
+
+ROUNDS = int(os.environ.get("SHARDCTL_FUZZ_ROUNDS", "60"))
+JUNK = [
+    *"[]{}()#:,\"'\\\n\r\t /*&!|-0",
+    "null",
+    "true",
+    "1e999",
+    "-1",
+    "[]",
+    "{}",
+    '""',
+    "::",
+    " SKIP",
+    "\ufeff",
+    "\xe9",
+]
+OFFLINE = "--assume-functions"
+JUNIT = """<testsuites><testsuite timestamp="2030-01-01T00:00:00+00:00">
+<testcase classname="test_m" name="test_b" time="1"><failure message="m">t.py:1: E</failure>
+<properties><property name="shardctl_lifted" value="A"/></properties></testcase>
+<testcase classname="test_m" name="test_a[1]"><skipped message="waived: 1"/></testcase>
+</testsuite></testsuites>"""
+READERS = {
+    WAIVES: [
+        "waivers check --fix",
+        "waivers list --format json",
+        "waive 1 perf -n",
+        f"waivers merge l.txt l.txt {WAIVES}",
+    ],
+    "shardctl.yaml": [
+        f"stages list {OFFLINE}",
+        f"run --stage-list GB* --on slurm -n {OFFLINE}",
+        "waivers check",
+    ],
+    "test-db/l0_h100.yml": [f"which test {OFFLINE}", f"stages check --no-collect {OFFLINE}"],
+    "l.txt": [f"command --splits 2 --test-list l.txt {OFFLINE}"],
+    "collected.txt": ["plan --splits 2 --test-list collected.txt --splitting-algorithm setup_aware"],
+    "launch.sh": [f"select --script-prefix launch.sh --test-list l.txt {OFFLINE}"],
+    "durations.json": ["plan --splits 2 --test-list collected.txt --durations-path durations.json"],
+    "durations.setups.json": [
+        "plan --splits 2 --test-list collected.txt --durations-path durations.json",
+        "durations update run --durations-path durations.json -n",
+    ],
+    "run/plan.json": ["select --plan run/plan.json --group 1", "command --plan run/plan.json", "report run"],
+    "record.jsonl": [
+        "report record.jsonl --format html",
+        "durations update record.jsonl -n",
+        "waivers audit record.jsonl --offline",
+    ],
+    "junit.xml": ["report junit.xml --plan run/plan.json", "waive 1 --junit junit.xml -n"],
+}
+
+
+def damaged(text, chance):
+    pieces = re.findall(r'"[^"\n]*"|[\w.]+|\W', text)
+    for _ in range(chance.randint(1, 2)):
+        at = chance.randrange(len(pieces))
+        pieces[at : at + chance.choice([0, 1, 1, 1, 5])] = [
+            chance.choice(["", chance.choice(pieces), *chance.sample(JUNK, 3)])
+        ]
+    return "".join(pieces)
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_no_traceback(project, name):
+    project.copy_example("gpu-ci")
+    shutil.copytree(REPOSITORY / "tests/stored/1", project.root, dirs_exist_ok=True)
+    project.write("record.jsonl", next((project / "run/results/shard-1").rglob("*.jsonl")).read_bytes())
+    project.write("l.txt", 'a.py::t[1] SKIP (1)\nfull:X/a.py::t[2] XFAIL (2) # c\nunittest/a -k "b" SKIP\n')
+    project.write("launch.sh", "export pytestCommand=\"A=1 run pytest -m 'a b' --splits 2 --group=1 2>&1\"\n")
+    project.write("junit.xml", JUNIT)
+    original, chance = project.read(name), random.Random(name)
+    for _ in range(ROUNDS):
+        for command in READERS[name]:
+            project.write(name, damaged(original, chance).encode())
+            done = project(*command.split(), code=(0, 1, 2))
+            assert done.code != 2 or done.err.count("shardctl: error: ") == 1
