@@ -18,6 +18,8 @@ BAR_WIDTH = 30
 
 
 def _lines(view: "Overview") -> Iterator[str]:
+    from shardctl.sharding.overview import HOW_TO_RECORD
+
     width = max(len(shard.name) for shard in view.shards)
     for name, tests, estimate in view.shards:
         bar = "#" * round(BAR_WIDTH * estimate / (view.slowest or 1))
@@ -25,6 +27,8 @@ def _lines(view: "Overview") -> Iterator[str]:
     limit = f", set by {view.limited_by}" if view.limited_by else ""
     total = sum(shard.tests for shard in view.shards)
     yield ""
+    if view.guessed_tests >= total:
+        yield f"No duration is known, so each test counts as 1s. {HOW_TO_RECORD}"
     yield f"slowest shard: {show_span(view.slowest)}, with {count(view.splits, 'shard')} by {view.algorithm}"
     yield f"lower bound:   {show_span(view.lower_bound)}{limit}"
     if not limit:

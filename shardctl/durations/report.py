@@ -91,7 +91,7 @@ _HEADERS = ("shard", "results", "predicted", "actual")
 
 
 def _cells(row: ShardRow) -> list[str]:
-    predicted = "-" if row.predicted is None else show_span(row.predicted)
+    predicted = show_span(row.predicted) if row.predicted else "-"
     return [row.name, tally(row.outcomes | {"missing": row.missing}), predicted, show_span(row.actual)]
 
 

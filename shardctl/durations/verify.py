@@ -16,6 +16,7 @@ class Planned(NamedTuple):
     digest: str
     stage: str | None
     tests: Sequence[Sequence[str]]
+    #: Zero if no duration was known.
     estimates: Sequence[float]
     #: Planned ids, by the id that a hook renames them to after the split.
     renamed: Mapping[str, str]

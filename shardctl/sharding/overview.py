@@ -10,6 +10,9 @@ from shardctl.sharding.split import Split, Splitter
 from shardctl.timespans import show_span
 
 START_UP_MINUTES = 1
+HOW_TO_RECORD = (
+    "Record some with `shardctl run --splits N`, then `shardctl durations update .shardctl/latest`."
+)
 
 
 class ShardSize(NamedTuple):
@@ -50,6 +53,8 @@ def _times_alone(splitter: Splitter, split: Split) -> tuple[list[float], float]:
 
 def fewest_shards(splitter: Splitter, target: float) -> Split:
     split = splitter.split(1)
+    if len(split.guessed) == len(split.suite.tests):
+        raise ShardctlError(f"a target time needs durations. {HOW_TO_RECORD}")
     alone, total = _times_alone(splitter, split)
     longest = max(range(len(alone)), key=alone.__getitem__)
     if alone[longest] > target:

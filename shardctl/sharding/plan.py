@@ -69,11 +69,12 @@ def read_promise(path: Path) -> Planned:
     plan = _read(path)
     shards = plan["shards"]
     renamed = {t: d["renamed"] for shard in shards for t, d in shard["details"].items() if "renamed" in d}
+    known = any(len(shard["guessed"]) < len(shard["tests"]) for shard in shards)
     return Planned(
         digest=plan["digest"],
         stage=plan["pytest"]["stage"],
         tests=[[test for test in shard["tests"] if renamed.get(test) != ""] for shard in shards],
-        estimates=[shard["estimate"] for shard in shards],
+        estimates=[shard["estimate"] if known else 0.0 for shard in shards],
         renamed={new: test for test, new in renamed.items()},
     )
 

@@ -23,6 +23,7 @@ def test_it_shows_bars_the_bound_guesses_and_time_outs(planned):
 
 def test_target_time_finds_the_fewest_shards(project):
     project.write("l.txt", "".join(f"t.py::test[{n}]\n" for n in range(5)))
+    assert "needs durations" in project.refused("plan", "--test-list", "l.txt", "--target-time", "1h")
     project.write(".test_durations", {f"t.py::test[{n}]": 400 for n in range(5)})
     for target, splits in (("20m", 2), ("14m", 3), ("13m", 5), ("1h", 1)):
         assert (
