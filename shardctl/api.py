@@ -23,7 +23,7 @@ from shardctl.sharding.collection import collect
 from shardctl.sharding.pytest_args import filters, narrows
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.split import Split, Splitter
-from shardctl.sharding.testlist import read_test_list
+from shardctl.sharding.testlist import TestList, read_test_list
 from shardctl.waivers.grammar import Entry
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ def to_spec(request: Request) -> Spec:
     spec, configured = spec.given_words("shardctl.yaml's args", spec.args, weak=True)
     spec = spec._replace(
         args=configured,
-        extra_args=typed,
+        extra_args=[*spec.extra_args, *typed],
         split_group=request.split_group,
         plan=_text(request.plan),
         platforms=[*spec.platforms, *split_tags(*request.platforms)],
@@ -114,23 +114,20 @@ def to_spec(request: Request) -> Spec:
     if request.plan and (filters(typed) or narrows(spec.cwd, typed)):
         raise ShardctlError("a plan fixes its tests, so -k, -m and paths belong to `shardctl plan`.")
     if request.test_list is not None:
-        listing = read_test_list(os.fspath(request.test_list), spec.cwd)
-        spec = spec._replace(
-            test_list=listing, extra_args=_collected_with(listing.args, typed, listing.suite)
-        )
+        spec = _with_list(spec, read_test_list(os.fspath(request.test_list), spec.cwd))
     if request.pytest_command is not None or request.script_prefix is not None:
         spec = _with_existing_command(spec, request)
     spec.check_group()
     return spec
 
 
-def _collected_with(stored: Sequence[str], typed: list[str], suite: object) -> list[str]:
-    """What `collect` wrote stands for its own arguments. Others may add to them, but not filter again."""
-    if suite and filters(typed) not in ([], filters(stored)):
-        raise ShardctlError(
-            f"the list was collected without {' '.join(filters(typed))}. Collect it with that."
-        )
-    return typed if typed[: len(stored)] == list(stored) else [*stored, *typed]
+def _with_list(spec: Spec, listing: TestList) -> Spec:
+    """What `collect` wrote stands for its own arguments. Others may add to them, but not choose again."""
+    stored, typed = list(listing.args), list(spec.extra_args)
+    added = typed[len(stored) :] if typed[: len(stored)] == stored else typed
+    if listing.suite and (filters(added) or narrows(spec.cwd, added)):
+        raise ShardctlError(f"{listing.name} was collected without {' '.join(added)}. Collect it with that.")
+    return spec._replace(test_list=listing, extra_args=[*stored, *added])
 
 
 def _with_existing_command(spec: Spec, request: Request) -> Spec:
@@ -164,9 +161,8 @@ def to_split(spec: Spec, one_group: bool = False) -> Split:
         and spec.expect.split("-")[1:] != split.expectation(spec.group).split("-")[1:]
     ):
         raise ShardctlError(
-            "the tests or the durations have changed since this command was made, "
-            "so it would refuse to start. "
-            "Make it again with `shardctl command`."
+            "the tests or the durations have changed since this command was made, so it would "
+            "refuse to start. Make it again with `shardctl command`."
         )
     return split
 
@@ -179,6 +175,8 @@ def _as_hooks_leave_it(split: Split, group: int) -> list[int]:
     options = {"splits": spec.splits, "group": group, "splitting_algorithm": spec.algorithm}
     real = collect(spec, split=options | ({"durations_path": spec.durations} if spec.durations else {}))
     position = {test.id: index for index, test in enumerate(tests)}
+    if position.keys() != {test.id for test in real.tests}:
+        raise ShardctlError("pytest collected different ids twice in a row, so no shard can be predicted.")
     for test in real.tests:
         tests[position[test.id]] = test
     return split.running(group)

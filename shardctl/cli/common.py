@@ -82,9 +82,9 @@ def print_json(value: Any) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    from tabulate import tabulate
+    from shardctl.text import aligned
 
-    print_lines([tabulate(rows, headers, tablefmt="plain", disable_numparse=True)])
+    print_lines(aligned([headers, *rows]))
 
 
 def stdin_is_piped() -> bool:

@@ -1,5 +1,6 @@
 """run, status and cancel."""
 
+import gc
 import re
 import sys
 import time
@@ -156,6 +157,7 @@ def run(
             raise ShardctlError(f"this run is on {current.settings['on']}, and a rerun stays there.")
         current.settings |= {key: value for key, value in given.items() if value is not None}
     common.note(f"run {current.folder.name}")
+    gc.enable()  # unlike other commands, this one lives for hours
     stopped_by = launch.complete(project, current, fail_fast, _Progress(current))
     ok = _summarize(current, style)
     sys.exit(128 + stopped_by if stopped_by else int(not ok))

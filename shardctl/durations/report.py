@@ -10,7 +10,7 @@ from shardctl.durations.results import BAD_OUTCOMES, Attempt
 from shardctl.durations.setups import Learned
 from shardctl.durations.verify import Failure, ShardResults, Verification
 from shardctl.errors import count, some
-from shardctl.markdown import code, printable
+from shardctl.text import aligned, code, printable
 from shardctl.timespans import show_span
 
 MAX_LISTED = 50
@@ -102,10 +102,8 @@ def failure_lines(failure: Failure) -> list[str]:
 
 
 def as_text(report: Report) -> str:
-    table = [list(_HEADERS), *map(_cells, report.shards)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     sections = [
-        ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table],
+        aligned([_HEADERS, *map(_cells, report.shards)]),
         [f"waived for {bug}: {some(tests, 3)}" for bug, tests in report.waived.items()],
         [line for failure in report.failures for line in failure_lines(failure)],
         report.problems,

@@ -56,18 +56,13 @@ def outcome(job: Job, seen: Seen, split: Split | None = None) -> tuple[str, str]
         return LOST, f"died in {some(by_outcome['died'], 1)}"
     if code is None or code > 128:
         return LOST, seen.reason or "it was killed"
-    if code or "failed" in by_outcome:
-        return (
-            FAILED,
-            f"{count(len(by_outcome['failed']), 'test')} failed"
-            if "failed" in by_outcome
-            else f"pytest exited {code}",
-        )
-    return (
-        (PASSED, "")
-        if len(latest) >= job.tests
-        else (LOST, f"only {len(latest)} of {job.tests} tests have results")
-    )
+    if "failed" in by_outcome:
+        return FAILED, f"{count(len(by_outcome['failed']), 'test')} failed"
+    if code:
+        return FAILED, f"pytest exited {code}"
+    if len(latest) < job.tests:
+        return LOST, f"only {len(latest)} of {job.tests} tests have results"
+    return PASSED, ""
 
 
 def cancel(backend: Backend, jobs: Sequence[Job], why: str) -> None:

@@ -47,6 +47,12 @@ class Shard(Watch):
     def id_of(self, item: pytest.Item) -> str:
         return self.ids.get(id(item)) or item.nodeid
 
+    def names(self) -> dict[int, str]:
+        """Of all collected items, by `id(item)`."""
+        if self.config.rootpath == self._base:  # the ids will do, which spares a pass over the items
+            return {id(item): item.nodeid for item in self.collected if id(item) not in self.ids} | self.ids
+        return {id(item): self.name(item, self.id_of(item)) for item in self.collected}
+
     def deselect(self, items: Items, keep: Items) -> None:
         kept = set(map(id, keep))
         self.config.hook.pytest_deselected(items=[item for item in items if id(item) not in kept])
@@ -92,8 +98,8 @@ class Shard(Watch):
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self.tests = list(map(self.id_of, session.items))
-        if len(self.tests) != len(self.ids):
+        if self.config.option.shardctl_record:
+            self.tests = list(map(self.id_of, session.items))
             self.dropped = sorted(set(self.ids.values()).difference(self.tests))
         if path := self.config.option.shardctl_only:
             only = set(parse_json(read_text(self.config.invocation_params.dir / path), path))

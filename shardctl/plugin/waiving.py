@@ -70,7 +70,7 @@ class Waiving:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         shard = self._shard
         tally: Counter[tuple[str, str]] = Counter()
-        names = {id(item): shard.name(item, shard.id_of(item)) for item in shard.collected}
+        names = shard.names()
         for item in session.items:
             waiver = self._waivers.find(names.get(id(item)) or shard.name(item, item.nodeid), self._tags)
             if entry := shard.entries.get(id(item)):
@@ -90,14 +90,8 @@ class Waiving:
         """Only a warning: the commit hook is the place to fail on these."""
         shard = self._shard
         partial = any("::" in arg for arg in shard.config.args) or getattr(shard.config.option, "lf", False)
-        whole_files = (
-            []
-            if partial
-            else [
-                path for path, imported in shard.files.items() if imported and path not in shard.passed_over
-            ]
-        )
-        collected = Collected(self._project.base, names, whole_files)
+        imported = {path for path, readable in shard.files.items() if readable} - shard.passed_over
+        collected = Collected(self._project.base, names, () if partial else imported)
         return [
             f"warning: {shown(self._project.waives_file)}:{entry.line}: {entry.test} matches no test"
             for name, entries in self._waivers.by_name.items()

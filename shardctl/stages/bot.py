@@ -135,7 +135,7 @@ def matrix(table: StageTable, result: Answer, record: str | None) -> dict[str, A
 
 
 def reply(result: Answer) -> str:
-    from shardctl.markdown import code
+    from shardctl.text import code
 
     if result.command == "help":
         lines = [

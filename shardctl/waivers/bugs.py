@@ -109,6 +109,8 @@ class Bugs:
         return bool(re.match(_LINK, entry.reason) or self.of(entry))
 
     def label(self, entry: Entry) -> str:
+        if "#" not in entry.reason and re.fullmatch(_LINK, entry.reason):
+            return entry.reason
         bug = self.of(entry)
         return bug.text if bug else entry.reason or "no bug"
 

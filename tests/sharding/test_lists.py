@@ -33,6 +33,7 @@ def test_a_collected_list_needs_no_pytest_and_hides_no_new_test(project):
     project("collect", "-o", "l.txt")
     project.write("conftest.py", "import needs_a_gpu")
     assert project("select", *HALF, "--split-group", 1).lines == ["test_m.py::test_z"]
+    assert "collected without -k z" in project.refused("select", *HALF, "--", "-k", "z")
     command = project("command", *HALF).out
     (project / "conftest.py").unlink()
     project.tests("test_new.py", "test_new")

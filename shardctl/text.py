@@ -1,6 +1,14 @@
-"""Keeps users' text as text in terminals, CI logs and Markdown."""
+"""Lays out text for terminals, CI logs and Markdown, so that users' own text stays text."""
 
 import re
+from collections.abc import Sequence
+
+
+def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
+    # Importing a table library would add a tenth to the time of `which`.
+    cells = [list(map(str, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
 def printable(text: str) -> str:
