@@ -25,7 +25,7 @@ class Result(NamedTuple):
     setup: float = 0.0
     call: float = 0.0
     teardown: float = 0.0
-    #: The part of those three that went into shared set-ups.
+    #: The part of those three that is not the test's own: shared set-ups, and attempts that were rerun.
     shared: float = 0.0
     #: Which of the attempt's `needs` are this test's.
     needs: int = 0

@@ -7,9 +7,12 @@ from typing import NamedTuple
 from shardctl.durations.results import Attempt
 from shardctl.durations.setups import MIN_SETUP_SECONDS, Learned, Setup, SetupsFile
 from shardctl.errors import ShardctlError
+from shardctl.ids import path_of
 
 #: A change within either of these is jitter.
 JITTER_SHARE, JITTER_SECONDS = 0.25, 0.05
+#: Small changes count after all where, in one test file, they add up to that share and so many seconds.
+DRIFT_SECONDS = 2.0
 #: A lone measurement that is off by such a factor, and by so many seconds, waits for a second one.
 OUTLIERS = ((10, 1.0), (3, 60.0))
 #: What --store-durations writes for a skipped test is below this.
@@ -40,6 +43,16 @@ def _typical(samples: Sequence[float], old: float | None) -> float:
 
 def _is_jitter(old: float, new: float) -> bool:
     return abs(new - old) <= max(JITTER_SECONDS, JITTER_SHARE * old)
+
+
+def _drifted(old: Mapping[str, float], jittered: Mapping[str, float]) -> dict[str, float]:
+    sums: dict[str, list[float]] = {}
+    for test, seconds in jittered.items():
+        pair = sums.setdefault(path_of(test), [0.0, 0.0])
+        pair[0] += old[test]
+        pair[1] += seconds
+    files = {path for path, (a, b) in sums.items() if abs(b - a) > DRIFT_SECONDS and not _is_jitter(a, b)}
+    return {test: seconds for test, seconds in jittered.items() if path_of(test) in files} if files else {}
 
 
 def _is_outlier(old: float, new: float) -> bool:
@@ -106,12 +119,12 @@ def _setups(
     for attempt in attempts if relevant else ():
         needs = [[setup for setup in setups if setup in relevant] for setups in attempt.needs or ()]
         for result in attempt.results:
-            if (
-                result.call and result.outcome != "skipped" and result.needs < len(needs)
-            ):  # it was fully set up
-                ran.add(result.id)
+            if result.needs < len(needs):
+                # A test that skips itself has paid for its fixtures too, but may have more.
                 for setup in needs[result.needs]:
                     needers[setup].add(result.id)
+                if result.call and result.outcome != "skipped":
+                    ran.add(result.id)
     setups = {}
     for setup, tests in needers.items():
         seconds = sum(_typical(times.get((phase, setup), [0.0]), None) for phase in ("setup", "teardown"))
@@ -145,20 +158,25 @@ def update(
     setups = _setups(beside.setups, attempts, old)
     # An older duration includes the set-up that is now known apart, so its fall is no outlier.
     relieved = {test for setup in setups.keys() - beside.setups.keys() for test in setups[setup].tests}
-    durations, waiting, held, changed = dict(old), dict(beside.held), {}, 0
+    durations, waiting, held, jittered, changed = dict(old), dict(beside.held), {}, {}, 0
     for test, times in found.times.items():
         before = old.get(test)
         new = _rounded(times[0] if len(times) == 1 else _typical(times, before))
         earlier = waiting.pop(test, None) if waiting else None
         if before is None:
             durations[test] = new
-        elif not _is_jitter(before, new):
+        elif _is_jitter(before, new):
+            jittered[test] = new
+        else:
             confirmed = earlier not in (None, new) and (new > before) == ((earlier or 0) > before)
             if len(times) == 1 and _is_outlier(before, new) and not (trust or confirmed or test in relieved):
                 held[test] = new
             else:
                 durations[test] = new
                 changed += 1
+    drifted = _drifted(old, jittered)
+    changed += sum(seconds != old[test] for test, seconds in drifted.items())
+    durations |= drifted
     durations.update(
         {test: _rounded(seconds) for test, seconds in found.skips.items() if test not in durations}
     )

@@ -13,7 +13,7 @@ from shardctl.project import CONFIG_NAME, DEFAULT_WAIVES, find_root
 if TYPE_CHECKING:
     from shardctl.plugin.pool import Pool
 
-RESOURCE = "shardctl_resource"
+RESOURCE, TOGETHER = "shardctl_resource", "shardctl_together"
 _OPTIONS = {
     "test-list": ("FILE", "run the tests of this list, in its order, with its markers"),
     "plan": ("FILE", "run this plan's shard --group, whatever the durations say"),
@@ -46,7 +46,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", f"{RESOURCE}(*key): the test needs this resource from shardctl_pool")
-    config.addinivalue_line("markers", "shardctl_together(name): setup_aware keeps these tests in one shard")
+    config.addinivalue_line("markers", f"{TOGETHER}(name): setup_aware keeps these tests in one shard")
 
 
 @pytest.hookimpl(wrapper=True)

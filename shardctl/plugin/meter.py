@@ -1,20 +1,23 @@
 """Measures what each instance of a shared fixture costs, and which tests need it."""
 
-import re
+import time
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from time import perf_counter  # bound now, before any test can freeze the clock
+from functools import partial
 from typing import Any
 
 import pytest
 
-from shardctl.durations.setups import MIN_SETUP_SECONDS, POOL, Setup
+from shardctl.durations.setups import MIN_SETUP_SECONDS, POOL, Setup, stable_repr
 from shardctl.ids import digest
+
+# Wrapped, since freezegun replaces the real functions in every module that has imported them.
+clock, date = partial(time.perf_counter), partial(time.time)
 
 
 def _label(request: Any) -> str:
     """Names a fixture's parameter the same way in every run."""
-    text = re.sub(r" at 0x[0-9a-fA-F]+", lambda _: f" #{request.param_index}", repr(request.param))
+    text = stable_repr(request.param, f" #{request.param_index}")
     return text if len(text) <= 80 else digest([text])
 
 
@@ -29,10 +32,10 @@ class Meter:
         self._teardowns: dict[Any, tuple[float, float]] = {}
 
     def _mark(self) -> tuple[float, float]:
-        return perf_counter(), self.shared
+        return clock(), self.shared
 
     def _charge(self, phase: str, setup: Setup, since: tuple[float, float]) -> None:
-        seconds = perf_counter() - since[0] - (self.shared - since[1])  # less what was set up inside it
+        seconds = clock() - since[0] - (self.shared - since[1])  # less what was set up inside it
         if seconds >= MIN_SETUP_SECONDS:
             self.shared += seconds
             self.events.append({phase: setup, "seconds": round(seconds, 6)})

@@ -1,6 +1,5 @@
 """Keeps one exclusive resource, such as a model on a GPU, warm between tests."""
 
-import re
 import signal
 import threading
 from collections.abc import Callable, Hashable
@@ -9,25 +8,24 @@ from typing import Any, TypeVar
 
 import pytest
 
+from shardctl.durations.setups import stable_repr
+from shardctl.plugin import RESOURCE, TOGETHER
+
 Resource = TypeVar("Resource")
 _MARKED_KEY = pytest.StashKey[Any]()
 
 
 def _marked_key(item: pytest.Item) -> Any:
-    marker = item.get_closest_marker("shardctl_resource")
+    marker = item.get_closest_marker(RESOURCE)
     if marker is None:
         return None
     key = (*marker.args, *sorted(marker.kwargs.items()))
     return key[0] if len(key) == 1 else key
 
 
-def _label(key: Hashable) -> str:
-    return re.sub(" at 0x[0-9a-fA-F]+", "", repr(key))  # the same in every process
-
-
 def resource_of(item: pytest.Item) -> str | None:
     key = _marked_key(item)
-    return None if key is None else _label(key)
+    return None if key is None else stable_repr(key)
 
 
 class _KeyTracker:
@@ -40,9 +38,7 @@ def group_by_resource(session: pytest.Session) -> None:
     shard = session.config.pluginmanager.get_plugin("shardctl-shard")
     if not (shard and shard.keeps_order):
         # Tests that cannot be parted may depend on their order.
-        session.items.sort(
-            key=lambda i: "" if i.get_closest_marker("shardctl_together") else resource_of(i) or ""
-        )
+        session.items.sort(key=lambda i: "" if i.get_closest_marker(TOGETHER) else resource_of(i) or "")
     session.config.pluginmanager.register(_KeyTracker())
 
 
@@ -77,7 +73,7 @@ class Pool(AbstractContextManager["Pool"]):
                 self._cleanup, self._key = cleanup.pop_all(), key
             self._session.addfinalizer(self.stop)  # before the session fixtures that `start` may have used
         if meter := self._config.pluginmanager.get_plugin("shardctl-meter"):
-            meter.use_pooled(_label(key))
+            meter.use_pooled(stable_repr(key))
         return self._resource  # type: ignore[no-any-return]
 
     def stop(self) -> None:
@@ -94,7 +90,7 @@ class Pool(AbstractContextManager["Pool"]):
 
     def _timing(self, phase: str, key: Hashable) -> Any:
         meter = self._config.pluginmanager.get_plugin("shardctl-meter")
-        return meter.timing_pooled(phase, _label(key)) if meter else nullcontext()
+        return meter.timing_pooled(phase, stable_repr(key)) if meter else nullcontext()
 
     def __enter__(self) -> "Pool":
         # Schedulers stop a job with SIGTERM, which would skip every teardown.

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from shardctl.ids import containers
+from shardctl.plugin import RESOURCE, TOGETHER
 from shardctl.plugin.pool import resource_of
 from shardctl.plugin.watch import Items, Watch
 
@@ -15,7 +16,7 @@ def _bonds(item: pytest.Item, name: str) -> list[str]:
     bonds = []
     for node in item.listchain():
         for marker in node.own_markers:
-            if marker.name in ("xdist_group", "shardctl_together"):
+            if marker.name in ("xdist_group", TOGETHER):
                 # Without a name, the marker binds the class or file that bears it.
                 unnamed = "default" if marker.name == "xdist_group" else node.nodeid.partition("[")[0] or name
                 bonds.append(
@@ -52,7 +53,7 @@ class Probe(Watch):
         position = {id(item): at for at, item in enumerate(final)}
         kept = [position[id(item)] for item in self._input if id(item) in position]
         reordered = kept != sorted(kept)
-        marked = {"xdist_group", "shardctl_together", "shardctl_resource"}
+        marked = {"xdist_group", TOGETHER, RESOURCE}
         inherited: dict[int, bool] = {}
         found = []
         for index, item in enumerate(self._input):

@@ -6,7 +6,6 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from json.encoder import encode_basestring_ascii
 from pathlib import Path
-from time import perf_counter, time  # bound now, before any test can freeze the clock
 from typing import Any
 
 import pytest
@@ -14,7 +13,7 @@ import pytest
 from shardctl.durations.setups import Setup
 from shardctl.errors import ShardctlError
 from shardctl.files import relative
-from shardctl.plugin.meter import Meter
+from shardctl.plugin.meter import Meter, clock, date
 from shardctl.plugin.shard import Shard
 from shardctl.plugin.waiving import WAIVED
 from shardctl.project import Project
@@ -32,7 +31,7 @@ def _begin(option: Any, cwd: Path) -> tuple[Path, dict[str, Any]]:
     except OSError as error:
         raise ShardctlError(f"cannot record into {folder}: {error.strerror}.") from None
     place = {"stage": option.shardctl_stage, "group": group, "splits": getattr(option, "splits", None) or 1}
-    header = {"shardctl_record": 1, "run": name, "started": time(), **place, "split": None, "suite": ""}
+    header = {"shardctl_record": 1, "run": name, "started": date(), **place, "split": None, "suite": ""}
     return folder / f"{name}.jsonl", header | {"platforms": [], "rootdir": ".", "tests": [], "dropped": []}
 
 
@@ -64,7 +63,7 @@ class Recorder:
         self._shard, self._project, self._tags = shard, project, tags
         config = shard.config
         path, self._header = _begin(config.option, config.invocation_params.dir)
-        self._origin = perf_counter()
+        self._origin = self._began = clock()
         self._file = open(path, "xb", buffering=0)  # noqa: SIM115
         config.add_cleanup(self._file.close)
         self._meter = Meter()
@@ -103,9 +102,6 @@ class Recorder:
         self._file.write(f"{json.dumps(header)}\n".encode())
         withdraw(config)
 
-    def pytest_runtest_logstart(self) -> None:
-        self._meter.shared = 0.0  # again for each rerun, as only the last attempt's times count
-
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._reports.append(report)
 
@@ -116,14 +112,13 @@ class Recorder:
         where = f"{relative(crash.path, self._shard.config.rootpath)}:{crash.lineno}"
         return {"where": where, "message": self._hidden(crash.message)[:MAX_MESSAGE]}
 
-    def _verdict(self, item: pytest.Item) -> tuple[str, dict[str, float], dict[str, Any]]:
+    def _verdict(self, item: pytest.Item) -> tuple[str, dict[str, Any]]:
         """Of the last attempt: earlier ones were rerun. A subtest's failure is the test's."""
-        outcome, reruns, times = "passed", 0, {"setup": 0.0, "call": 0.0, "teardown": 0.0}
+        outcome, reruns = "passed", 0
         extra: dict[str, Any] = {}
         for report in self._reports:
             if report.when == "setup":
                 outcome, extra = "passed", {}
-            times[report.when] = report.duration
             if report.outcome == "passed":
                 if outcome == "passed" and "wasxfail" in report.__dict__:
                     outcome = "xpassed"
@@ -138,23 +133,36 @@ class Recorder:
             extra["reruns"] = reruns
         if WAIVED in item.stash:
             extra["bug"], extra["lifted"] = item.stash[WAIVED]
-        return outcome, times, extra
+        return outcome, extra
 
-    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_logstart(self) -> None:
+        self._meter.shared = 0.0  # again for each rerun, as only the last attempt's times count
+
+    def _times(self, rerun: bool) -> str:
+        """The phases fill the test's whole time, with pytest's own work in the last."""
+        whole, reported = clock() - self._began, {report.when: report.duration for report in self._reports}
+        # pytest's figures are nonsense if a test freezes the clock.
+        setup = min(max(reported.get("setup", 0), 0), whole)
+        call = min(max(reported.get("call", 0), 0), whole - setup)
+        earlier = max(whole - sum(reported.values()), 0) if rerun else 0
+        return f"{setup:.6f},{call:.6f},{whole - setup - call:.6f},{self._meter.shared + earlier:.6f}"
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         meter, request = self._meter, getattr(item, "_request", None)  # pytest lets go of it afterwards
+        self._began = clock()
         # If the process dies now, this half of a line says where.
         test = encode_basestring_ascii(self._shard.id_of(item))
-        self._file.write(f"[{test},{perf_counter() - self._origin:.3f}".encode())
+        self._file.write(f"[{test},{self._began - self._origin:.3f}".encode())
         result = yield
-        outcome, times, extra = self._verdict(item)
+        outcome, extra = self._verdict(item)
         needs = meter.needs(request)
         if needs not in self._needs:
             self._needs[needs] = len(self._needs)
             meter.events.append({"needs": needs})
-        numbers = f"{times['setup']:.6f},{times['call']:.6f},{times['teardown']:.6f},{meter.shared:.6f}"
         details = json.dumps(extra) if extra else "null"
-        self._file.write(f',"{outcome}",{numbers},{self._needs[needs]},{details}]\n'.encode())
+        times = self._times("reruns" in extra)
+        self._file.write(f',"{outcome}",{times},{self._needs[needs]},{details}]\n'.encode())
         if meter.events:
             self._write(*meter.events)
         meter.events, meter.pooled, self._reports = [], [], []

@@ -89,12 +89,44 @@ def test_real_recordings(project):
     assert 0.2 <= times["test_flaky"] < 0.4 and 0 < times["test_1"] < 0.2 and times["test_2"] < 0.2
     (setup,) = json.loads(project.read(".test_durations.setups.json"))["setups"]
     assert (setup["node"], len(setup["tests"]), setup["seconds"] >= 0.6) == ("test_a.py::TestC", 2, True)
+    assert project("report", "r", "--format", "json").json["shards"][0]["actual"] >= 3 * 0.2 + 0.6
     project.pytest("--splits", 2, "--group", 1, "--collect-only")  # pytest-split reads it
 
 
 def test_jitter_changes_nothing():
     old = {"a": 0.001, "b": 100}
     assert folded(old, [("a", "passed", 0.02), ("b", "passed", 112)]).durations == old
+
+
+def test_small_changes_count_where_they_add_up():
+    old = {f"{file}.py::t{n}": 0.01 for file in "ab" for n in range(100)}
+    run = [(test, "passed", 0.04 if test < "b" else 0.012) for test in old]
+    new = folded(old, run)
+    assert (set(new.durations.values()), new.durations["a.py::t0"], new.changed) == ({0.01, 0.04}, 0.04, 100)
+
+
+def test_times_hold_with_a_frozen_clock_slow_hooks_and_late_skips(project):
+    source = """
+        import time, pytest, freezegun
+        @pytest.fixture(scope="module")
+        def frozen():
+            with freezegun.freeze_time("2020-01-01"):
+                yield
+        @pytest.fixture(scope="module")
+        def model(frozen): time.sleep(0.3)
+        def test_a(frozen): time.sleep(0.1)
+        def test_b(model): time.sleep(0.1)
+        def test_c(model): pytest.skip()
+    """
+    project.write("test_a.py", source)
+    project.write("conftest.py", "import time\ndef pytest_runtest_logfinish(): time.sleep(0.1)")
+    project.pytest("--shardctl-record=r")
+    project("durations", "update", "r")
+    times = json.loads(project.read(".test_durations"))
+    assert 0.2 <= times["test_a.py::test_a"] < 5 and 0.2 <= times["test_a.py::test_b"] < 5
+    setups = json.loads(project.read(".test_durations.setups.json"))["setups"]
+    (model,) = (setup for setup in setups if setup["fixture"].endswith("model"))
+    assert 0.3 <= model["seconds"] < 5 and model["tests"] == ["test_a.py::test_b", "test_a.py::test_c"]
 
 
 def test_pruning_spares_what_may_exist(project):
