@@ -63,6 +63,11 @@ planning(
     lambda file, chance: [module(file), session((file + chance.randrange(5)) % 1000)],
 )
 planning("a module's and any model", lambda file, chance: [module(file), session(chance.randrange(1000))])
+planning("five of any", lambda file, chance: [session(n) for n in chance.sample(range(2000), 5)])
+planning(
+    "a module's and any parameter of one model",
+    lambda file, chance: [module(file), Setup("model", "", str(chance.randrange(1000)))],
+)
 
 for path in map(Path, sys.argv[1:]):
     durations = load_durations(path)

@@ -1,18 +1,18 @@
 """Packs units of work into shards, where each shard pays once for every set-up that it needs.
 
-Units form a tree: by their dearest set-up, then their next dearest, and so on. For a given
-capacity, a branch goes whole to the shard where it adds least, and is divided only if it fits
-nowhere. A search finds the least capacity that works, over as many trees as a fixed effort allows.
+For a given capacity, a branch of the set-up tree goes whole to the shard where it adds least, and is
+divided only if it fits nowhere. A search finds the least capacity that works, over as many trees as
+a fixed effort allows.
 """
 
 import random
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import chain, takewhile
 
 from shardctl.sharding.algorithms import fill_lightest
 from shardctl.sharding.costs import Needs
+from shardctl.sharding.setup_tree import Branch, Kind, Tree
 
 # Steps, never seconds: the result must not depend on the machine.
 _EFFORT = 60_000
@@ -20,14 +20,16 @@ _MAX_TRIES = 400
 _PRECISION = 0.002
 
 
-class _Branch(NamedTuple):
-    size: int  # the work and all set-ups
-    work: int
-    needs: frozenset[int]
-    dearest: Needs
-    children: Sequence["_Branch"] = ()
-    units: Sequence[int] = ()  # a leaf's, longest first
-    sums: Sequence[int] = ()  # the work of its first n units
+def _total(amounts: Sequence[int], chosen: Iterable[int]) -> int:
+    return sum(map(amounts.__getitem__, chosen))
+
+
+def _level(work: Sequence[int], units: Sequence[int], loads: Sequence[int]) -> list[list[int]]:
+    """The units that each load gets, when each unit in turn goes to the lightest."""
+    shares: list[list[int]] = [[] for _ in loads]
+    for unit, share in zip(units, fill_lightest([work[unit] for unit in units], loads), strict=True):
+        shares[share].append(unit)
+    return shares
 
 
 class _Attempt:
@@ -39,9 +41,10 @@ class _Attempt:
         self._cost, self._capacity, self._tight = cost.__getitem__, capacity, tight
         self._has: list[set[int]] = [set() for _ in range(splits)]
         self._holders: dict[int, list[int]] = {}
-        self._pieces: list[tuple[int, _Branch, slice]] = []
+        self._whole: list[tuple[int, Branch]] = []
+        self._poured: dict[Branch, list[tuple[int, slice]]] = {}
 
-    def _offers(self, branch: _Branch) -> list[tuple[int, int, int]]:
+    def _offers(self, branch: Branch) -> list[tuple[int, int, int]]:
         """The set-up to add, the load and the number of each shard that is worth a look."""
         loads = self.loads
         shards = {loads.index(min(loads))}
@@ -54,23 +57,23 @@ class _Attempt:
         full = branch.size - branch.work
         return [(full - sum(map(self._cost, branch.needs & self._has[s])), loads[s], s) for s in shards]
 
-    def _put(self, shard: int, branch: _Branch, part: slice, added: int) -> None:
+    def _put(self, shard: int, branch: Branch, added: int) -> None:
         self.loads[shard] += added
-        self._pieces.append((shard, branch, part))
         for setup in branch.needs - self._has[shard]:
             self._holders.setdefault(setup, []).append(shard)
         self._has[shard] |= branch.needs
 
-    def place(self, branch: _Branch) -> bool:
+    def place(self, branch: Branch) -> bool:
         offers = self._offers(branch)
         fitting = [offer for offer in offers if offer[0] + offer[1] + branch.work <= self._capacity]
         if fitting:
             setup, _, shard = min(fitting, key=(lambda o: (o[0], -o[1], o[2])) if self._tight else None)
-            self._put(shard, branch, slice(None), setup + branch.work)
+            self._put(shard, branch, setup + branch.work)
+            self._whole.append((shard, branch))
             return True
         return all(map(self.place, branch.children)) if branch.children else self._pour(branch)
 
-    def _pour(self, leaf: _Branch) -> bool:
+    def _pour(self, leaf: Branch) -> bool:
         """Fill the roomiest shard with the longest units and then the shortest, until none is left."""
         sums, low, high = leaf.sums, 0, len(leaf.units)
         while low < high:
@@ -80,69 +83,57 @@ class _Attempt:
             if head <= low:
                 return False
             tail = bisect_left(sums, sums[high] - room + sums[head] - sums[low], head, high)
-            self._put(shard, leaf, slice(low, head), setup + sums[head] - sums[low])
-            self._put(shard, leaf, slice(tail, high), sums[high] - sums[tail])
+            self._put(shard, leaf, setup + sums[head] - sums[low] + sums[high] - sums[tail])
+            self._poured.setdefault(leaf, []).extend([(shard, slice(low, head)), (shard, slice(tail, high))])
             low, high = head, tail
         return True
 
-    def shards(self) -> list[list[int]]:
+    def finish(self, work: Sequence[int], filler: Sequence[int]) -> list[list[int]]:
+        """Each shard's units. Divided leaves, and then the filler, even the shards out."""
         shards: list[list[int]] = [[] for _ in self.loads]
-        for shard, branch, part in self._pieces:
-            pending = [branch]
-            while pending:
-                branch = pending.pop()
-                pending += branch.children
-                shards[shard] += branch.units[part]
-        return shards
+        for shard, branch in self._whole:
+            shards[shard] += branch.units
+        for leaf, parts in self._poured.items():
+            poured: dict[int, list[int]] = {}
+            for shard, part in parts:
+                poured.setdefault(shard, []).extend(leaf.units[part])
+            rest = [self.loads[shard] - _total(work, units) for shard, units in poured.items()]
+            ways = [list(poured.values()), _level(work, leaf.units, rest)]
+            loads, way = min(
+                (
+                    ([load + _total(work, units) for load, units in zip(rest, way, strict=True)], way)
+                    for way in ways
+                ),
+                key=lambda pair: max(pair[0]),
+            )
+            for shard, load, units in zip(poured, loads, way, strict=True):
+                self.loads[shard] = load
+                shards[shard] += units
+        return [own + more for own, more in zip(shards, _level(work, filler, self.loads), strict=True)]
 
 
 class _Problem:
     def __init__(self, splits: int, work: Sequence[int], needs: Sequence[Needs], cost: Sequence[int]) -> None:
         self._splits, self._work, self._needs, self._cost = splits, work, needs, cost
         self.longest_first = sorted(range(len(work)), key=work.__getitem__, reverse=True)
-        setups = sum(map(cost.__getitem__, set[int]().union(*set(needs))))
-        self.floor = (sum(work) + setups) // splits
+        share = (sum(work) + _total(cost, set(chain.from_iterable(needs)))) // splits
         # Long units are placed one by one. Short ones that need nothing level the shards at the end.
-        kinds: dict[tuple[Needs, int], list[int]] = {}
-        for unit in self.longest_first:
-            kinds.setdefault((needs[unit], unit if work[unit] * 8 > self.floor else -1), []).append(unit)
-        self._filler = kinds.pop(((), -1), [])
-        self._filler_work = sum(map(work.__getitem__, self._filler))
-        self._leaves = [self._leaf(kind[0], units) for kind, units in kinds.items()]
-        self.floor = max([self.floor, *(leaf.size - leaf.work + leaf.sums[1] for leaf in self._leaves)])
+        long = list(takewhile(lambda unit: work[unit] * 8 > share, self.longest_first))
+        short: dict[Needs, list[int]] = {}
+        for unit in self.longest_first[len(long) :]:
+            short.setdefault(needs[unit], []).append(unit)
+        self.filler = short.pop((), [])
+        self._filler_work = _total(work, self.filler)
+        self._kinds: list[Kind] = [(needs[unit], [unit], work[unit]) for unit in long]
+        self._kinds += [(kind, units, _total(work, units)) for kind, units in short.items()]
+        self.floor = max([share, *(work[units[0]] + _total(cost, kind) for kind, units, _ in self._kinds)])
         self.steps = 0
 
-    def _leaf(self, needs: Needs, units: list[int]) -> _Branch:
-        sums = list(accumulate(map(self._work.__getitem__, units), initial=0))
-        dearest = tuple(sorted(needs, key=self._cost.__getitem__, reverse=True)[:3])
-        size = sums[-1] + sum(map(self._cost.__getitem__, needs))
-        return _Branch(size, sums[-1], frozenset(needs), dearest, (), units, sums)
+    def tree(self, weight: Sequence[float]) -> list[Branch]:
+        self.steps += len(self._kinds)
+        return Tree(self._work, self._cost, weight).branches(self._kinds)
 
-    def tree(self, weight: Sequence[float]) -> list[_Branch]:
-        """The top branches, largest first, with heavier set-ups nearer the root."""
-        rank = {setup: at for at, setup in enumerate(sorted(range(len(weight)), key=lambda s: -weight[s]))}
-        self.steps += len(self._leaves)
-        return self._branches([(sorted(map(rank.__getitem__, leaf.needs)), leaf) for leaf in self._leaves], 0)
-
-    def _branches(self, leaves: list[tuple[list[int], _Branch]], depth: int) -> list[_Branch]:
-        branches, families = [], dict[int, list[tuple[list[int], _Branch]]]()
-        for path, leaf in leaves:
-            if depth < min(len(path), 50):
-                families.setdefault(path[depth], []).append((path, leaf))
-            else:
-                branches.append(leaf)
-        for family in families.values():
-            children = self._branches(family, depth + 1) if len(family) > 1 else [family[0][1]]
-            if len(children) == 1 or len(family) == len(leaves):
-                branches += children
-                continue
-            work = sum(child.work for child in children)
-            needs = frozenset[int]().union(*(child.needs for child in children))
-            size = work + sum(map(self._cost.__getitem__, needs))
-            branches.append(_Branch(size, work, needs, children[0].dearest, children))
-        return sorted(branches, key=lambda branch: -branch.size)
-
-    def attempt(self, tree: Sequence[_Branch], capacity: int, style: int) -> tuple[int, _Attempt] | None:
+    def attempt(self, tree: Sequence[Branch], capacity: int, style: int) -> tuple[int, _Attempt] | None:
         if style & 2:  # what must be divided anyway can fill the gaps that the rest leaves
             tree = sorted(tree, key=lambda branch: branch.size > capacity)
         attempt = _Attempt(self._splits, self._cost, capacity, tight=bool(style & 1))
@@ -151,22 +142,10 @@ class _Problem:
         slowest = max(*attempt.loads, (sum(attempt.loads) + self._filler_work) // self._splits)
         return (slowest, attempt) if fits and slowest <= capacity else None
 
-    def levelled(
-        self, shards: list[list[int]], loads: Sequence[int], units: Sequence[int]
-    ) -> list[list[int]]:
-        for unit, shard in zip(
-            units, fill_lightest([self._work[unit] for unit in units], loads), strict=True
-        ):
-            shards[shard].append(unit)
-        return shards
-
-    def finished(self, attempt: _Attempt) -> list[list[int]]:
-        return self.levelled(attempt.shards(), attempt.loads, self._filler)
-
     def slowest(self, shards: list[list[int]]) -> int:
         return max(
-            sum(map(self._work.__getitem__, units))
-            + sum(map(self._cost.__getitem__, set[int]().union(*map(self._needs.__getitem__, units))))
+            _total(self._work, units)
+            + _total(self._cost, set(chain.from_iterable(map(self._needs.__getitem__, units))))
             for units in shards
         )
 
@@ -174,11 +153,12 @@ class _Problem:
 def pack(splits: int, work: Sequence[int], needs: Sequence[Needs], cost: Sequence[int]) -> list[list[int]]:
     """The units of each shard. Never slower, by these numbers, than longest-first alone."""
     problem = _Problem(splits, work, needs, cost)
-    plain = problem.levelled([[] for _ in range(splits)], [0] * splits, problem.longest_first)
+    plain = _level(work, problem.longest_first, [0] * splits)
     if not any(needs):
         return plain
     chance = random.Random(0)
-    best, slowest, tree = None, problem.slowest(plain) + 1, problem.tree(cost)
+    plain_time = problem.slowest(plain)
+    best, slowest, tree = None, plain_time + 1, problem.tree(cost)
     for number in range(_MAX_TRIES):
         if number and (problem.steps > _EFFORT or slowest <= problem.floor * (1 + _PRECISION)):
             break
@@ -196,4 +176,5 @@ def pack(splits: int, work: Sequence[int], needs: Sequence[Needs], cost: Sequenc
             if slowest - low <= slowest * _PRECISION + 1 or (best and problem.steps > 3 * _EFFORT):
                 break
             capacity = min((low + slowest) // 2, low * 2)
-    return min([problem.finished(best), plain], key=problem.slowest) if best else plain
+    shards = best.finish(work, problem.filler) if best else plain
+    return shards if problem.slowest(shards) <= plain_time else plain

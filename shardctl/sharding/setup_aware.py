@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 from shardctl.ids import containers, function_of, path_of
 from shardctl.sharding.costs import Costs, Needs
@@ -42,33 +43,45 @@ def _inseparable(tests: Sequence[Test], patterns: Sequence[str]) -> list[list[in
     return sorted(sorted(member for member in unit if isinstance(member, int)) for unit in units)
 
 
+def _rivals(costs: Costs) -> list[tuple[Needs, ...]]:
+    """For each test, the instances that it needs of fixtures that have several: wide, module and narrow."""
+    instances = Counter(setup[:2] for setup in costs.setups)
+    switching = [number for number, setup in enumerate(costs.setups) if instances[setup[:2]] > 1]
+    # The dearest comes first in the sort key, and so changes least often.
+    switching.sort(key=lambda number: (-costs.setup_seconds[number], costs.setups[number].fixture))
+    rank = {number: at for at, number in enumerate(switching)}
+    levels = [_level(setup.node) for setup in costs.setups]
+
+    @cache
+    def by_level(needs: Needs) -> tuple[Needs, ...]:
+        found: list[Needs] = [(), (), ()]
+        for number in sorted(needs, key=rank.__getitem__):
+            found[levels[number]] += (number,)
+        return tuple(found)
+
+    return [by_level(tuple(filter(rank.__contains__, needs))) for needs in costs.needs]
+
+
 def _orders(costs: Costs) -> list[Callable[[int], tuple[object, ...]]]:
     """Sort keys to choose from. Each keeps files, classes and instances of a fixture together."""
-    instances = Counter(setup[:2] for setup in costs.setups)
-    rivals: dict[Needs, tuple[Needs, ...]] = {}
-    for needs in set(costs.needs):
-        # Only a fixture with several instances cares about order; the dearest changes least often.
-        switching = [number for number in needs if instances[costs.setups[number][:2]] > 1]
-        switching.sort(key=lambda number: (-costs.setup_seconds[number], costs.setups[number].fixture))
-        levels = [_level(costs.setups[number].node) for number in switching]
-        rivals[needs] = tuple(
-            tuple(n for n, at in zip(switching, levels, strict=True) if at == k) for k in range(3)
-        )
+    rivals, tests = _rivals(costs), costs.tests
     first_of_class: dict[str, int] = {}
-    places = []
-    for index, test in enumerate(costs.tests):
-        owner = function_of(test.id).rpartition("::")[0]
-        places.append((path_of(owner), first_of_class.setdefault(owner, index) if "::" in owner else index))
+    paths, places = [], []
+    for index, test in enumerate(tests):
+        path, _, rest = test.id.partition("::")
+        owner = rest.partition("[")[0].rpartition("::")[0]
+        paths.append(path)
+        places.append(first_of_class.setdefault(f"{path}::{owner}", index) if owner else index)
 
     def wide_first(index: int) -> tuple[object, ...]:
-        (wide, module, narrow), (path, place) = rivals[costs.needs[index]], places[index]
-        return (costs.tests[index].resource or "", wide, path, module, place, narrow, index)
+        wide, module, narrow = rivals[index]
+        return (tests[index].resource or "", wide, paths[index], module, places[index], narrow, index)
 
     def file_first(index: int) -> tuple[object, ...]:
-        (wide, module, narrow), (path, place) = rivals[costs.needs[index]], places[index]
-        return (costs.tests[index].resource or "", path, module, place, narrow, wide, index)
+        wide, module, narrow = rivals[index]
+        return (tests[index].resource or "", paths[index], module, places[index], narrow, wide, index)
 
-    return [wide_first, file_first] if any(levels[0] for levels in rivals.values()) else [file_first]
+    return [wide_first, file_first] if any(wide for wide, _, _ in rivals) else [file_first]
 
 
 def _level(node: str) -> int:
