@@ -38,6 +38,25 @@ def like_b(sizes, cost=0.5):
         write(f"test_{file}.py", HEAD + FIXTURE.format("module", "db", cost) + tests(size, lambda _: ["db"]))
 
 
+def crossed(params, files):
+    """A session fixture with parameters, and a module fixture in each file: one of them must be repeated."""
+    write(
+        "conftest.py",
+        HEAD
+        + FIXTURE.format("session", "model", 0.6).replace("'session'", f"'session', params=range({params})"),
+    )
+    for file in range(files):
+        write(
+            f"test_{file}.py",
+            HEAD + FIXTURE.format("module", "db", 0.2) + tests(4, lambda _: ["model", "db"]),
+        )
+
+
+def sizes(seed):
+    chance = random.Random(seed)
+    return chance.sample([chance.randrange(300, 600), *(chance.randrange(5, 50) for _ in range(11))], 12)
+
+
 SUITES = {
     "A": (2, lambda: like_a([1] * 8), []),
     "A, 12 uneven fixtures": (2, lambda: like_a([0.4 + n / 10 for n in range(12)], 20, 15, seed=1), []),
@@ -46,6 +65,8 @@ SUITES = {
     "B": (1, lambda: like_b([400] + [20] * 7), []),
     "B, two large files": (1, lambda: like_b([300, 10, 30, 250, 20, 15, 40, 25, 10, 20], 0.3), []),
     "B, a third waived": (1, lambda: like_b([500, 300] + [20] * 7), ["test_1.py"]),
+    "B, random sizes": (1, lambda: like_b(sizes(4), 0.4), []),
+    "crossed fixtures": (1, lambda: crossed(3, 10), []),
 }
 
 
@@ -70,7 +91,7 @@ def compare(name, lead, waived):
     if waived:
         run("shardctl", "waive", 1, *waived)
     options = ("--splits", SHARDS, "--splitting-algorithm", "setup_aware")
-    plan = json.loads(run("shardctl", "plan", *options, "-o", "plan.json", "--format", "json"))
+    run("shardctl", "plan", *options, "-o", "plan.json")
     split = f"--splits {SHARDS} --group {{}} --durations-path=peer.json --splitting-algorithm"
     peers = {
         "least_duration": f"{split} least_duration",
@@ -88,15 +109,10 @@ def compare(name, lead, waived):
     run("shardctl", "verify", "r", "--plan", "plan.json")
     shards = json.loads(run("shardctl", "report", "r", "--plan", "plan.json", "--format", "json"))["shards"]
     error = max(abs(shard["predicted"] / shard["actual"] - 1) for shard in shards)
-    (start_up,) = best(["pytest", "--collect-only", "-qq"], rounds=3)
+    start_up, whole = *best(["pytest", "--collect-only", "-qq"], rounds=3), alone("pytest")
     print(f"{name}: {', '.join(f'{peer} {seconds:.1f} s' for peer, seconds in slowest.items())}")
     show("  the best peer / setup_aware", min(slowest.values()), ours, at_least=lead)
-    show(
-        "  setup_aware / (start-up + a quarter of the suite)",
-        ours,
-        start_up + plan["lower_bound"],
-        at_most=1.15,
-    )
+    show("  setup_aware / the bound", ours, start_up + (whole - start_up) / SHARDS, at_most=1.15)
     print(f"  worst prediction: {error:.1%} off  (target <= 10%)")
 
 

@@ -1,12 +1,28 @@
 """What tests really cost: their own time, and the shared set-ups that they need."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 from shardctl.durations.setups import POOL, Learned, Setup
 from shardctl.ids import containers, function_of
 from shardctl.sharding.suite import Test
 
 Needs = tuple[int, ...]
+
+
+class Payments(NamedTuple):
+    """Each time that a run sets something up. pytest repeats a set-up that it has had to end."""
+
+    #: For each test of the run, the payments that it relies on, as positions in `prices`.
+    needs: list[Needs]
+    prices: list[int]
+
+
+def micro(seconds: float) -> int:
+    """Whole microseconds, since float sums differ between Python versions."""
+    return round(seconds * 1e6)
 
 
 class Costs:
@@ -22,12 +38,11 @@ class Costs:
         self.tests = tests
         self.setups = sorted(learned)
         self.setup_seconds = [learned[setup].seconds for setup in self.setups]
-        needs: dict[str, Needs] = {}
+        needs: dict[str, list[int]] = defaultdict(list)
         for number, setup in enumerate(self.setups):
-            own = (number,)
             for test in learned[setup].tests:
-                needs[test] = needs.get(test, ()) + own
-        self.needs = [needs.get(test.id, ()) for test in tests]
+                needs[test].append(number)
+        self.needs: list[Needs] = [tuple(needs.get(test.id, ())) for test in tests]
         self.seconds = [durations.get(test.id, -1.0) for test in tests]
         if unknown := [index for index, time in enumerate(self.seconds) if time < 0]:
             self._guess(unknown)
@@ -52,8 +67,7 @@ class Costs:
             if near is not None and near not in guesses:
                 members = siblings[near]
                 shared = set(self.needs[members[0]]).intersection(*{self.needs[member] for member in members})
-                # Whole microseconds: float sums differ between Python versions.
-                total = sum(round(self.seconds[member] * 1e6) for member in members)
+                total = sum(micro(self.seconds[member]) for member in members)
                 guesses[near] = (total / len(members) / 1e6, tuple(sorted(shared)))
             self.seconds[index], needs = guesses[near]
             self.needs[index] = tuple(number for number in needs if _inside(test, self.setups[number].node))
@@ -72,25 +86,46 @@ class Costs:
             others = (number for number in self.needs[index] if self.setups[number].fixture != POOL)
             self.needs[index] = tuple(sorted([*others, pooled[test.resource]]))
 
-    def time(self, order: Iterable[int]) -> float:
-        """How long these tests take in this order, with set-ups repeated where pytest repeats them."""
-        total = 0.0
-        alive: dict[tuple[str, ...], int] = {}
-        nodes: dict[str, list[tuple[str, ...]]] = {}  # what dies when the run leaves a node
+    @cached_property
+    def owners(self) -> list[str]:
+        """Each test's class or file."""
+        return [function_of(test.id).rpartition("::")[0] or test.id for test in self.tests]
+
+    @cached_property
+    def _slots(self) -> list[tuple[int, str, int]]:
+        """For each set-up: the slot that its fixture's instances share, its node and its price."""
+        places: dict[tuple[str, ...], int] = {}
+        return [
+            (places.setdefault(setup[:2], len(places)), setup.node, micro(seconds))
+            for setup, seconds in zip(self.setups, self.setup_seconds, strict=True)
+        ]
+
+    def payments(self, order: Sequence[int]) -> Payments:
+        found, slots, owners = Payments([], []), self._slots, self.owners
+        alive: dict[int, tuple[int, int]] = {}  # by slot: the set-up, and the payment for it
+        nodes: dict[str, list[int]] = {}  # the slots that empty when the run leaves a node
+        owner = ""
         for index in order:
-            total += self.seconds[index]
-            for node in list(nodes):
-                if not _inside(self.tests[index].id, node):
+            if nodes and owners[index] != owner:
+                for node in [node for node in nodes if not _inside(owners[index], node)]:
                     for slot in nodes.pop(node):
-                        alive.pop(slot, None)
+                        del alive[slot]
+            owner, paid = owners[index], []
             for number in self.needs[index]:
-                setup = self.setups[number]
-                if alive.get(slot := setup[:2]) != number:
-                    alive[slot] = number
-                    total += self.setup_seconds[number]
-                    if setup.node:
-                        nodes.setdefault(setup.node, []).append(slot)
-        return total
+                slot, node, price = slots[number]
+                held = alive.get(slot)
+                if not held or held[0] != number:
+                    if node and not held:
+                        nodes.setdefault(node, []).append(slot)
+                    held = alive[slot] = number, len(found.prices)
+                    found.prices.append(price)
+                paid.append(held[1])
+            found.needs.append(tuple(paid))
+        return found
+
+    def time(self, order: Sequence[int]) -> float:
+        """How long these tests take in this order."""
+        return sum(map(self.seconds.__getitem__, order)) + sum(self.payments(order).prices) / 1e6
 
     def alone(self, index: int) -> float:
         return self.seconds[index] + sum(map(self.setup_seconds.__getitem__, self.needs[index]))

@@ -7,8 +7,9 @@ a fixed effort allows.
 
 import random
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, takewhile
+from itertools import chain, filterfalse, takewhile
 
 from shardctl.sharding.algorithms import fill_lightest
 from shardctl.sharding.costs import Needs
@@ -53,7 +54,7 @@ class _Attempt:
             shards.update([loads.index(max(fitting))] if fitting else ())
         for setup in branch.dearest:
             shards.update(sorted(self._holders.get(setup, ()), key=loads.__getitem__)[:4])
-        self.steps += 1 + len(shards) * len(branch.needs) // 64
+        self.steps += 2 + len(shards) * len(branch.needs) // 64
         full = branch.size - branch.work
         return [(full - sum(map(self._cost, branch.needs & self._has[s])), loads[s], s) for s in shards]
 
@@ -126,7 +127,10 @@ class _Problem:
         self._filler_work = _total(work, self.filler)
         self._kinds: list[Kind] = [(needs[unit], [unit], work[unit]) for unit in long]
         self._kinds += [(kind, units, _total(work, units)) for kind, units in short.items()]
-        self.floor = max([share, *(work[units[0]] + _total(cost, kind) for kind, units, _ in self._kinds)])
+        # No split beats this. It only saves tries, so a look at the longest units will do.
+        self.floor = max(
+            [share, *(work[unit] + _total(cost, needs[unit]) for unit in self.longest_first[:1000])]
+        )
         self.steps = 0
 
     def tree(self, weight: Sequence[float]) -> list[Branch]:
@@ -152,6 +156,10 @@ class _Problem:
 
 def pack(splits: int, work: Sequence[int], needs: Sequence[Needs], cost: Sequence[int]) -> list[list[int]]:
     """The units of each shard. Never slower, by these numbers, than longest-first alone."""
+    # A set-up that only one unit needs is just more work.
+    if unshared := {setup for setup, uses in Counter(chain.from_iterable(needs)).items() if uses == 1}:
+        work = [own + _total(cost, unshared.intersection(n)) for own, n in zip(work, needs, strict=True)]
+        needs = [tuple(filterfalse(unshared.__contains__, own)) for own in needs]
     problem = _Problem(splits, work, needs, cost)
     plain = _level(work, problem.longest_first, [0] * splits)
     if not any(needs):
@@ -175,6 +183,6 @@ def pack(splits: int, work: Sequence[int], needs: Sequence[Needs], cost: Sequenc
                 low = capacity + 1
             if slowest - low <= slowest * _PRECISION + 1 or (best and problem.steps > 3 * _EFFORT):
                 break
-            capacity = min((low + slowest) // 2, low * 2)
+            capacity = (low + slowest) // 2
     shards = best.finish(work, problem.filler) if best else plain
     return shards if problem.slowest(shards) <= plain_time else plain

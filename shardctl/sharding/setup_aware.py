@@ -1,13 +1,13 @@
-"""The setup_aware algorithm: what must stay together, where it goes, and in which order it runs."""
+"""The setup_aware algorithm: what must stay together, and where it goes."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from itertools import count
 
 from shardctl.ids import containers, function_of, path_of
-from shardctl.sharding.costs import Costs, Needs
+from shardctl.sharding.costs import Costs, micro
 from shardctl.sharding.notebooks import is_cell
+from shardctl.sharding.ordering import cheapest_order
 from shardctl.sharding.packing import pack
 from shardctl.sharding.suite import Test
 
@@ -43,78 +43,22 @@ def _inseparable(tests: Sequence[Test], patterns: Sequence[str]) -> list[list[in
     return sorted(sorted(member for member in unit if isinstance(member, int)) for unit in units)
 
 
-def _rivals(costs: Costs) -> list[tuple[Needs, ...]]:
-    """For each test, the instances that it needs of fixtures that have several: wide, module and narrow."""
-    instances = Counter(setup[:2] for setup in costs.setups)
-    switching = [number for number, setup in enumerate(costs.setups) if instances[setup[:2]] > 1]
-    # The dearest comes first in the sort key, and so changes least often.
-    switching.sort(key=lambda number: (-costs.setup_seconds[number], costs.setups[number].fixture))
-    rank = {number: at for at, number in enumerate(switching)}
-    levels = [_level(setup.node) for setup in costs.setups]
-
-    @cache
-    def by_level(needs: Needs) -> tuple[Needs, ...]:
-        found: list[Needs] = [(), (), ()]
-        for number in sorted(needs, key=rank.__getitem__):
-            found[levels[number]] += (number,)
-        return tuple(found)
-
-    return [by_level(tuple(filter(rank.__contains__, needs))) for needs in costs.needs]
-
-
-def _orders(costs: Costs) -> list[Callable[[int], tuple[object, ...]]]:
-    """Sort keys to choose from. Each keeps files, classes and instances of a fixture together."""
-    rivals, tests = _rivals(costs), costs.tests
-    first_of_class: dict[str, int] = {}
-    paths, places = [], []
-    for index, test in enumerate(tests):
-        path, _, rest = test.id.partition("::")
-        owner = rest.partition("[")[0].rpartition("::")[0]
-        paths.append(path)
-        places.append(first_of_class.setdefault(f"{path}::{owner}", index) if owner else index)
-
-    def wide_first(index: int) -> tuple[object, ...]:
-        wide, module, narrow = rivals[index]
-        return (tests[index].resource or "", wide, paths[index], module, places[index], narrow, index)
-
-    def file_first(index: int) -> tuple[object, ...]:
-        wide, module, narrow = rivals[index]
-        return (tests[index].resource or "", paths[index], module, places[index], narrow, wide, index)
-
-    return [wide_first, file_first] if any(wide for wide, _, _ in rivals) else [file_first]
-
-
-def _level(node: str) -> int:
-    return 2 if "::" in node else 1 if node.endswith(".py") else 0
-
-
 def setup_aware(splits: int, costs: Costs, together: Sequence[str] = ()) -> list[list[int]]:
     """Each shard's tests, in the order to run them."""
     bound = _inseparable(costs.tests, together)
-    taken = {index for unit in bound for index in unit}
-    loose = [index for index in range(len(costs.tests)) if index not in taken]
-    # Whole microseconds, so that every machine and Python version gets the same result.
-    own = [round(seconds * 1e6) for seconds in costs.seconds]
-    work = [own[index] for index in loose] + [sum(own[index] for index in unit) for unit in bound]
-    needs = [costs.needs[index] for index in loose]
-    needs += [tuple(sorted({number for index in unit for number in costs.needs[index]})) for unit in bound]
-    shards = pack(splits, work, needs, [round(seconds * 1e6) for seconds in costs.setup_seconds])
-
-    keys = _orders(costs)
+    order, (needs, prices) = cheapest_order(costs, bound)
+    # From here on, a test is its position in that order. A group's first test stands for it.
+    work = [micro(costs.seconds[index]) for index in order]
+    position = dict(zip(order, count())) if bound else {}
+    followers = {position[first]: [position[index] for index in rest] for first, *rest in bound}
+    for first, rest in followers.items():
+        work[first] += sum(work[at] for at in rest)
+        needs[first] = tuple(sorted(set(needs[first]).union(*(needs[at] for at in rest))))
+    units = sorted(set(range(len(order))).difference(*followers.values()))
+    shards = pack(splits, [work[at] for at in units], [needs[at] for at in units], prices)
     groups = []
-    for units in shards:
-        tests = [loose[unit] for unit in units if unit < len(loose)]
-        whole = [bound[unit - len(loose)] for unit in units if unit >= len(loose)]
-        tests += [index for unit in whole for index in unit]
-        orders = [_in_sequence(sorted(tests, key=key), whole) for key in keys]
-        groups.append(min(orders, key=costs.time) if len(orders) > 1 else orders[0])
+    for shard in shards:
+        own = [units[unit] for unit in shard]
+        own += [at for first in followers.keys() & own for at in followers[first]]
+        groups.append([order[at] for at in sorted(own)])
     return groups
-
-
-def _in_sequence(order: list[int], units: list[list[int]]) -> list[int]:
-    """Tests that cannot be parted may depend on each other, so they keep their collection order."""
-    position = {index: at for at, index in enumerate(order)} if units else {}
-    for unit in units:
-        for at, index in zip(sorted(map(position.__getitem__, unit)), unit, strict=True):
-            order[at] = index
-    return order

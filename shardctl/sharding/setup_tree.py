@@ -19,7 +19,7 @@ class Tree:
     def __init__(self, work: Sequence[int], cost: Sequence[int], weight: Sequence[float]) -> None:
         self.work, self.cost = work, cost
         heaviest_first = sorted(range(len(weight)), key=weight.__getitem__, reverse=True)
-        self.rank = dict(zip(heaviest_first, range(len(weight)), strict=True)).__getitem__
+        self.rank = sorted(range(len(weight)), key=heaviest_first.__getitem__).__getitem__
 
     def branches(self, kinds: list[Kind], depth: int = 0) -> list["Branch"]:
         """The kinds, parted at the first level where they differ. The largest branch comes first."""

@@ -1,6 +1,8 @@
 import itertools
+import json
 from collections import Counter
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import WAIVES
@@ -9,6 +11,7 @@ from shardctl.durations.setups import Learned, Setup
 from shardctl.sharding import suite
 from shardctl.sharding.algorithms import LeastDuration
 from shardctl.sharding.costs import Costs
+from shardctl.sharding.ordering import cheapest_order
 from shardctl.sharding.packing import pack
 from shardctl.sharding.setup_aware import setup_aware
 
@@ -65,6 +68,11 @@ def test_a_group_is_divided_when_paying_twice_is_sooner():
     assert max(map(model.time, groups)) == 7
 
 
+def test_a_divided_group_is_spread_evenly():
+    shards = pack(3, [10] * 40 + [300], [(0,)] * 40 + [()], [50])
+    assert sorted(map(len, shards)) == [1, 20, 20]
+
+
 def test_an_unknown_test_is_like_its_siblings():
     durations = {"a.py::big[1]": 100, "a.py::big[2]": 200, "a.py::small": 3, "b.py::t": 1}
     model = costs(
@@ -79,6 +87,60 @@ def test_declared_groups_stay_whole_and_in_order():
     }
     groups = setup_aware(6, costs(durations), ["*::Test*", "b.py"])
     assert sorted(filter(None, groups)) == [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11]]
+
+
+FIXTURES = [("engine", "", "xy"), ("model", "", "abc"), ("db", "{file}", "-"), ("conn", "{file}::T", "12")]
+drawn_tests = st.lists(
+    st.tuples(st.sampled_from("abc"), st.tuples(*[st.integers(0, 3)] * 4)), min_size=1, max_size=25
+)
+
+
+@settings(max_examples=60)
+@given(drawn_tests, st.lists(st.booleans(), min_size=25, max_size=25))
+def test_a_shard_pays_for_no_more_than_the_planner_counts(drawn, chosen):
+    durations, needers = {}, {}
+    for number, (file, picks) in enumerate(drawn):
+        test = f"{file}.py::{'T::' * (picks[3] < 2)}t{number}"
+        durations[test] = 0
+        for (name, node, params), pick in zip(FIXTURES, picks, strict=True):
+            if pick < len(params):
+                needers.setdefault((name, node.format(file=f"{file}.py"), params[pick]), []).append(test)
+    model = costs(durations, [(key, len(key[0]), tests) for key, tests in needers.items()])
+    order, (needs, prices) = cheapest_order(model, [])
+    assert sorted(order) == list(range(len(drawn))) and model.time(order) == sum(prices) / 1e6
+    counted = {payment for own in itertools.compress(needs, chosen) for payment in own}
+    assert model.time(list(itertools.compress(order, chosen))) <= sum(prices[n] for n in counted) / 1e6
+
+
+@pytest.mark.parametrize(("model", "db"), [(0.3, 0.06), (0.06, 0.3)])
+def test_crossed_fixtures_are_set_up_as_predicted_and_the_cheaper_one_is_repeated(project, model, db):
+    source = """
+        import time, pytest
+        def started(name, seconds):
+            with open("setups.log", "a") as log:
+                print(name, file=log)
+            time.sleep(seconds)
+        @pytest.fixture(scope="session", params="xy")
+        def model(request): started("model", {})
+        @pytest.fixture(scope="module")
+        def db(): started("db", {})
+    """
+    project.write("conftest.py", source.format(model, db))
+    for name in "ab":
+        project.write(f"test_{name}.py", "def test_1(model, db): pass\ndef test_2(model, db): pass")
+    project.pytest("--shardctl-record=r")
+    project("durations", "update", "r")
+    learned = json.loads(project.read(".test_durations.setups.json"))
+    for setup in learned["setups"]:  # free of this machine's jitter
+        setup["seconds"] = model if setup["fixture"].endswith("model") else db
+    project.write(".test_durations.setups.json", learned)
+    project.write(".test_durations", dict.fromkeys(project.collected(), 0))
+    (project / "setups.log").unlink()
+    project.execute(project("command", "--splits", 1, *AWARE).out)
+    paid = Counter(project.read("setups.log").split())
+    assert paid == ({"model": 2, "db": 4} if model > db else {"model": 4, "db": 2})
+    predicted = project("plan", "--splits", 1, *AWARE, "--format", "json").json["slowest"]
+    assert predicted == pytest.approx(paid["model"] * model + paid["db"] * db)
 
 
 CONFTEST = """
