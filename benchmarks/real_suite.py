@@ -1,4 +1,7 @@
-"""Both algorithms on the working directory's suite, then a killed shard and its rerun. It writes there."""
+"""Both algorithms on the working directory's suite, then a killed shard and its rerun.
+
+It writes there, and replaces .test_durations.
+"""
 
 import json
 import subprocess
@@ -12,15 +15,28 @@ def shardctl(*words):
     return json.loads(run("shardctl", *words, "--format", "json", ok=(0, 1)))
 
 
-shardctl("run", "--splits", 2)
-shardctl("durations", "update", ".shardctl/latest", "--trust")
-for algorithm in ("least_duration", "setup_aware"):
+def compare(algorithm, recordings):
     summary = shardctl("run", "--splits", 4, "--jobs", 2, "--splitting-algorithm", algorithm)
     slowest = max(shard["seconds"] for shard in shardctl("status")["shards"])
     error = max(abs(shard["predicted"] / shard["actual"] - 1) for shard in summary["shards"])
     print(
-        f"{algorithm}: slowest shard {slowest:.1f} s, worst prediction {error:.0%} off; {summary['headline']}"
+        f"{algorithm}, {recordings}: slowest shard {slowest:.1f} s, "
+        f"worst prediction {error:.1%} off; {summary['headline']}"
     )
+
+
+def recording(splits):
+    shardctl("run", "--splits", splits, "--jobs", 2)
+    return Path(".shardctl/latest").resolve()
+
+
+for stale in Path().glob(".test_durations*"):
+    stale.unlink()
+shardctl("durations", "update", first := recording(2))
+compare("setup_aware", "one recording")
+shardctl("durations", "update", first, recording(3), recording(6))
+compare("least_duration", "three recordings")
+compare("setup_aware", "three recordings")
 
 shardctl("plan", "--splits", 2, "-o", "plan.json")
 results = Path(f"results-{time.time_ns()}")

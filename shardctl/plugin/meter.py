@@ -27,7 +27,8 @@ class Meter:
         self.events: list[dict[str, object]] = []
         self.shared = 0.0
         self.pooled: list[Setup] = []
-        self._instances: dict[Any, Setup] = {}
+        #: By fixture: its live instance, and the pooled resource that it holds.
+        self._instances: dict[Any, list[Setup]] = {}
         self._params: dict[str, set[str]] = {}
         self._teardowns: dict[Any, tuple[float, float]] = {}
 
@@ -55,7 +56,8 @@ class Meter:
     def needs(self, request: Any) -> tuple[Setup, ...]:
         """From the fixtures that a finished test really used, `getfixturevalue` included."""
         used = getattr(request, "_fixture_defs", {}).values()
-        return (*[self._instances[fixture] for fixture in used if fixture in self._instances], *self.pooled)
+        shared = [setup for fixture in used for setup in self._instances.get(fixture, ())]
+        return tuple(dict.fromkeys(shared + self.pooled)) if self.pooled else tuple(shared)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, object, object]:
@@ -69,13 +71,16 @@ class Meter:
             params.add(f"{fixturedef.argname}={_label(request)}")
         self._params[fixturedef.argname] = params
         name = f"{fixturedef.baseid}::{fixturedef.argname}".lstrip(".:")
-        setup = self._instances[fixturedef] = Setup(name, request.node.nodeid, ", ".join(sorted(params)))
+        setup = Setup(name, request.node.nodeid, ", ".join(sorted(params)))
+        self._instances[fixturedef], pooled_before = [setup], self.pooled
         with self.timing("setup", setup):
             value = yield
+        if self.pooled is not pooled_before:
+            self._instances[fixturedef] += self.pooled
         # Finalizers run last in, first out, so this one runs just before the fixture's own.
         fixturedef.addfinalizer(lambda: self._teardowns.__setitem__(fixturedef, self._mark()))
         return value
 
     def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
         if self._teardowns and (since := self._teardowns.pop(fixturedef, None)):
-            self._charge("teardown", self._instances[fixturedef], since)
+            self._charge("teardown", self._instances[fixturedef][0], since)

@@ -40,13 +40,16 @@ class Costs:
         self.setup_seconds = [learned[setup].seconds for setup in self.setups]
         needs: dict[str, list[int]] = defaultdict(list)
         for number, setup in enumerate(self.setups):
-            for test in learned[setup].tests:
-                needs[test].append(number)
+            for needer in learned[setup].tests:
+                needs[needer].append(number)
         self.needs: list[Needs] = [tuple(needs.get(test.id, ())) for test in tests]
         self.seconds = [durations.get(test.id, -1.0) for test in tests]
         if unknown := [index for index, time in enumerate(self.seconds) if time < 0]:
             self._guess(unknown)
         self._add_resources()
+        for index, test in enumerate(tests):
+            if test.entry and test.entry.isolation:  # in a process of its own, it shares nothing
+                self.seconds[index], self.needs[index] = self.alone(index), ()
         for index in skipped:
             self.seconds[index], self.needs[index] = 0.0, ()
 

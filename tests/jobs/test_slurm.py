@@ -77,6 +77,20 @@ def test_a_rerun_waits_for_the_jobs_of_a_killed_runner(project):
     assert len(running(project, 1)) == 1
 
 
+def test_a_job_is_submitted_again_when_its_node_fails(project):
+    project.tests("test_a.py", "test_a", body=HOLD)
+    node = "NodeName=" + project.run("sinfo", "-h", "-p", "main", "-o", "%N").out.strip()
+    with project.background(*ON_SLURM, "--splits", 1) as runner:
+        running(project, 1)
+        project.run("scontrol", "update", node, "State=DOWN", "Reason=test")
+        project.run("scontrol", "update", node, "State=RESUME")
+        first, _ = running(project, 2)
+        project.write("go", "")
+        assert runner.wait() == 0
+    assert project.run("squeue", "-h", "-t", "all", "-j", first, "-o", "%T").lines == ["NODE_FAIL"]
+    assert "1 test ran exactly once" in project("verify", ".shardctl/latest").out
+
+
 @pytest.mark.parametrize("by", ["slurm", "the runner"])
 def test_time_outs(project, by):
     project.tests("test_a.py", "test_a", body=HOLD)

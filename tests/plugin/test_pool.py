@@ -61,6 +61,25 @@ def test_one_resource_at_a_time_kept_warm_and_restarted_when_dead(pooled):
     assert pooled("select", *options).lines == pooled.collected(*options)
 
 
+def test_a_class_fixture_passes_its_resource_on_to_all_of_its_tests(pooled):
+    source = """
+        import pytest
+        from conftest import start
+        @pytest.fixture(scope="class")
+        def client(shardctl_pool):
+            return shardctl_pool.get(start, key=("a", 1))
+        class TestA:
+            def test_1(self, client): pass
+            def test_2(self, client): pass
+        def test_other(): pass
+    """
+    pooled.write("test_p.py", source)
+    pooled.pytest("--shardctl-record=r")
+    pooled("durations", "update", "r")
+    setups = {row["params"]: row for row in json.loads(pooled.read(".test_durations.setups.json"))["setups"]}
+    assert setups["('a', 1)"]["tests"] == ["test_p.py::TestA::test_1", "test_p.py::TestA::test_2"]
+
+
 def test_the_planner_groups_by_marker_before_anything_was_recorded(pooled):
     pooled.write(
         "test_p.py", "import pytest\n" + "".join(marked(key, f"{key}{n}") for key in "ab" for n in range(2))

@@ -14,6 +14,7 @@ from shardctl.sharding.costs import Costs
 from shardctl.sharding.ordering import cheapest_order
 from shardctl.sharding.packing import pack
 from shardctl.sharding.setup_aware import setup_aware
+from shardctl.waivers.grammar import parse_line
 
 AWARE = ("--splitting-algorithm", "setup_aware")
 
@@ -79,6 +80,17 @@ def test_an_unknown_test_is_like_its_siblings():
         durations, [(("model", "", ""), 50, ["a.py::big[1]", "a.py::big[2]"])], ["a.py::big[3]", "a.py::new"]
     )
     assert (model.seconds[4:], model.needs[4:]) == ([150, 101], [(0,), ()])
+
+
+def test_an_isolated_test_pays_for_its_own_set_ups():
+    tests = [
+        suite.Test(name, name, entry=parse_line(name + tail))
+        for name, tail in (("a.py::a", " ISOLATION"), ("a.py::b", ""))
+    ]
+    model = Costs(
+        tests, {"a.py::a": 1, "a.py::b": 1}, {Setup("m", "", ""): Learned(10, ["a.py::a", "a.py::b"])}
+    )
+    assert model.time([0, 1]) == 22
 
 
 def test_declared_groups_stay_whole_and_in_order():
