@@ -32,23 +32,27 @@ def recording(splits):
 
 for stale in Path().glob(".test_durations*"):
     stale.unlink()
-shardctl("durations", "update", first := recording(2))
+shardctl("durations", "update", earliest := recording(2))
 compare("setup_aware", "one recording")
-shardctl("durations", "update", first, recording(3), recording(6))
+shardctl("durations", "update", earliest, recording(3), recording(6))
 compare("least_duration", "three recordings")
 compare("setup_aware", "three recordings")
 
 shardctl("plan", "--splits", 2, "-o", "plan.json")
 results = Path(f"results-{time.time_ns()}")
-first, second = shardctl("command", "--plan", "plan.json", "--record", results)
-planned = {test["id"] for test in shardctl("select", "--plan", "plan.json", "--group", 1)["tests"]}
+second, first = sorted(
+    shardctl("command", "--plan", "plan.json", "--record", results), key=lambda shard: shard["tests"]
+)
+planned = {
+    test["id"] for test in shardctl("select", "--plan", "plan.json", "--group", first["group"])["tests"]
+}
 with (
     subprocess.Popen(first["argv"], env=ENV, stdout=subprocess.DEVNULL) as victim,
     subprocess.Popen(second["argv"], env=ENV, stdout=subprocess.DEVNULL),
 ):
-    while (
-        sum(path.read_text().count("\n") for path in results.glob("shard-1-*") if path.stat().st_size > 999)
-        < 100
+    records = f"shard-{first['group']}-*"
+    while victim.poll() is None and not any(
+        path.stat().st_size > 999 and path.read_text().count("\n") > 100 for path in results.glob(records)
     ):
         time.sleep(0.01)
     victim.kill()
