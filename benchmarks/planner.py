@@ -73,7 +73,7 @@ for path in map(Path, sys.argv[1:]):
     durations = load_durations(path)
     costs, worst = Costs([Test(test, test) for test in durations], durations, {}), (0, 1)
     for splits in (2, 4, 8, 16, 64):
-        plain = LeastDuration(splits, costs.seconds).groups(list(durations))
+        plain = LeastDuration(splits, costs.seconds).groups(list(durations).__getitem__)
         pair = [max(map(costs.time, groups)) for groups in (setup_aware(splits, costs), plain)]
         worst = max(worst, pair, key=lambda pair: pair[0] / pair[1])
     show(f"{path.name}: setup_aware / least_duration, the worst of 2 to 64 shards", *worst, at_most=1.02)

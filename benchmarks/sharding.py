@@ -34,7 +34,7 @@ def made_up(size):
 
 def algorithms():
     def ours(ids, forms, durations):
-        return lambda: LeastDuration(64, estimate(ids, durations)).groups(forms)
+        return lambda: LeastDuration(64, estimate(ids, durations)).groups(forms.__getitem__)
 
     ids, forms, durations = small = made_up(100_000)
     items = list(map(Item, ids, forms))

@@ -1,7 +1,7 @@
 """pytest-split's two algorithms, result for result. Tests are positions in collection order."""
 
 from array import array
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from heapq import heapreplace
 from itertools import compress, count, islice
 from operator import eq
@@ -21,8 +21,9 @@ def estimate(tests: Sequence[str], durations: Mapping[str, float]) -> list[float
     if None not in seconds:
         return cast("list[float]", seconds)
     # The built-in sum over distinct ids, in this order: any other way rounds differently.
-    known = {test: time for test, time in zip(tests, seconds, strict=True) if time is not None}
-    mean = sum(known.values()) / len(known) if known else 1
+    distinct = seconds if len(set(tests)) == len(tests) else dict(zip(tests, seconds, strict=True)).values()
+    known = [time for time in distinct if time is not None]
+    mean = sum(known) / len(known) if known else 1
     return [mean if time is None else time for time in seconds]
 
 
@@ -83,10 +84,10 @@ class LeastDuration:
             if len(slots) > 1 and (group is None or group in slots):
                 yield self.order[tie].tolist()
 
-    def groups(self, forms: Sequence[str]) -> list[list[int]]:
+    def groups(self, form_of: Callable[[int], str]) -> list[list[int]]:
         order = self.order
         for tie in self._ties():
-            order[tie] = array("l", sorted(order[tie], key=forms.__getitem__))
+            order[tie] = array("l", sorted(order[tie], key=form_of))
         groups: list[list[int]] = [[] for _ in range(self.splits)]
         group_of = array("H", [0]) * len(order)
         for test, group in zip(order, self._slots, strict=True):

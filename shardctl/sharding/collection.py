@@ -9,7 +9,7 @@ from pathlib import Path
 
 from shardctl.errors import ShardctlError
 from shardctl.files import shown
-from shardctl.sharding.pytest_args import narrows, predict_setup
+from shardctl.sharding.pytest_args import narrows
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.suite import Suite, Test
 
@@ -22,7 +22,7 @@ _AS_SCRIPT = (
 def configured_words(spec: Spec, addopts: list[str] | None = None) -> list[str]:
     """The arguments that pytest puts before the command's own."""
     if addopts is None:
-        addopts = predict_setup(spec.cwd, [*spec.args, *spec.extra_args])[1]
+        addopts = spec.pytest_setup()[1]
     if extra := spec.env.get("PYTEST_ADDOPTS", os.environ.get("PYTEST_ADDOPTS")):
         from shardctl.sharding.shell import split_words
 

@@ -8,7 +8,7 @@ from shardctl.errors import ShardctlError, count, nearest, some
 from shardctl.ids import containers, function_of, path_of, rebase
 from shardctl.project import Project
 from shardctl.sharding.collection import collect, configured_words
-from shardctl.sharding.pytest_args import filters, narrows, predict_setup
+from shardctl.sharding.pytest_args import filters, narrows
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.suite import Test
 from shardctl.sharding.testlist import TestList
@@ -71,7 +71,7 @@ class Listed:
             return
         entries = wanted(spec.project, listing, spec.tags())
         words = [*spec.args, *spec.extra_args]
-        rootdir = predict_setup(spec.cwd, words)[0]
+        rootdir = spec.pytest_setup()[0]
         folders = {path: self._locate(path, rootdir) for path in set(map(path_of, entries))}
         self._here = any(folders.values())
         if rootdir == spec.project.base or not self._here:

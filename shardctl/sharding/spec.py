@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from shardctl.errors import ShardctlError, nearest
 from shardctl.project import Project
 from shardctl.sharding.algorithms import ALGORITHMS
-from shardctl.sharding.pytest_args import SPLIT_OPTIONS, take_options
+from shardctl.sharding.pytest_args import SPLIT_OPTIONS, predict_setup, take_options
 from shardctl.sharding.testlist import TestList
 
 if TYPE_CHECKING:
@@ -88,6 +88,11 @@ class Spec(NamedTuple):
         """Take pytest-split's options out of pytest arguments, and return the others."""
         options, rest = take_options(words, SPLIT_OPTIONS)
         return self.given(source, weak, **{_FIELDS[name]: value for name, value in options.items()}), rest
+
+    def pytest_setup(self) -> tuple[Path, list[str]]:
+        """The rootdir that pytest will choose, and its configured `addopts`."""
+        words = (*self.args, *self.extra_args)
+        return self.project.once(("setup", self.cwd, words), lambda: predict_setup(self.cwd, words))
 
     def check_group(self) -> None:
         if self.group is None:

@@ -1,7 +1,7 @@
 """From a spec to the tests of every shard."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from shardctl.durations.file import DEFAULT_DURATIONS, load_durations, setups_path
@@ -25,6 +25,10 @@ def _running(tests: Sequence[Test], group: Sequence[int]) -> list[int]:
     return sorted(
         (index for index in group if tests[index].renamed != ""), key=lambda index: tests[index].rank
     )
+
+
+def _form(tests: Sequence[Test], index: int) -> str:
+    return tests[index].assumed_form
 
 
 class Split:
@@ -184,7 +188,8 @@ class Splitter:
             ranking = algorithms.LeastDuration(splits, seconds)
             ties = ranking.deciding_ties(only - 1 if only and not has_cells else None)
             if not (self._listed and self._listed.settle(ties)):
-                groups, assigned = ranking.groups([test.assumed_form for test in tests]), ranking.order
+                groups = ranking.groups(partial(_form, tests))
+                assigned = ranking.order
                 break
         if has_cells:
             from shardctl.sharding.notebooks import keep_notebooks

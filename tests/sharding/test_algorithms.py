@@ -42,7 +42,7 @@ def ours(name, splits, items, durations):
     if name == algorithms.CHUNKS:
         return algorithms.chunks(splits, seconds), range(len(items))
     ranking = algorithms.LeastDuration(splits, seconds)
-    return ranking.groups(list(map(str, items))), ranking.order
+    return ranking.groups(lambda index: str(items[index])), ranking.order
 
 
 @given(st.sampled_from(Algorithms.names()), st.integers(1, 7), suites())
@@ -83,5 +83,7 @@ def test_only_deciding_ties_can_change_a_group(splits, suite, chance):
     deciding = {index for tie in algorithms.LeastDuration(splits, seconds).deciding_ties(0) for index in tie}
     forms = list(map(str, items))
     wrong = [form if index in deciding else str(chance.random()) for index, form in enumerate(forms)]
-    first = [algorithms.LeastDuration(splits, seconds).groups(given)[0] for given in (forms, wrong)]
+    first = [
+        algorithms.LeastDuration(splits, seconds).groups(given.__getitem__)[0] for given in (forms, wrong)
+    ]
     assert first[0] == first[1]

@@ -38,7 +38,7 @@ def test_every_unit_is_placed_once_and_never_worse_than_least_duration(splits, d
     work, needs = zip(*drawn, strict=True)
     shards = pack(splits, work, needs, cost)
     assert len(shards) == splits and sorted(itertools.chain(*shards)) == list(range(len(work)))
-    plain = LeastDuration(splits, work).groups([""] * len(work))
+    plain = LeastDuration(splits, work).groups(str)
     assert slowest(shards, work, needs, cost) <= slowest(plain, work, needs, cost)
 
 
