@@ -57,7 +57,7 @@ class Attempt(NamedTuple):
     tests: Sequence[str] = ()
     dropped: Sequence[str] = ()
     needs: Sequence[Sequence[Setup]] | None = None
-    #: ("setup" or "teardown", the instance, seconds).
+    #: ("setup", "teardown" or "aborted", the instance, seconds).
     costs: Sequence[tuple[str, Setup, float]] = ()
     #: JUnit test cases whose id could not be recovered.
     unmatched: Sequence[str] = ()
@@ -77,7 +77,7 @@ def _from_rows(name: str, header: dict[str, Any], rows: list[Any]) -> Attempt:
     lines = [row for row in rows if type(row) is list]
     events = [row for row in rows if type(row) is dict] if len(lines) < len(rows) else []
     needs = [[], *([Setup(*setup) for setup in event["needs"]] for event in events if "needs" in event)]
-    phases = ("setup", "teardown")
+    phases = ("setup", "teardown", "aborted")
     costs = [(phase, Setup(*e[phase]), float(e["seconds"])) for e in events for phase in phases if phase in e]
     facts = {key: header[key] for key in Attempt._fields[4:14]}
     _require(

@@ -1,7 +1,6 @@
 """The file beside the durations: what shared set-ups cost, and which tests need them."""
 
 import json
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -24,11 +23,6 @@ class Setup(NamedTuple):
     node: str
     #: Its parameter, and those of the fixtures that it uses.
     params: str
-
-
-def stable_repr(value: object, for_address: str = "") -> str:
-    """A parameter or a key, as it reads in every process."""
-    return re.sub(" at 0x[0-9a-fA-F]+", for_address, repr(value))
 
 
 class Learned(NamedTuple):

@@ -129,6 +129,8 @@ def _setups(
     for setup, tests in needers.items():
         seconds = sum(_typical(times.get((phase, setup), [0.0]), None) for phase in ("setup", "teardown"))
         before = old.get(setup)
+        if ("aborted", setup) in times and ("setup", setup) not in times:  # it must not erase a real time
+            seconds = before.seconds if before else _typical(times["aborted", setup], None)
         if before is None:
             if _is_jitter(0, seconds) and all(test in known for test in tests):
                 continue  # it was there before, and has only crossed the threshold by chance

@@ -95,9 +95,11 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 def pytest_collection_finish(session: pytest.Session) -> Generator[None]:
     # After the split, so that grouping tests by resource never changes a shard.
     if any(marker.name == RESOURCE for node in _nodes(session.items) for marker in node.own_markers):
-        from shardctl.plugin.pool import group_by_resource
+        from shardctl.plugin.markers import group_by_resource
+        from shardctl.plugin.pool import Pool
 
         group_by_resource(session)
+        Pool.of(session)  # from the first test on, it must see the markers
     return (yield)
 
 
@@ -112,5 +114,5 @@ def shardctl_pool(request: pytest.FixtureRequest) -> "Iterator[Pool]":
     """Keeps one started resource warm between tests. See `Pool.get`."""
     from shardctl.plugin.pool import Pool
 
-    with Pool(request.session) as pool:
+    with Pool.of(request.session) as pool:
         yield pool

@@ -12,7 +12,7 @@ def activate(config: pytest.Config, start: Path) -> None:
     option, cwd, register = config.option, config.invocation_params.dir, config.pluginmanager.register
     project = Project(start, option.shardctl_waives_file and cwd / option.shardctl_waives_file)
     tags = project.machine_platforms.union(split_tags(*option.shardctl_platform))
-    shard = Shard(config, project.base)
+    shard = Shard(config, project.base, project.settings.get("together", ()))
     register(shard, "shardctl-shard")
     if option.shardctl_plan:
         from shardctl.plugin.pinned import Pinned

@@ -2,44 +2,44 @@
 
 import time
 from collections.abc import Generator, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import pytest
 
-from shardctl.durations.setups import MIN_SETUP_SECONDS, POOL, Setup, stable_repr
-from shardctl.ids import digest
+from shardctl.durations.setups import MIN_SETUP_SECONDS, Setup
+from shardctl.plugin.labels import label
 
 # Wrapped, since freezegun replaces the real functions in every module that has imported them.
 clock, date = partial(time.perf_counter), partial(time.time)
 
 
-def _label(request: Any) -> str:
-    """Names a fixture's parameter the same way in every run."""
-    text = stable_repr(request.param, f" #{request.param_index}")
-    return text if len(text) <= 80 else digest([text])
-
-
 class Meter:
     def __init__(self) -> None:
-        #: Lines for the record, the shared seconds and the pooled resources of the current test.
+        #: Of the current test: lines for the record, shared seconds, and set-ups that its request hides.
         self.events: list[dict[str, object]] = []
         self.shared = 0.0
-        self.pooled: list[Setup] = []
-        #: By fixture: its live instance, and the pooled resource that it holds.
+        self.used: list[Setup] = []
+        #: By fixture: its live instance, then all that this instance was built on.
         self._instances: dict[Any, list[Setup]] = {}
+        self._building: list[list[Setup]] = []
         self._params: dict[str, set[str]] = {}
+        self._labels: dict[int, tuple[object, str]] = {}
+        #: Slow set-ups that no request shows: of packages, and of fixtures that skipped or failed.
+        self._packages: dict[pytest.Package, Setup] = {}
+        self._aborted: dict[Any, Setup] = {}
         self._teardowns: dict[Any, tuple[float, float]] = {}
 
     def _mark(self) -> tuple[float, float]:
         return clock(), self.shared
 
-    def _charge(self, phase: str, setup: Setup, since: tuple[float, float]) -> None:
+    def _charge(self, phase: str, setup: Setup, since: tuple[float, float]) -> bool:
         seconds = clock() - since[0] - (self.shared - since[1])  # less what was set up inside it
         if seconds >= MIN_SETUP_SECONDS:
             self.shared += seconds
             self.events.append({phase: setup, "seconds": round(seconds, 6)})
+        return seconds >= MIN_SETUP_SECONDS
 
     @contextmanager
     def timing(self, phase: str, setup: Setup) -> Iterator[None]:
@@ -47,36 +47,68 @@ class Meter:
         yield
         self._charge(phase, setup, since)
 
-    def timing_pooled(self, phase: str, key: str) -> AbstractContextManager[None]:
-        return self.timing(phase, Setup(POOL, "", key))
+    def use(self, *setups: Setup) -> None:
+        """The shared fixture that is being set up needs these or, failing that, the test does."""
+        (self._building[-1] if self._building else self.used).extend(setups)
 
-    def use_pooled(self, key: str) -> None:
-        self.pooled = [Setup(POOL, "", key)]
-
-    def needs(self, request: Any) -> tuple[Setup, ...]:
+    def needs(self, item: Any, request: Any) -> tuple[Setup, ...]:
         """From the fixtures that a finished test really used, `getfixturevalue` included."""
-        used = getattr(request, "_fixture_defs", {}).values()
-        shared = [setup for fixture in used for setup in self._instances.get(fixture, ())]
-        return tuple(dict.fromkeys(shared + self.pooled)) if self.pooled else tuple(shared)
+        found = self.used
+        for fixture in getattr(request, "_fixture_defs", {}).values():
+            found += self._instances.get(fixture, ())
+        for fixture, setup in self._aborted.items():
+            if fixture in getattr(request, "_arg2fixturedefs", {}).get(fixture.argname, ()):
+                found.append(setup)
+        if self._packages:
+            found += filter(None, map(self._packages.get, item.listchain()))
+        self.used = []
+        return tuple(dict.fromkeys(found))
+
+    def _label(self, request: Any) -> str:
+        """Once for each parameter, since its fixture may change it."""
+        if id(request.param) not in self._labels:
+            self._labels[id(request.param)] = request.param, label(request.param, f" #{request.param_index}")
+        return self._labels[id(request.param)][1]
+
+    def _instance(self, fixturedef: Any, request: Any) -> Setup:
+        # A fixture is set up again for each parameter of the fixtures that it uses, too.
+        params = set[str]().union(*(self._params.get(name, ()) for name in fixturedef.argnames))
+        if hasattr(request, "param"):
+            params.add(f"{fixturedef.argname}={self._label(request)}")
+        self._params[fixturedef.argname] = params
+        name = f"{fixturedef.baseid}::{fixturedef.argname}".lstrip(".:")
+        return Setup(name, request.node.nodeid, ", ".join(sorted(params)))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, object, object]:
         if fixturedef.scope == "function" or isinstance(request.node, pytest.Item):
             if self._instances:
                 self._instances.pop(fixturedef, None)
-            return (yield)
-        # A fixture is set up again for each parameter of the fixtures that it uses, too.
-        params = set[str]().union(*(self._params.get(name, ()) for name in fixturedef.argnames))
-        if hasattr(request, "param"):
-            params.add(f"{fixturedef.argname}={_label(request)}")
-        self._params[fixturedef.argname] = params
-        name = f"{fixturedef.baseid}::{fixturedef.argname}".lstrip(".:")
-        setup = Setup(name, request.node.nodeid, ", ".join(sorted(params)))
-        self._instances[fixturedef], pooled_before = [setup], self.pooled
-        with self.timing("setup", setup):
             value = yield
-        if self.pooled is not pooled_before:
-            self._instances[fixturedef] += self.pooled
+            # The fixture that this one overrides and extends is about to lose its place in the request.
+            self.used += self._instances.get(request._fixture_defs.get(fixturedef.argname), ())
+            return value
+        setup, fetch = self._instance(fixturedef, request), request.getfixturevalue
+        built_on = self._instances[fixturedef] = [setup]
+
+        def fetch_and_note(argname: str) -> object:
+            value = fetch(argname)
+            built_on.extend({*self._instances.get(request._fixture_defs.get(argname), ())} - {*built_on})
+            return value
+
+        request.getfixturevalue = fetch_and_note  # pytest fetches the fixture's arguments this way too
+        self._aborted.pop(fixturedef, None)
+        self._building.append(built_on)
+        since = self._mark()
+        try:
+            value = yield
+        except BaseException:
+            if self._charge("aborted", setup, since):
+                self._aborted[fixturedef] = setup
+            raise
+        finally:
+            self._building.pop()
+        self._charge("setup", setup, since)
         # Finalizers run last in, first out, so this one runs just before the fixture's own.
         fixturedef.addfinalizer(lambda: self._teardowns.__setitem__(fixturedef, self._mark()))
         return value
@@ -84,3 +116,14 @@ class Meter:
     def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
         if self._teardowns and (since := self._teardowns.pop(fixturedef, None)):
             self._charge("teardown", self._instances[fixturedef][0], since)
+
+    def pytest_collectstart(self, collector: Any) -> None:
+        if isinstance(collector, pytest.Package):
+            collector.setup = partial(self._set_up_package, collector, collector.setup)  # type: ignore[method-assign]
+
+    def _set_up_package(self, package: pytest.Package, real: Any) -> None:
+        """pytest calls the setup_module of an __init__.py itself, not as a fixture."""
+        setup, since = Setup(f"{package.nodeid}::setup_module", package.nodeid, ""), self._mark()
+        real()
+        if self._charge("setup", setup, since):
+            self._packages[package] = setup

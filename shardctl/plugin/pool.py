@@ -2,53 +2,44 @@
 
 import signal
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Generator, Hashable
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pytest
 
-from shardctl.durations.setups import stable_repr
-from shardctl.plugin import RESOURCE, TOGETHER
+from shardctl.durations.setups import POOL, Setup
+from shardctl.plugin.labels import label
+from shardctl.plugin.markers import marked_key
 
 Resource = TypeVar("Resource")
-_MARKED_KEY = pytest.StashKey[Any]()
 
 
-def _marked_key(item: pytest.Item) -> Any:
-    marker = item.get_closest_marker(RESOURCE)
-    if marker is None:
-        return None
-    key = (*marker.args, *sorted(marker.kwargs.items()))
-    return key[0] if len(key) == 1 else key
+class _Holder(NamedTuple):
+    """A class, module or session fixture that got the running resource. pytest caches what it gave."""
 
-
-def resource_of(item: pytest.Item) -> str | None:
-    key = _marked_key(item)
-    return None if key is None else stable_repr(key)
-
-
-class _KeyTracker:
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        item.config.stash[_MARKED_KEY] = _marked_key(item)
-
-
-def group_by_resource(session: pytest.Session) -> None:
-    shard = session.config.pluginmanager.get_plugin("shardctl-shard")
-    if not (shard and shard.keeps_order):
-        # Tests that cannot be parted may depend on their order.
-        session.items.sort(key=lambda i: "" if i.get_closest_marker(TOGETHER) else resource_of(i) or "")
-    session.config.pluginmanager.register(_KeyTracker())
+    request: Any
+    healthy: Callable[[Any], bool] | None
+    by_marker: bool
 
 
 class Pool(AbstractContextManager["Pool"]):
     def __init__(self, session: pytest.Session) -> None:
-        self._session, self._config = session, session.config
+        self._session, self._plugins = session, session.config.pluginmanager
         self._cleanup = ExitStack()
         self._key: Any = None
+        self._marked_key: Any = None
         self._resource: Any = None
+        self._building: list[tuple[Any, Any]] = []
+        self._holders: dict[Any, _Holder] = {}
         self._caught: list[int] = []
+
+    @classmethod
+    def of(cls, session: pytest.Session) -> "Pool":
+        pool: Pool | None = session.config.pluginmanager.get_plugin("shardctl-pool")
+        if pool is None:
+            session.config.pluginmanager.register(pool := cls(session), "shardctl-pool")
+        return pool
 
     def get(
         self,
@@ -61,36 +52,67 @@ class Pool(AbstractContextManager["Pool"]):
         `start(key, cleanup)` starts one, and registers on `cleanup` how to undo each step. Those
         steps are undone when the resource stops, and also when `start` fails half-way.
         """
-        key = self._config.stash.get(_MARKED_KEY, None) if key is None else key
+        by_marker, key = key is None, self._marked_key if key is None else key
         if key is None:
             raise pytest.UsageError(
                 "shardctl_pool.get needs a key, or a shardctl_resource marker on the test."
             )
-        if key != self._key or not self._is_healthy(healthy):
+        if key != self._key:
             self.stop()
+        self._stop_if_dead(healthy)
+        if self._key is None:
             with self._timing("setup", key), ExitStack() as cleanup:
                 self._resource = start(key, cleanup)
                 self._cleanup, self._key = cleanup.pop_all(), key
             self._session.addfinalizer(self.stop)  # before the session fixtures that `start` may have used
-        if meter := self._config.pluginmanager.get_plugin("shardctl-meter"):
-            meter.use_pooled(stable_repr(key))
+        for fixture, request in self._building:
+            self._holders[fixture] = _Holder(request, healthy, by_marker)
+            fixture.addfinalizer(lambda fixture=fixture: self._holders.pop(fixture, None))
+        if meter := self._plugins.get_plugin("shardctl-meter"):
+            meter.use(Setup(POOL, "", label(key)))
         return self._resource  # type: ignore[no-any-return]
 
     def stop(self) -> None:
-        """Stop the running resource, if there is one."""
+        """Stop the running resource, if there is one. Fixtures that hold it end first, and will ask again."""
         key, self._key, self._resource = self._key, None, None
-        if key is not None:
-            with self._timing("teardown", key):
-                self._cleanup.close()
+        if key is None:
+            return
+        with self._timing("teardown", key), ExitStack() as steps:
+            steps.callback(self._cleanup.close)
+            for fixture, holder in self._holders.items():
+                if fixture not in dict(self._building):
+                    steps.callback(fixture.finish, holder.request)
 
-    def _is_healthy(self, healthy: Callable[[Any], bool] | None) -> bool:
+    def _stop_if_dead(self, healthy: Callable[[Any], bool] | None) -> None:
+        if self._key is None or healthy is None:
+            return
         with suppress(Exception):  # a check that cannot reach the resource has found it dead
-            return healthy is None or healthy(self._resource)
-        return False
+            if healthy(self._resource):
+                return
+        with suppress(Exception):  # nor can the dead be stopped in good order
+            self.stop()
 
     def _timing(self, phase: str, key: Hashable) -> Any:
-        meter = self._config.pluginmanager.get_plugin("shardctl-meter")
-        return meter.timing_pooled(phase, stable_repr(key)) if meter else nullcontext()
+        meter = self._plugins.get_plugin("shardctl-meter")
+        return meter.timing(phase, Setup(POOL, "", label(key))) if meter else nullcontext()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self._marked_key = marked_key(item)
+        for holder in list(self._holders.values()):
+            if holder.by_marker and self._marked_key not in (None, self._key):
+                self.stop()
+            self._stop_if_dead(holder.healthy)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, object, object]:
+        if isinstance(request.node, pytest.Item):
+            return (yield)
+        self._building.append((fixturedef, request))
+        try:
+            return (yield)
+        finally:
+            self._building.pop()
 
     def __enter__(self) -> "Pool":
         # Schedulers stop a job with SIGTERM, which would skip every teardown.

@@ -8,21 +8,8 @@ import pytest
 
 from shardctl.ids import containers
 from shardctl.plugin import RESOURCE, TOGETHER
-from shardctl.plugin.pool import resource_of
+from shardctl.plugin.markers import bonds_of, resource_of
 from shardctl.plugin.watch import Items, Watch
-
-
-def _bonds(item: pytest.Item, name: str) -> list[str]:
-    bonds = []
-    for node in item.listchain():
-        for marker in node.own_markers:
-            if marker.name in ("xdist_group", TOGETHER):
-                # Without a name, the marker binds the class or file that bears it.
-                unnamed = "default" if marker.name == "xdist_group" else node.nodeid.partition("[")[0] or name
-                bonds.append(
-                    f"{marker.name}:{marker.args[0] if marker.args else marker.kwargs.get('name', unnamed)}"
-                )
-    return bonds
 
 
 class Probe(Watch):
@@ -68,7 +55,7 @@ class Probe(Watch):
                 above = item.parent.iter_markers() if item.parent else ()
                 inherited[id(item.parent)] = any(marker.name in marked for marker in above)
             if inherited[id(item.parent)] or any(marker.name in marked for marker in item.own_markers):
-                details.update(together=_bonds(item, names[index]), resource=resource_of(item))
+                details.update(together=bonds_of(item, names[index]), resource=resource_of(item))
             if details:
                 found.append((index, details))
         return found

@@ -156,7 +156,7 @@ class Recorder:
         self._file.write(f"[{test},{self._began - self._origin:.3f}".encode())
         result = yield
         outcome, extra = self._verdict(item)
-        needs = meter.needs(request)
+        needs = meter.needs(item, request)
         if needs not in self._needs:
             self._needs[needs] = len(self._needs)
             meter.events.append({"needs": needs})
@@ -165,5 +165,5 @@ class Recorder:
         self._file.write(f',"{outcome}",{times},{self._needs[needs]},{details}]\n'.encode())
         if meter.events:
             self._write(*meter.events)
-        meter.events, meter.pooled, self._reports = [], [], []
+        meter.events, self._reports = [], []
         return result

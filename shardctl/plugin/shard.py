@@ -1,7 +1,7 @@
 """The shard that this pytest run is: chosen, checked against the prediction, or refused."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -24,8 +24,9 @@ class Source(Protocol):
 
 
 class Shard(Watch):
-    def __init__(self, config: pytest.Config, base: Path) -> None:
+    def __init__(self, config: pytest.Config, base: Path, together: Sequence[str]) -> None:
         super().__init__(config, base)
+        self.together = together
         self.source: Source | None = None
         #: The source has put the tests in their final order.
         self.keeps_order = False

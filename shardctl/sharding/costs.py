@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from shardctl.durations.setups import POOL, Learned, Setup
-from shardctl.ids import containers, function_of
+from shardctl.ids import containers, function_of, params_of
 from shardctl.sharding.suite import Test
 
 Needs = tuple[int, ...]
@@ -45,7 +45,7 @@ class Costs:
         self.needs: list[Needs] = [tuple(needs.get(test.id, ())) for test in tests]
         self.seconds = [durations.get(test.id, -1.0) for test in tests]
         if unknown := [index for index, time in enumerate(self.seconds) if time < 0]:
-            self._guess(unknown)
+            self._guess(unknown, learned)
         self._add_resources()
         for index, test in enumerate(tests):
             if test.entry and test.entry.isolation:  # in a process of its own, it shares nothing
@@ -53,8 +53,16 @@ class Costs:
         for index in skipped:
             self.seconds[index], self.needs[index] = 0.0, ()
 
-    def _guess(self, unknown: list[int]) -> None:
-        """An unknown test is like its nearest known siblings: their mean time, and what they all need."""
+    def _guess(self, unknown: list[int], learned: Mapping[Setup, Learned]) -> None:
+        """An unknown test is like its nearest known siblings: their mean time, and what they all need.
+
+        Of a fixture with parameters, it needs the instance whose tests all have its parameter in their ids.
+        """
+
+        @cache
+        def signs(number: int) -> set[str]:
+            return set.intersection(*map(_words, learned[self.setups[number]].tests))
+
         functions: dict[str, list[int]] = {}
         for index, time in enumerate(self.seconds):
             if time >= 0:
@@ -63,17 +71,22 @@ class Costs:
         for function, members in functions.items():
             for scope in (*containers(function), ""):
                 siblings.setdefault(scope, []).extend(members)
-        guesses: dict[str | None, tuple[float, Needs]] = {None: (1.0, ())}
+        guesses: dict[str | None, tuple[float, Needs, list[int]]] = {None: (1.0, (), [])}
         for index in unknown:
             test = self.tests[index].id
             near = next((scope for scope in (*containers(test), "") if scope in siblings), None)
             if near is not None and near not in guesses:
                 members = siblings[near]
-                shared = set(self.needs[members[0]]).intersection(*{self.needs[member] for member in members})
+                kinds = list({self.needs[member] for member in members})
+                shared = set(kinds[0]).intersection(*kinds)
+                choices = sorted(n for n in set[int]().union(*kinds) - shared if self.setups[n].params)
                 total = sum(micro(self.seconds[member]) for member in members)
-                guesses[near] = (total / len(members) / 1e6, tuple(sorted(shared)))
-            self.seconds[index], needs = guesses[near]
-            self.needs[index] = tuple(number for number in needs if _inside(test, self.setups[number].node))
+                guesses[near] = (total / len(members) / 1e6, tuple(shared), choices)
+            self.seconds[index], needs, choices = guesses[near]
+            words = _words(test)
+            fitting = [n for n in choices if signs(n) and signs(n) <= words] if words else []
+            chosen = {self.setups[n][:2]: n for n in (*fitting, *needs) if _inside(test, self.setups[n].node)}
+            self.needs[index] = tuple(sorted(chosen.values()))
 
     def _add_resources(self) -> None:
         """A marker names a test's pooled resource, even if neither has ever run."""
@@ -119,7 +132,8 @@ class Costs:
                 held = alive.get(slot)
                 if not held or held[0] != number:
                     if node and not held:
-                        nodes.setdefault(node, []).append(slot)
+                        # A class fixture ends with the innermost class of the test that set it up.
+                        nodes.setdefault(owner if "::" in node else node, []).append(slot)
                     held = alive[slot] = number, len(found.prices)
                     found.prices.append(price)
                 paid.append(held[1])
@@ -137,6 +151,11 @@ class Costs:
         """The whole suite, with each set-up paid once."""
         needed = set[int]().union(*set(self.needs))
         return sum(self.seconds) + sum(map(self.setup_seconds.__getitem__, needed))
+
+
+def _words(test: str) -> set[str]:
+    params = params_of(test)
+    return set(params.split("-")) if params else set()
 
 
 def _inside(test: str, node: str) -> bool:

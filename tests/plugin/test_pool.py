@@ -80,6 +80,69 @@ def test_a_class_fixture_passes_its_resource_on_to_all_of_its_tests(pooled):
     assert setups["('a', 1)"]["tests"] == ["test_p.py::TestA::test_1", "test_p.py::TestA::test_2"]
 
 
+def test_a_shared_fixture_never_hands_out_a_wrong_stopped_or_dead_resource(pooled):
+    source = """
+        import pytest
+        from conftest import log, start
+        @pytest.fixture(scope="module")
+        def client(shardctl_pool):
+            server = shardctl_pool.get(start, healthy=lambda server: server.alive)
+            yield server
+            log("close")
+        @pytest.mark.shardctl_resource("a", 1)
+        class TestA:
+            def test_dies(self, client): client.alive = False
+            def test_after_death(self, client): assert client.alive
+            def test_switches(self, shardctl_pool): shardctl_pool.get(start, key=("other", 1))
+            def test_after_switch(self, client): pass
+        @pytest.mark.shardctl_resource("b", 1)
+        def test_b(client): pass
+    """
+    pooled.write("test_p.py", source)
+    pooled.pytest("--shardctl-record=r")
+    held = {key: [f"start-{key}-1", "close", f"stop-{key}-1"] for key in "ab"}
+    expected = [*held["a"] * 2, "start-other-1", "stop-other-1", *held["a"], *held["b"]]
+    assert pooled.read("log").split() == expected
+
+
+def test_a_dead_resource_is_restarted_even_if_its_cleanup_fails(pooled):
+    source = """
+        import pytest
+        def start(key, cleanup):
+            cleanup.callback(lambda: 1 / alive.pop())
+            alive.append(1)
+        alive = []
+        def test_1(shardctl_pool):
+            shardctl_pool.get(start, key="k")
+            alive[0] = 0
+        def test_2(shardctl_pool):
+            shardctl_pool.get(start, healthy=lambda _: alive[0], key="k")
+            assert alive == [1]
+    """
+    pooled.write("test_p.py", source)
+    assert "2 passed in" in pooled.pytest().out
+
+
+@pytest.mark.parametrize("mark", ["pytest.mark.shardctl_together", "pytest.mark.xdist_group('g')", None])
+def test_an_inseparable_class_runs_in_one_piece(pooled, mark):
+    source = f"""
+        import pytest
+        @{mark or "pytest.mark.filterwarnings('default')"}
+        class TestFlow:
+            @pytest.mark.shardctl_resource("a", 1)
+            def test_1(self, server): pass
+            def test_2(self): pass
+    """
+    pooled.write("test_a.py", source)
+    pooled.tests("test_b.py", "test_b")
+    pooled.write("shardctl.yaml", "" if mark else "together: ['*::TestFlow']")
+    order = ["test_b.py::test_b", "test_a.py::TestFlow::test_1", "test_a.py::TestFlow::test_2"]
+    assert pooled.collected() == order
+    assert (
+        pooled("select", "--splits", 1, "--group", 1, "--splitting-algorithm", "setup_aware").lines == order
+    )
+
+
 def test_the_planner_groups_by_marker_before_anything_was_recorded(pooled):
     pooled.write(
         "test_p.py", "import pytest\n" + "".join(marked(key, f"{key}{n}") for key in "ab" for n in range(2))

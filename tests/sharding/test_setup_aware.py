@@ -82,6 +82,28 @@ def test_an_unknown_test_is_like_its_siblings():
     assert (model.seconds[4:], model.needs[4:]) == ([150, 101], [(0,), ()])
 
 
+def test_an_unknown_test_needs_the_instance_that_its_parameter_names():
+    setups = [(("model", "", f"model={p}"), 50, [f"a.py::old[{p}-{n}]" for n in (1, 2)]) for p in "xy"]
+    model = costs(
+        {test: 1 for *_, tests in setups for test in tests}, setups, ["a.py::new[y]", "a.py::new[1]"]
+    )
+    assert model.needs[4:] == [(1,), ()]
+
+
+def test_files_that_share_an_instance_follow_each_other():
+    uses = {"a.py": "x", "b.py": "y", "c.py": "x"}
+    setups = [(("db", file, ""), 10, [f"{file}::plain", f"{file}::t"]) for file in uses]
+    setups += [(("model", "", p), 5, [f"{file}::t" for file in uses if uses[file] == p]) for p in "xy"]
+    model = costs({test: 0 for *_, tests in setups for test in tests}, setups)
+    assert model.time(setup_aware(1, model)[0]) == 40
+
+
+def test_a_class_fixture_is_set_up_again_for_each_inner_class():
+    tests = ["a.py::T::t", "a.py::T::A::t", "a.py::T::B::t"]
+    model = costs(dict.fromkeys(tests, 0), [(("f", "a.py::T", ""), 1, tests)])
+    assert (model.time([0, 1, 2]), model.time([1, 2])) == (1, 2)
+
+
 def test_an_isolated_test_pays_for_its_own_set_ups():
     tests = [
         suite.Test(name, name, entry=parse_line(name + tail))
