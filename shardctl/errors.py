@@ -13,6 +13,8 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     import difflib
     import heapq
 
+    if unseen := [letter for letter in word if not letter.isprintable()]:
+        return f" It holds the invisible character U+{ord(unseen[0]):04X}."
     by_lower = {choice.lower(): choice for choice in choices}
     word = word.lower()
 

@@ -43,9 +43,13 @@ def read_text(path: Path | str, limit: int = MAX_BYTES) -> str:
     return read_exact(path, limit).removeprefix(BOM)
 
 
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def split_lines(text: str) -> list[str]:
     """Lines without their ends. `str.splitlines` would also cut ids at form feeds and the like."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return unix_lines(text).split("\n")
 
 
 def parse_json(text: str, name: object) -> Any:
@@ -63,7 +67,7 @@ def parse_json(text: str, name: object) -> Any:
 
 def check_format(data: Any, key: str, name: object) -> None:
     """Files that only shardctl reads carry `{key: 1}`, which tells their kind and version."""
-    if not isinstance(data, dict) or key not in data:
+    if not isinstance(data, dict) or not isinstance(data.get(key), int):
         raise ShardctlError(f"{name} is not a {key.replace('_', ' ')} file.")
     if data[key] != 1:
         raise ShardctlError(f"{name} has format {data[key]}, and this shardctl reads 1. Upgrade shardctl.")

@@ -76,6 +76,7 @@ class Project:
         for prefix, template in self._entry_rules:
             if entry.startswith(prefix):
                 return str(template.replace("{entry}", entry))
+        entry = entry.removeprefix(f"{self.base}/") if entry[:1] == "/" else entry
         if "./" in entry or "//" in entry or entry.endswith("/") or "\\" in entry:
             path, separator, rest = entry.partition("::")
             return posixpath.normpath(path.replace("\\", "/")) + separator + rest

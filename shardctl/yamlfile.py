@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,33 @@ import jsonschema
 import yaml
 
 from shardctl.errors import ShardctlError, nearest
-from shardctl.files import read_text, shown
+from shardctl.files import read_text, shown, split_lines
 
 MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 32
 MAX_VALUES = 1_000_000
+_SPACES = {"\t": " Indent with spaces, not tabs.", "\xa0": " Replace the no-break spaces with plain ones."}
 _STRING = "tag:yaml.org,2002:str"
+
+
+class _Decimal(float):
+    """A version such as 12.10 must reach a command as it was typed."""
+
+    text = ""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _number(loader: Any, node: yaml.Node) -> object:
+    """YAML 1.1 would read 4:00:00 in base 60, and 022 in base 8. Such values stay text."""
+    if re.fullmatch(r"-?(?:0|[1-9][0-9]*)", node.value):
+        return int(node.value)
+    if not re.fullmatch(r"-?[0-9]*\.[0-9]*", node.value):
+        return node.value
+    number = _Decimal(node.value)
+    number.text = node.value
+    return number
 
 
 class _Loader(yaml.CSafeLoader):
@@ -38,6 +60,10 @@ class _Loader(yaml.CSafeLoader):
             else self.construct_object(child, deep)
             for child in node.value
         ]
+
+
+for _kind in ("int", "float"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _number)
 
 
 def _problem(node: yaml.Node, text: str) -> yaml.MarkedYAMLError:
@@ -86,7 +112,8 @@ class YamlFile:
 
     def __init__(self, path: Path, schema: str) -> None:
         self.name = shown(path)
-        loader = _Loader(read_text(path, MAX_BYTES))
+        source = read_text(path, MAX_BYTES)
+        loader = _Loader(source)
         try:
             self._root = loader.get_single_node()
             if isinstance(self._root, yaml.CollectionNode):
@@ -95,10 +122,10 @@ class YamlFile:
             self.data: Any = (self._root and construct(self._root)) or {}
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
-            tabs = " Indent with spaces, not tabs." if "cannot start any token" in str(error) else ""
-            raise ShardctlError(
-                f"{self.name}:{mark.line + 1 if mark else 1}: {error.problem}.{tabs}"
-            ) from None
+            line = mark.line if mark else 0
+            near = "".join(split_lines(source)[max(line - 1, 0) : line + 1])
+            hint = "".join(text for space, text in _SPACES.items() if space in near)
+            raise ShardctlError(f"{self.name}:{line + 1}: {error.problem}.{hint}") from None
         except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
             # PyYAML's constructors raise all of these for a value that does not fit its tag.
             raise ShardctlError(f"{self.name}: not valid YAML: {' '.join(str(error).split())}") from None

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import io
 import sys
 from typing import Any
 
@@ -39,6 +40,8 @@ class _Main(click.Group):
         """The one place where errors become messages."""
         gc.disable()  # commands build many objects and no cycles; collecting them costs a third of the time
         atexit.register(gc.freeze)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # like every file
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

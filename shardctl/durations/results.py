@@ -3,13 +3,14 @@
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from shardctl.durations.setups import Setup
 from shardctl.errors import ShardctlError
-from shardctl.files import check_format, parse_json, read_text, shown
+from shardctl.files import check_format, parse_json, read_text, shown, unix_lines
 
 #: `died`: the process ended while the test was running.
 BAD_OUTCOMES = frozenset(("failed", "timeout", "died"))
@@ -90,6 +91,7 @@ def _from_rows(name: str, header: dict[str, Any], rows: list[Any]) -> Attempt:
         _require({str}, ids)
         _require({int}, numbers)
         _require({dict, type(None)}, extras)
+        _require({str}, (e.get(key, "") for e in filter(None, extras) for key in ("message", "where", "bug")))
         if len(times) != 4 or set(outcomes) - OUTCOMES or not math.isfinite(sum(map(sum, (starts, *times)))):
             raise ValueError
     _require({int}, [facts["group"], facts["splits"]])
@@ -105,12 +107,15 @@ def _from_rows(name: str, header: dict[str, Any], rows: list[Any]) -> Attempt:
 def read_record(path: Path) -> Attempt | None:
     """None if the shard died before it had collected its tests."""
     name = shown(path)
-    head, newline, body = read_text(path).partition("\n")
+    head, newline, body = unix_lines(read_text(path)).partition("\n")
     if not newline:
         return None
     header = parse_json(head, name)
     check_format(header, "shardctl_record", name)
     whole, _, unfinished = body.rpartition("\n")
+    with suppress(ValueError, RecursionError):
+        json.loads(unfinished)
+        whole, unfinished = body, ""  # only the last line's end is missing
     try:
         attempt = _from_rows(name, header, json.loads("[" + whole.strip().replace("\n", ",") + "]"))
     except (ValueError, KeyError, TypeError, RecursionError):

@@ -13,6 +13,7 @@ _PIECE = r"""(?sx)
     | \$'(?P<ansi>(?:[^'\\]|\\.)*)' | "(?P<double>(?:[^"\\]|\\.)*)" | \\(?P<escaped>.)
     | (?P<plain>[^\s'"\\;&|<>$]+|\$) | (?P<open>.)
 """
+_WORD = r"""(?s:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s;&|'"\\])*"""
 _ANSI = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -94,23 +95,39 @@ def read_command(command: str) -> Parts:
     return Parts(env, folder, launcher, [str(word) for word in after[: after.index(None)]], plain)
 
 
-def _exports(script: str, variable: str) -> list[str]:
-    lines = split_lines("\n".join(split_lines(script)).replace("\\\n", ""))
-    return [line.strip() for line in lines if re.match(rf"\s*(export\s+)?{variable}\+?=", line)]
+def _exported(script: str, variable: str, name: str) -> str | None:
+    """What a script exports, where its assignments leave no doubt."""
+    if not re.search(rf"\b(?:export|declare +-x)\b[^;\n]*\b{variable}\b", script):
+        return None
+    value, itself = None, rf"\$(?:{variable}\b|\{{{variable}(?::?-)?\}})"
+    for found in re.finditer(
+        rf"(?<!\S)#.*|(?<![\w{{]){variable}(\+?)=({_WORD})|\bunset +{variable}\b", script
+    ):
+        if found[0].startswith("#"):
+            continue
+        pieces = re.split(itself, "".join(split_words(found[2] or "")))
+        new = (value or "").join(["", *pieces] if found[1] else pieces)
+        if value and value != new and not (found[1] or pieces[1:]):
+            raise ShardctlError(
+                f"{name} sets {variable} more than once, and only running it would tell which counts. "
+                "Give the command with --pytest-command."
+            )
+        value = new
+    return value
 
 
 def find_command(script: str, name: str) -> str:
     """The value of a launch script's `export pytestCommand="..."`, whose inner quotes may be bare."""
-    lines = _exports(script, "pytestCommand")
+    code = "\n".join(line for line in split_lines(script) if not line.lstrip().startswith("#"))
+    statements = code.replace("\\\n", "").split("\n")
+    lines = [line.strip() for line in statements if re.match(r"\s*(export\s+)?pytestCommand\+?=", line)]
     if len(set(lines)) != 1:
         raise ShardctlError(f"{name}: expected one line that exports pytestCommand, and found {len(lines)}.")
     found = re.fullmatch(r"""(?:export\s+)?pytestCommand=(["'])(.*)\1\s*;?(\s+#.*)?""", lines[0])
     if not found:
         raise ShardctlError(f"{name}: the value of pytestCommand must be in quotes, on one line.")
     # These exports shape the split as much as the command's own assignments do.
-    exports = [
-        line for line in _exports(script, "(?:PYTEST_ADDOPTS|PYTHONHASHSEED)") if line.startswith("export")
-    ]
-    assignments = [str(list(_words(line))[1]).partition("=") for line in exports]
+    rest = "\n".join(line for line in statements if line.strip() != lines[0])
+    env = {variable: _exported(rest, variable, name) for variable in ("PYTEST_ADDOPTS", "PYTHONHASHSEED")}
     command = _unescape(found[2]) if found[1] == '"' else found[2].replace(r"'\''", "'")
-    return "".join(f"{variable}={quote(value)} " for variable, _, value in assignments) + command
+    return "".join(f"{variable}={quote(value)} " for variable, value in env.items() if value) + command

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -42,24 +43,40 @@ def parse_entries(lines: Iterable[str], numbers: Iterable[int], name: str) -> li
         raise ShardctlError(f"{name}:{error.line}: {error}.") from None
 
 
+def _printed_entry(line: str, number: int) -> Entry | None:
+    """An id as pytest printed it, which may hold anything, or as someone has since marked it up."""
+    if line[0] == "#" or (" " in line and line[-1] != "]"):
+        with suppress(BadLine):
+            return parse_line(line, number)
+    return Entry(line, line=number, raw=line)
+
+
 def _printed_entries(text: str, summary: str, name: str) -> list[Entry]:
     if "error" in summary:
         raise ShardctlError(
             f"{name}: pytest had errors while collecting, so tests are missing. Fix those first."
         )
     entries: list[Entry] = []
+    indented = set[int]()
     for number, line in enumerate(split_lines(text), 1):
-        if entries and line.startswith(("===", "---", "___")):
+        if entries and line.lstrip().startswith(("===", "---", "___")):
             break  # the warnings summary repeats ids
-        if "::" in line and not line[0].isspace():
-            entries.append(Entry(line, line=number, raw=line))
-    # Both ids and stray prints may hold spaces before their `::`. pytest's own count tells which these are.
-    sure = [entry for entry in entries if re.match(r"[^\s:]*::", entry.test)]
+        if "::" in line and (entry := _printed_entry(line.strip(), number)):
+            entries.append(entry)
+            indented.update([number] if line[0].isspace() else ())
+        elif entries and re.fullmatch(r"\s*[^\s#]+\.py\s*", line):
+            raise ShardctlError(
+                f"{name}:{number}: pytest's output names no whole files. "
+                "Delete its `tests collected` line to make this a hand-written list."
+            )
     promised = re.search(r"\d+", summary.partition("collected")[0])
     if promised and not entries:
         raise ShardctlError(f"{name}: {_NO_IDS}")
+    # Stray prints may hold `::` too, after an indent or after words. pytest's own count tells.
+    if not promised or int(promised[0]) < len(entries):
+        entries = [entry for entry in entries if entry.line not in indented] or entries
     if promised and int(promised[0]) < len(entries):
-        return sure
+        entries = [entry for entry in entries if re.match(r"[^\s:]*::", entry.test)]
     return entries
 
 
@@ -106,6 +123,10 @@ def read_test_list(path: str, cwd: Path) -> TestList:
         plain = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(lines))
         if summary := re.search(_SUMMARY, plain):
             return TestList(name, _printed_entries(plain, summary[0], name), own_path, printed=True)
+        if re.search(r"(?m)^[^#\n]*\s\d+ tests? collected in \d", plain):
+            raise ShardctlError(
+                f"{name}: pytest's lines have a prefix, such as a log's time stamps. Remove it."
+            )
     if any(": " in line and re.fullmatch(r"\S+\.py: \d+", line) for line in lines[:5]):
         raise ShardctlError(f"{name}: {_NO_IDS}")
     entries = parse_entries(lines, count(1), name)

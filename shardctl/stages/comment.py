@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from shardctl.errors import ShardctlError, nearest
@@ -35,6 +36,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "reuse-pipeline": {},
     "help": {},
 }
+_BOT = r"/(?i:bot)(?!\S)"
 _DASH, _DOUBLE, _SINGLE = "[-\u2013\u2014]", '["\u201c\u201d\u201e]', "['\u2018\u2019]"
 # A quote closes only before a space, so an id or a sentence may hold more of them.
 _WORD = (
@@ -82,10 +84,14 @@ def _value(option: str, kind: str, values: list[str], earlier: Any) -> Any:
 def parse_comment(text: str) -> Comment:
     if len(text) > MAX_COMMENT:
         raise ShardctlError(f"the comment is longer than {MAX_COMMENT:,} characters.")
-    lines = [line.strip().strip("`") for line in text.replace("\ufeff", "").splitlines()]
-    line = next((line for line in lines if re.match(r"(?i)/bot(?!\S)", line)), None)
-    if line is None:
+    visible = re.sub(r"(?ms)^[ \t]*<!--.*?(?:-->|\Z)", "", text.replace("\ufeff", ""))
+    lines = [line.strip().strip("`") for line in visible.splitlines()]
+    lines = list(dropwhile(lambda line: not re.match(_BOT, line), lines))
+    if not lines:
         raise ShardctlError("the comment has no line that starts with /bot.")
+    line = lines.pop(0)
+    while line.endswith(",") and lines and re.fullmatch(r"[\w.*-]+(?:, *[\w.*-]+)*,?", lines[0]):
+        line += f" {lines.pop(0)}"  # a list of names that goes on
     words = _words(line)[1:]
     command = words[0][1].lower() if words else "help"
     if (True, "--help") in words or (True, "-h") in words:
@@ -107,13 +113,9 @@ def parse_comment(text: str) -> Comment:
         options[key] = _value(option, known[option.lower()][0], values, options.get(key))
     if command == "skip" and "comment" not in options:
         raise ShardctlError('/bot skip needs a reason: --comment "why".')
-    later = [
-        other
-        for other in lines[lines.index(line) + 1 :]
-        if other.partition(" ")[0].partition("=")[0] in known
-    ]
+    later = [other for other in lines if re.match(rf"{_BOT}|(?:--|[\u2013\u2014])[a-z]", other)]
     return Comment(
         command,
         options,
-        [f"only the /bot line counts, so this was ignored: {other[:200]}" for other in later[:3]],
+        [f"only the first /bot line counts, so this was ignored: {other[:200]}" for other in later[:3]],
     )

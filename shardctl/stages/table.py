@@ -145,6 +145,8 @@ class StageTable:
         from shardctl.sharding.spec import Spec
 
         stage, group = self.find(name)
+        if not self.project.base.is_dir():
+            raise ShardctlError(f"{self.project.where('rootdir')}: there is no such folder.")
         spec = Spec.of(self.project, stage.settings).given(
             f"the stage {name}",
             splits=stage.splits,

@@ -30,6 +30,11 @@ def holds(condition: Mapping[str, Any], facts: Mapping[str, Any]) -> bool:
     """A key that the facts lack counts as holding."""
 
     def known(kind: str) -> list[tuple[str, Any]]:
+        for key in condition.get(kind, {}).keys() - facts.keys():
+            if twin := next((fact for fact in facts if fact.lower() == key.lower()), None):
+                raise ShardctlError(
+                    f"a test-db condition says {key}, and the stage {twin}. Spell them alike."
+                )
         return [(key, wanted) for key, wanted in condition.get(kind, {}).items() if key in facts]
 
     return (

@@ -43,7 +43,7 @@ def _own_problems(waivers: Waivers, platforms: set[str] | None) -> Iterator[Prob
             yield Problem(
                 entry.line, f"unknown platform '{entry.platform}'.{nearest(entry.platform, platforms)}"
             )
-        if entry.comment and (given := re.search(r"(?i)\buntil=(\S*)", entry.comment)):
+        if entry.comment and (given := re.search(r"(?i)\buntil *= *(\S*)", entry.comment)):
             try:
                 date.fromisoformat(until(entry) or "")
             except ValueError:

@@ -10,7 +10,7 @@ from shardctl.ids import containers
 from shardctl.project import Project
 from shardctl.waivers.bugs import Bug
 from shardctl.waivers.existence import SourceTree
-from shardctl.waivers.file import WaivesFile, until
+from shardctl.waivers.file import UNTIL, WaivesFile, until
 from shardctl.waivers.grammar import Entry, format_entry
 from shardctl.waivers.matching import Waivers, applies, platforms_meet
 
@@ -41,7 +41,7 @@ def _relinked(waivers: Waivers, old: Entry, new: Entry) -> Entry:
     """The new terms, with what people wrote on the old line."""
     old_bug = waivers.bugs.of(old)
     same_bug = old_bug is not None and old_bug.same(waivers.bugs.of(new))
-    comment = re.sub(r"(?i)\buntil[=: ]\s*[\d-]{10}", "", old.comment) if until(new) else old.comment
+    comment = re.sub(UNTIL, "", old.comment) if until(new) else old.comment
     remarks = [new.comment, "" if old_bug else old.reason, comment.strip()]
     return new._replace(
         reason=old.reason if same_bug else new.reason, comment=" ".join(filter(None, remarks))

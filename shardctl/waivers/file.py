@@ -15,6 +15,7 @@ from shardctl.project import Project
 from shardctl.waivers.grammar import WAIVING, BadLine, Entry, parse_line
 
 MAX_BYTES = 64 * 2**20
+UNTIL = r"(?i)\buntil[=:\s]+(\d{4}-\d\d-\d\d)\b"
 
 
 class Problem(NamedTuple):
@@ -31,7 +32,8 @@ def parse_waiver(raw: str, line: int = 0) -> Entry | None:
 
 def until(waiver: Entry) -> str | None:
     """The last day of a waiver, which its comment holds as `until=2030-01-31`."""
-    found = re.search(r"(?i)\buntil[=: ]\s*(\d{4}-\d\d-\d\d)\b", waiver.comment) if waiver.comment else None
+    text = f"{waiver.comment} {waiver.reason}"
+    found = re.search(UNTIL, text) if "until" in text.lower() else None
     return found[1] if found else None
 
 

@@ -156,3 +156,12 @@ def test_ids_that_a_hook_renames_after_the_split(suite):
     suite.execute(suite("command", "--plan", "plan.json", "--record", "r").out, "--junitxml=j.xml")
     for results in ("r", "j.xml"):
         assert verified(suite, results, "--plan", "plan.json", code=0)["tests"] == 7
+
+
+@pytest.mark.parametrize("end", ["\n", "\r", "\r\n"])
+def test_a_record_with_other_line_ends_and_no_last_one(project, end):
+    project.tests("test_a.py", "test_a")
+    project.pytest("--shardctl-record=r")
+    (record,) = (project / "r").iterdir()
+    record.write_bytes(record.read_text().strip().replace("\n", end).encode())
+    assert "1 test ran exactly once" in project("verify", "r").out

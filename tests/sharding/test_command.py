@@ -180,3 +180,28 @@ def test_a_project_that_needs_python_dash_m(project):
     project.write("mylib.py", "")
     project.write("tests/test_a.py", "import mylib\ndef test_a(): pass")
     assert "1 passed" in project.execute(project("command", *HALF).out).out
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        'export V="-k a"\nexport V="$V -q" # V=no',
+        "export A=1 V='-k a'",
+        'V="-k a"\nexport V',
+        'unset V\nexport V+="-k a"',
+        'set -e; declare -x V="${V:-} -k\n a"',
+        "# see C:\\ci\\\nexport V=-q",
+        "V=-q",
+    ],
+)
+def test_a_scripts_exports_are_read_as_bash_reads_them(project, lines):
+    script = f'{lines}\nexport pytestCommand="pytest"\n'.replace("V", "PYTEST_ADDOPTS")
+    read = read_command(find_command(script, "s")).env.get("PYTEST_ADDOPTS", "")
+    real = project.bash(f"unset PYTEST_ADDOPTS\n{script}printenv PYTEST_ADDOPTS", code=None)
+    assert read == real.out.removesuffix("\n")
+
+
+def test_a_script_that_may_set_either_of_two_values_is_refused(suite):
+    script = "if x; then export PYTEST_ADDOPTS=-q; else export PYTEST_ADDOPTS=-v; fi\n"
+    suite.write("s.sh", f'{script}export pytestCommand="pytest --splits 2 --group 1"')
+    assert "sets PYTEST_ADDOPTS more than once" in suite.refused("select", "--script-prefix", "s.sh")

@@ -124,3 +124,25 @@ def test_paths_and_skipped_folders_beside_a_list(project):
     )
     project.write("gpu/conftest.py", "import pytest\npytest.importorskip('gpu_driver')")
     assert "1 passed, 1 skipped" in project.pytest("--shardctl-test-list=l.txt").out
+
+
+def test_printed_output_that_was_copied_or_marked_up(project):
+    project.tests("t.py", "test_a", "test_b", "test_c")
+    lines = [
+        " t.py::test_a  ",
+        "# t.py::test_b",
+        "t.py::test_c TIMEOUT (5)",
+        "",
+        "3 tests collected in 0.01s",
+    ]
+    select = ("select", "--splits", 1, "--group", 1, "--test-list", "-")
+    assert project(*select, stdin="\n".join(lines)).lines == ["t.py::test_a", "t.py::test_c"]
+    assert "time stamps" in project.refused(*select, stdin="".join(f"08:00 {line}\n" for line in lines))
+    assert "no whole files" in project.refused(*select, stdin="\n".join([lines[0], "u.py", *lines[1:]]))
+
+
+def test_absolute_paths_and_invisible_characters(project):
+    project.tests("t.py", "test_a")
+    select = ("select", "--splits", 1, "--group", 1, "--test-list", "-")
+    assert project(*select, stdin=f"{project.root}/t.py::test_a").lines == ["t.py::test_a"]
+    assert "U+200B" in project.refused(*select, stdin="t.py::test_a\u200b")

@@ -115,3 +115,10 @@ def test_a_matrix_for_a_bug_runs_its_waived_test(project):
     assert outcomes["accuracy/test_models.py::TestSmall::test_fp8[cache=on]"] == "PASSED"
     answer = project("bot", "/bot run --test 'test_fp8[cache=on]'").json
     assert answer["stages"] == ["H100-PyTorch-2"] and "will skip it" in answer["notes"][0]
+
+
+def test_what_stands_on_other_lines():
+    text = "<!--\n/bot kill\n-->\n/bot run --stage-list A,\nB-1, C\n\u2014debug\n/bot kill\nthanks"
+    comment = parse_comment(text)
+    assert (comment.command, comment.options) == ("run", {"stage_list": ["A", "B-1", "C"]})
+    assert [note.rpartition(": ")[2] for note in comment.notes] == ["\u2014debug", "/bot kill"]

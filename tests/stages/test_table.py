@@ -166,3 +166,24 @@ def test_a_multi_node_shard_is_never_guessed(project):
     project.write("shardctl.yaml", "stages: [{name: A, splits: 2, nodes: 2, test-list: l.txt}]")
     project.write("l.txt", "t.py::test_a\nt.py::test_b")
     assert "must not be a guess" in project.refused("select", "--stage", "A-1")
+
+
+def test_numbers_mean_what_was_typed(project):
+    project.tests("test_a.py", "test_a")
+    project.write("shardctl.yaml", "stages: [{name: A, timeout: 060, env: {A: 12.10, B: 022, C: 1:30}}]")
+    assert " A=12.10 B=022 C=1:30 " in project("command", "--stage", "A-1").out
+    assert project("stages", "list", "--format", "json").json[0]["timeout"] == 3600
+    project.write("shardctl.yaml", "stages: [{name: A, timeout: 4:00:00}]")
+    assert "timeout" in project.refused("stages", "list")
+
+
+def test_a_condition_in_another_case_and_a_missing_rootdir_are_named(project):
+    project.write(
+        "db.yml",
+        {"version": "0.0.1", "x": [{"condition": {"terms": {"Backend": "a"}}, "tests": ["t.py::t"]}]},
+    )
+    stages = {"stages": [{"name": "A", "backend": "b", "test-db": {"file": "db.yml"}}]}
+    project.write("shardctl.yaml", stages)
+    assert "says Backend, and the stage backend" in project.refused("stages", "list")
+    project.write("shardctl.yaml", stages | {"rootdir": "Tests"})
+    assert "rootdir: there is no such folder" in project.refused("stages", "list")

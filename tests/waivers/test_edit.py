@@ -170,3 +170,12 @@ def test_a_kill_leaves_the_old_file_or_the_new(suite):
             edit.kill()
         assert suite.read(WAIVES) in (old, new)
     suite("waive", 3, "t.py::test_z")  # no lock is left behind
+
+
+def test_dates_as_people_write_them_and_output_in_any_locale(project):
+    project.write(
+        WAIVES, "a.py::t SKIP (1) # until = 2020-01-05\nb.py::t[\u6a21] SKIP (2, until=2020-01-06)\n"
+    )
+    listed = project("waivers", "list", "--format", "json").json
+    assert [waiver["until"] for waiver in listed] == ["2020-01-05", "2020-01-06"]
+    assert "\u6a21" in project.run("shardctl", "waivers", "list", env={"PYTHONIOENCODING": "cp1252"}).out
