@@ -62,7 +62,7 @@ class Meter:
         if self._packages:
             found += filter(None, map(self._packages.get, item.listchain()))
         self.used = []
-        return tuple(dict.fromkeys(found))
+        return tuple(sorted(set(found))) if found else ()
 
     def _label(self, request: Any) -> str:
         """Once for each parameter, since its fixture may change it."""
@@ -91,12 +91,17 @@ class Meter:
         setup, fetch = self._instance(fixturedef, request), request.getfixturevalue
         built_on = self._instances[fixturedef] = [setup]
 
+        def note(argname: str) -> None:
+            built_on.extend({*self._instances.get(request._fixture_defs.get(argname), ())} - {*built_on})
+
         def fetch_and_note(argname: str) -> object:
             value = fetch(argname)
-            built_on.extend({*self._instances.get(request._fixture_defs.get(argname), ())} - {*built_on})
+            note(argname)
             return value
 
-        request.getfixturevalue = fetch_and_note  # pytest fetches the fixture's arguments this way too
+        for argname in fixturedef.argnames:
+            note(argname)
+        request.getfixturevalue = fetch_and_note
         self._aborted.pop(fixturedef, None)
         self._building.append(built_on)
         since = self._mark()

@@ -149,6 +149,8 @@ def test_a_second_result_within_one_run_hides_no_failure(project):
 
 def test_ids_that_a_hook_renames_after_the_split(suite):
     rename = "item._id = type(item._id).parse('S/' + item.nodeid)"
+    if pytest.version_tuple < (9,):
+        rename = "item._nodeid = 'S/' + item.nodeid"
     hook = f"def pytest_collection_modifyitems(items):\n    yield\n    for item in items: {rename}"
     suite.write("conftest.py", f"import pytest\n@pytest.hookimpl(wrapper=True)\n{hook}")
     suite("plan", "--splits", 1, "-o", "plan.json")
