@@ -115,16 +115,20 @@ def _setups(
             times.setdefault((phase, setup), []).append(seconds)
     relevant = old.keys() | {setup for _, setup in times}
     needers: dict[Setup, set[str]] = {setup: set() for setup in relevant}
+    needed: dict[str, list[Setup]] = {}
     ran: set[str] = set()
     for attempt in attempts if relevant else ():
         needs = [[setup for setup in setups if setup in relevant] for setups in attempt.needs or ()]
         for result in attempt.results:
-            if result.needs < len(needs):
-                # A test that skips itself has paid for its fixtures too, but may have more.
-                for setup in needs[result.needs]:
-                    needers[setup].add(result.id)
-                if result.call and result.outcome != "skipped":
+            # The latest whole run counts. A test that skips itself has paid too, but may need more.
+            whole = result.call and result.outcome != "skipped"
+            if result.needs < len(needs) and (whole or result.id not in ran):
+                needed[result.id] = needs[result.needs]
+                if whole:
                     ran.add(result.id)
+    for test, own in needed.items():
+        for setup in own:
+            needers[setup].add(test)
     setups = {}
     for setup, tests in needers.items():
         seconds = sum(_typical(times.get((phase, setup), [0.0]), None) for phase in ("setup", "teardown"))

@@ -114,5 +114,5 @@ def shardctl_pool(request: pytest.FixtureRequest) -> "Iterator[Pool]":
     """Keeps one started resource warm between tests. See `Pool.get`."""
     from shardctl.plugin.pool import Pool
 
-    with Pool.of(request.session) as pool:
+    with Pool.of(request.session).opened_by(request) as pool:
         yield pool

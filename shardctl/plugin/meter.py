@@ -1,18 +1,32 @@
 """Measures what each instance of a shared fixture costs, and which tests need it."""
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import pytest
 
-from shardctl.durations.setups import MIN_SETUP_SECONDS, Setup
+from shardctl.durations.setups import MIN_SETUP_SECONDS, POOL, Setup
 from shardctl.plugin.labels import label
 
 # Wrapped, since freezegun replaces the real functions in every module that has imported them.
 clock, date = partial(time.perf_counter), partial(time.time)
+
+
+def watch_fetches(fixturedef: Any, request: Any, note: Callable[[Any], object]) -> None:
+    """Call `note` with each fixture that this one declares, or later gets with `getfixturevalue`."""
+    fetch = request.getfixturevalue
+
+    def fetch_and_note(argname: str) -> object:
+        value = fetch(argname)
+        note(request._fixture_defs.get(argname))
+        return value
+
+    for argname in fixturedef.argnames:
+        note(request._fixture_defs.get(argname))
+    request.getfixturevalue = fetch_and_note
 
 
 class Meter:
@@ -26,7 +40,7 @@ class Meter:
         self._building: list[list[Setup]] = []
         self._params: dict[str, set[str]] = {}
         self._labels: dict[int, tuple[object, str]] = {}
-        #: Slow set-ups that no request shows: of packages, and of fixtures that skipped or failed.
+        #: Set-ups that no request shows: of packages, and of slow fixtures that skipped or failed.
         self._packages: dict[pytest.Package, Setup] = {}
         self._aborted: dict[Any, Setup] = {}
         self._teardowns: dict[Any, tuple[float, float]] = {}
@@ -88,20 +102,11 @@ class Meter:
             # The fixture that this one overrides and extends is about to lose its place in the request.
             self.used += self._instances.get(request._fixture_defs.get(fixturedef.argname), ())
             return value
-        setup, fetch = self._instance(fixturedef, request), request.getfixturevalue
+        setup = self._instance(fixturedef, request)
         built_on = self._instances[fixturedef] = [setup]
-
-        def note(argname: str) -> None:
-            built_on.extend({*self._instances.get(request._fixture_defs.get(argname), ())} - {*built_on})
-
-        def fetch_and_note(argname: str) -> object:
-            value = fetch(argname)
-            note(argname)
-            return value
-
-        for argname in fixturedef.argnames:
-            note(argname)
-        request.getfixturevalue = fetch_and_note
+        watch_fetches(
+            fixturedef, request, lambda used: built_on.extend({*self._instances.get(used, ())} - {*built_on})
+        )
         self._aborted.pop(fixturedef, None)
         self._building.append(built_on)
         since = self._mark()
@@ -113,7 +118,10 @@ class Meter:
             raise
         finally:
             self._building.pop()
-        self._charge("setup", setup, since)
+        if keys := [f"{POOL}={used.params}" for used in built_on if used.fixture == POOL]:
+            # The pool has it set up again for each key.
+            built_on[0] = setup._replace(params=", ".join(filter(None, [setup.params, max(keys)])))
+        self._charge("setup", built_on[0], since)
         # Finalizers run last in, first out, so this one runs just before the fixture's own.
         fixturedef.addfinalizer(lambda: self._teardowns.__setitem__(fixturedef, self._mark()))
         return value
@@ -127,8 +135,12 @@ class Meter:
             collector.setup = partial(self._set_up_package, collector, collector.setup)  # type: ignore[method-assign]
 
     def _set_up_package(self, package: pytest.Package, real: Any) -> None:
-        """pytest calls the setup_module of an __init__.py itself, not as a fixture."""
-        setup, since = Setup(f"{package.nodeid}::setup_module", package.nodeid, ""), self._mark()
-        real()
-        if self._charge("setup", setup, since):
-            self._packages[package] = setup
+        """pytest calls the setup_module and teardown_module of an __init__.py itself, not as a fixture."""
+        setup = Setup(f"{package.nodeid}::setup_module", package.nodeid, "")
+        package.addfinalizer(
+            lambda: self._charge("teardown", setup, self._teardowns.pop(package, self._mark()))
+        )
+        self._packages[package] = setup
+        with self.timing("setup", setup):
+            real()
+        package.addfinalizer(lambda: self._teardowns.__setitem__(package, self._mark()))

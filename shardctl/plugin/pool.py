@@ -2,25 +2,18 @@
 
 import signal
 import threading
-from collections.abc import Callable, Generator, Hashable
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import pytest
 
 from shardctl.durations.setups import POOL, Setup
+from shardctl.plugin.holders import Holders
 from shardctl.plugin.labels import label
 from shardctl.plugin.markers import marked_key
 
 Resource = TypeVar("Resource")
-
-
-class _Holder(NamedTuple):
-    """A class, module or session fixture that got the running resource. pytest caches what it gave."""
-
-    request: Any
-    healthy: Callable[[Any], bool] | None
-    by_marker: bool
 
 
 class Pool(AbstractContextManager["Pool"]):
@@ -30,8 +23,8 @@ class Pool(AbstractContextManager["Pool"]):
         self._key: Any = None
         self._marked_key: Any = None
         self._resource: Any = None
-        self._building: list[tuple[Any, Any]] = []
-        self._holders: dict[Any, _Holder] = {}
+        self._holders = Holders()
+        self._plugins.register(self._holders, "shardctl-holders")
         self._caught: list[int] = []
 
     @classmethod
@@ -52,7 +45,8 @@ class Pool(AbstractContextManager["Pool"]):
         `start(key, cleanup)` starts one, and registers on `cleanup` how to undo each step. Those
         steps are undone when the resource stops, and also when `start` fails half-way.
         """
-        by_marker, key = key is None, self._marked_key if key is None else key
+        marked = self._marked_key if key is None else None
+        key = marked if key is None else key
         if key is None:
             raise pytest.UsageError(
                 "shardctl_pool.get needs a key, or a shardctl_resource marker on the test."
@@ -60,14 +54,12 @@ class Pool(AbstractContextManager["Pool"]):
         if key != self._key:
             self.stop()
         self._stop_if_dead(healthy)
+        self._holders.add_callers(healthy, marked)  # first, since pytest caches a failure too
         if self._key is None:
             with self._timing("setup", key), ExitStack() as cleanup:
                 self._resource = start(key, cleanup)
                 self._cleanup, self._key = cleanup.pop_all(), key
             self._session.addfinalizer(self.stop)  # before the session fixtures that `start` may have used
-        for fixture, request in self._building:
-            self._holders[fixture] = _Holder(request, healthy, by_marker)
-            fixture.addfinalizer(lambda fixture=fixture: self._holders.pop(fixture, None))
         if meter := self._plugins.get_plugin("shardctl-meter"):
             meter.use(Setup(POOL, "", label(key)))
         return self._resource  # type: ignore[no-any-return]
@@ -75,13 +67,9 @@ class Pool(AbstractContextManager["Pool"]):
     def stop(self) -> None:
         """Stop the running resource, if there is one. Fixtures that hold it end first, and will ask again."""
         key, self._key, self._resource = self._key, None, None
-        if key is None:
-            return
-        with self._timing("teardown", key), ExitStack() as steps:
-            steps.callback(self._cleanup.close)
-            for fixture, holder in self._holders.items():
-                if fixture not in dict(self._building):
-                    steps.callback(fixture.finish, holder.request)
+        if key is not None:
+            with self._timing("teardown", key), self._cleanup:
+                self._holders.end(list(self._holders.live.values()))
 
     def _stop_if_dead(self, healthy: Callable[[Any], bool] | None) -> None:
         if self._key is None or healthy is None:
@@ -96,23 +84,17 @@ class Pool(AbstractContextManager["Pool"]):
         meter = self._plugins.get_plugin("shardctl-meter")
         return meter.timing(phase, Setup(POOL, "", label(key))) if meter else nullcontext()
 
-    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        self._marked_key = marked_key(item)
-        for holder in list(self._holders.values()):
-            if holder.by_marker and self._marked_key not in (None, self._key):
-                self.stop()
-            self._stop_if_dead(holder.healthy)
+        """pytest calls this after it has evaluated skip markers, and before it sets up any fixture."""
+        self._marked_key, live = marked_key(item), self._holders.live.values()
+        for healthy in {one.healthy for one in live}:
+            self._stop_if_dead(healthy)
+        others = [one for one in live if one.marked_key not in (None, self._marked_key)]
+        self._holders.end([] if self._marked_key is None else others, between_tests=True)
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, object, object]:
-        if isinstance(request.node, pytest.Item):
-            return (yield)
-        self._building.append((fixturedef, request))
-        try:
-            return (yield)
-        finally:
-            self._building.pop()
+    def opened_by(self, request: pytest.FixtureRequest) -> "Pool":
+        self._holders.made_by(request)
+        return self
 
     def __enter__(self) -> "Pool":
         # Schedulers stop a job with SIGTERM, which would skip every teardown.
@@ -126,6 +108,7 @@ class Pool(AbstractContextManager["Pool"]):
     def __exit__(self, *exception: object) -> None:
         try:
             self.stop()
+            self._holders.settle()
         finally:
             for number in self._caught:
                 signal.signal(number, signal.SIG_DFL)

@@ -1,6 +1,9 @@
 """Which tests need which set-ups, as `durations update` learns it from real runs."""
 
 import json
+from unittest.mock import Mock
+
+import pytest
 
 from shardctl.plugin.labels import label
 
@@ -49,8 +52,32 @@ def test_labels_do_not_depend_on_the_order_of_a_set():
     assert label(("e", {8, 0})) == label(("e", {0, 8})) != label(("e", {0, 9}))
 
 
-def test_the_setup_module_of_a_package(project):
-    project.write("pkg/__init__.py", HEAD + "def setup_module(): time.sleep(0.1)")
+class array:
+    """reprlib goes by a type's name."""
+
+
+class Touchy:
+    __slots__ = ()
+
+    def __getattr__(self, name):
+        raise KeyError(name)
+
+
+class Config:
+    def __init__(self, size):
+        self.engine, self.itself = {"parallel": {"size": size}}, self
+
+
+def test_any_value_has_a_label_that_is_free_of_addresses():
+    for make in (array, Touchy, Mock, lambda: {"n": 7**9000}, lambda: Config(1)):
+        one, other = make(), make()
+        assert label(one) == label(other)
+    assert label(Config(1)) != label(Config(2))
+
+
+@pytest.mark.parametrize("hook", ["setup_module", "teardown_module"])
+def test_what_a_package_sets_up_or_tears_down(project, hook):
+    project.write("pkg/__init__.py", HEAD + f"def {hook}(): time.sleep(0.1)")
     project.tests("pkg/test_a.py", "test_1", "test_2")
     project.tests("test_b.py", "test_3")
     assert learned(project) == [["test_1", "test_2"]]
