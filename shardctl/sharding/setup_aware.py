@@ -8,12 +8,15 @@ from shardctl.sharding.inseparable import inseparable
 from shardctl.sharding.ordering import cheapest_order
 from shardctl.sharding.packing import pack
 
+# About what pytest takes to report a skip. At zero, thousands of waived tests would land in one shard.
+_SKIP_MICROSECONDS = 400
+
 
 def setup_aware(splits: int, costs: Costs, together: Sequence[str] = ()) -> list[list[int]]:
     """Each shard's tests, in the order to run them."""
     bound = inseparable(costs.tests, together)
     order, (needs, prices) = cheapest_order(costs, bound)
-    work = [micro(costs.seconds[index]) for index in order]
+    work = [micro(costs.seconds[index]) or _SKIP_MICROSECONDS for index in order]
     # A unit of work is a stretch of that order: one test, or a whole group.
     followers = {index for unit in bound for index in unit[1:]}
     cuts = [at for at, index in enumerate(order) if index not in followers] + [len(order)]

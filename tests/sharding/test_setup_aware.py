@@ -69,6 +69,10 @@ def test_a_group_is_divided_when_paying_twice_is_sooner():
     assert max(map(model.time, groups)) == 7
 
 
+def test_tests_that_cost_nothing_are_spread_too():
+    assert list(map(len, setup_aware(2, costs({f"a.py::t{n}": 0 for n in range(100)})))) == [50, 50]
+
+
 def test_a_divided_group_is_spread_evenly():
     shards = pack(3, [10] * 40 + [300], [(0,)] * 40 + [()], [50])
     assert sorted(map(len, shards)) == [1, 20, 20]
