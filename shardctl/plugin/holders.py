@@ -33,9 +33,8 @@ class Holders:
     def made_by(self, request: Any) -> None:
         """A fixture that fetches the pool by name has begun before these hooks could see it."""
         while hasattr(parent := request._parent_request, "_fixturedef"):
-            if request.fixturename not in parent._fixturedef.argnames and not isinstance(
-                parent.node, pytest.Item
-            ):
+            fetched = request.fixturename not in parent._fixturedef.argnames
+            if fetched and not isinstance(parent.node, pytest.Item):
                 self._first.append(parent)
             request = parent
 
@@ -63,9 +62,8 @@ class Holders:
     def settle(self) -> None:
         self._first = []
         self.end([], between_tests=True)
-        errors, self._errors = self._errors, []
-        if errors:
-            raise errors[0]
+        if self._errors:
+            raise self._errors.pop(0)
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_teardown(self) -> None:

@@ -23,16 +23,17 @@ class _Labels(reprlib.Repr):
     def repr1(self, x: object, level: int) -> str:
         self._values += 1
         try:
-            return super().repr1(x, level if self._values < _MAX_VALUES else 0)
+            text = super().repr1(x, level if self._values < _MAX_VALUES else 0)
         except Exception:  # an odd object is no reason to fail its test
             return f"<{type(x).__name__}{self._for_address}>"
+        return re.sub(_ADDRESS, self._for_address, text)
 
     def repr_instance(self, x: object, level: int) -> str:
         text = super().repr_instance(x, level)
         if (" at 0x" in text or is_dataclass(x)) and getattr(x, "__dict__", None):
             # Its attributes tell it from its like. They may be secret, so only their digest shows.
             return f"<{type(x).__name__} {digest([self.repr1(vars(x), level - 1)])}>"
-        return re.sub(_ADDRESS, self._for_address, text)
+        return text
 
 
 def label(value: object, for_address: str = "") -> str:

@@ -71,7 +71,7 @@ class Costs:
         for function, members in functions.items():
             for scope in (*containers(function), ""):
                 siblings.setdefault(scope, []).extend(members)
-        guesses: dict[str | None, tuple[float, Needs, list[int]]] = {None: (1.0, (), [])}
+        guesses: dict[str | None, tuple[float, Needs, dict[str, list[int]]]] = {None: (1.0, (), {})}
         for index in unknown:
             test = self.tests[index].id
             near = next((scope for scope in (*containers(test), "") if scope in siblings), None)
@@ -79,12 +79,15 @@ class Costs:
                 members = siblings[near]
                 kinds = list({self.needs[member] for member in members})
                 shared = set(kinds[0]).intersection(*kinds)
-                choices = sorted(n for n in set[int]().union(*kinds) - shared if self.setups[n].params)
+                choices: dict[str, list[int]] = {}
+                for number in sorted(set[int]().union(*kinds) - shared):
+                    if self.setups[number].params and signs(number):
+                        choices.setdefault(min(signs(number)), []).append(number)
                 total = sum(micro(self.seconds[member]) for member in members)
                 guesses[near] = (total / len(members) / 1e6, tuple(shared), choices)
             self.seconds[index], needs, choices = guesses[near]
             words = _words(test)
-            fitting = [n for n in choices if signs(n) and signs(n) <= words] if words else []
+            fitting = sorted(n for word in words for n in choices.get(word, ()) if signs(n) <= words)
             chosen = {self.setups[n][:2]: n for n in (*fitting, *needs) if _inside(test, self.setups[n].node)}
             self.needs[index] = tuple(sorted(chosen.values()))
 

@@ -99,14 +99,10 @@ class _Attempt:
             for shard, part in parts:
                 poured.setdefault(shard, []).extend(leaf.units[part])
             rest = [self.loads[shard] - _total(work, units) for shard, units in poured.items()]
-            ways = [list(poured.values()), _level(work, leaf.units, rest)]
-            loads, way = min(
-                (
-                    ([load + _total(work, units) for load, units in zip(rest, way, strict=True)], way)
-                    for way in ways
-                ),
-                key=lambda pair: max(pair[0]),
-            )
+            way = _level(work, leaf.units, rest)
+            loads = [load + _total(work, units) for load, units in zip(rest, way, strict=True)]
+            if max(loads) >= max(self.loads[shard] for shard in poured):
+                way, loads = list(poured.values()), [self.loads[shard] for shard in poured]
             for shard, load, units in zip(poured, loads, way, strict=True):
                 self.loads[shard] = load
                 shards[shard] += units
