@@ -24,6 +24,11 @@ class Setup(NamedTuple):
     #: Its parameter, and those of the fixtures that it uses.
     params: str
 
+    @property
+    def slot(self) -> tuple[str, str]:
+        """Instances of one slot end each other."""
+        return self.fixture, self.node
+
 
 class Learned(NamedTuple):
     seconds: float

@@ -9,6 +9,8 @@ from shardctl.plugin.labels import label
 from shardctl.sharding.inseparable import inseparable
 from shardctl.sharding.suite import Test
 
+BINDING = ("xdist_group", TOGETHER)
+
 
 def marked_key(item: pytest.Item) -> Any:
     marker = item.get_closest_marker(RESOURCE)
@@ -27,7 +29,7 @@ def bonds_of(item: pytest.Item, name: str) -> tuple[str, ...]:
     bonds = []
     for node in item.listchain():
         for marker in node.own_markers:
-            if marker.name in ("xdist_group", TOGETHER):
+            if marker.name in BINDING:
                 # Without a name, the marker binds the class or file that bears it.
                 unnamed = "default" if marker.name == "xdist_group" else node.nodeid.partition("[")[0] or name
                 bonds.append(

@@ -31,10 +31,11 @@ def watch_fetches(fixturedef: Any, request: Any, note: Callable[[Any], object]) 
 
 class Meter:
     def __init__(self) -> None:
-        #: Of the current test: lines for the record, shared seconds, and set-ups that its request hides.
+        #: Of the current test: lines for the record, and shared seconds.
         self.events: list[dict[str, object]] = []
         self.shared = 0.0
-        self.used: list[Setup] = []
+        #: The set-ups that the current test needs, and that its request does not show.
+        self._used: list[Setup] = []
         #: By fixture: its live instance, then all that this instance was built on.
         self._instances: dict[Any, list[Setup]] = {}
         self._building: list[list[Setup]] = []
@@ -43,7 +44,7 @@ class Meter:
         #: Set-ups that no request shows: of packages, and of slow fixtures that skipped or failed.
         self._packages: dict[pytest.Package, Setup] = {}
         self._aborted: dict[Any, Setup] = {}
-        self._teardowns: dict[Any, tuple[float, float]] = {}
+        self._teardowns: dict[object, tuple[Setup, tuple[float, float]]] = {}
 
     def _mark(self) -> tuple[float, float]:
         return clock(), self.shared
@@ -61,13 +62,13 @@ class Meter:
         yield
         self._charge(phase, setup, since)
 
-    def use(self, *setups: Setup) -> None:
-        """The shared fixture that is being set up needs these or, failing that, the test does."""
-        (self._building[-1] if self._building else self.used).extend(setups)
+    def use(self, setup: Setup) -> None:
+        """The shared fixture that is being set up needs this or, failing that, the test does."""
+        (self._building[-1] if self._building else self._used).append(setup)
 
     def needs(self, item: Any, request: Any) -> tuple[Setup, ...]:
         """From the fixtures that a finished test really used, `getfixturevalue` included."""
-        found = self.used
+        found = self._used
         for fixture in getattr(request, "_fixture_defs", {}).values():
             found += self._instances.get(fixture, ())
         for fixture, setup in self._aborted.items():
@@ -75,7 +76,7 @@ class Meter:
                 found.append(setup)
         if self._packages:
             found += filter(None, map(self._packages.get, item.listchain()))
-        self.used = []
+        self._used = []
         return tuple(sorted(set(found))) if found else ()
 
     def _label(self, request: Any) -> str:
@@ -100,7 +101,7 @@ class Meter:
                 self._instances.pop(fixturedef, None)
             value = yield
             # The fixture that this one overrides and extends is about to lose its place in the request.
-            self.used += self._instances.get(request._fixture_defs.get(fixturedef.argname), ())
+            self._used += self._instances.get(request._fixture_defs.get(fixturedef.argname), ())
             return value
         setup = self._instance(fixturedef, request)
         built_on = self._instances[fixturedef] = [setup]
@@ -123,12 +124,18 @@ class Meter:
             built_on[0] = setup._replace(params=", ".join(filter(None, [setup.params, max(keys)])))
         self._charge("setup", built_on[0], since)
         # Finalizers run last in, first out, so this one runs just before the fixture's own.
-        fixturedef.addfinalizer(lambda: self._teardowns.__setitem__(fixturedef, self._mark()))
+        fixturedef.addfinalizer(partial(self._begin_teardown, fixturedef, built_on[0]))
         return value
 
+    def _begin_teardown(self, owner: object, setup: Setup) -> None:
+        self._teardowns[owner] = setup, self._mark()
+
+    def _end_teardown(self, owner: object) -> None:
+        if begun := self._teardowns.pop(owner, None):
+            self._charge("teardown", *begun)
+
     def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
-        if self._teardowns and (since := self._teardowns.pop(fixturedef, None)):
-            self._charge("teardown", self._instances[fixturedef][0], since)
+        self._end_teardown(fixturedef)
 
     def pytest_collectstart(self, collector: Any) -> None:
         if isinstance(collector, pytest.Package):
@@ -137,10 +144,8 @@ class Meter:
     def _set_up_package(self, package: pytest.Package, real: Any) -> None:
         """pytest calls the setup_module and teardown_module of an __init__.py itself, not as a fixture."""
         setup = Setup(f"{package.nodeid}::setup_module", package.nodeid, "")
-        package.addfinalizer(
-            lambda: self._charge("teardown", setup, self._teardowns.pop(package, self._mark()))
-        )
+        package.addfinalizer(partial(self._end_teardown, package))
         self._packages[package] = setup
         with self.timing("setup", setup):
             real()
-        package.addfinalizer(lambda: self._teardowns.__setitem__(package, self._mark()))
+        package.addfinalizer(partial(self._begin_teardown, package, setup))

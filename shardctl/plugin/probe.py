@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from shardctl.ids import containers
-from shardctl.plugin import RESOURCE, TOGETHER
-from shardctl.plugin.markers import bonds_of, resource_of
+from shardctl.plugin import RESOURCE
+from shardctl.plugin.markers import BINDING, bonds_of, resource_of
 from shardctl.plugin.watch import Items, Watch
 
 
@@ -40,7 +40,7 @@ class Probe(Watch):
         position = {id(item): at for at, item in enumerate(final)}
         kept = [position[id(item)] for item in self._input if id(item) in position]
         reordered = kept != sorted(kept)
-        marked = {"xdist_group", TOGETHER, RESOURCE}
+        marked = {*BINDING, RESOURCE}
         inherited: dict[int, bool] = {}
         found = []
         for index, item in enumerate(self._input):

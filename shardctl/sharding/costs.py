@@ -88,7 +88,9 @@ class Costs:
             self.seconds[index], needs, choices = guesses[near]
             words = _words(test)
             fitting = sorted(n for word in words for n in choices.get(word, ()) if signs(n) <= words)
-            chosen = {self.setups[n][:2]: n for n in (*fitting, *needs) if _inside(test, self.setups[n].node)}
+            chosen = {
+                self.setups[n].slot: n for n in (*fitting, *needs) if _inside(test, self.setups[n].node)
+            }
             self.needs[index] = tuple(sorted(chosen.values()))
 
     def _add_resources(self) -> None:
@@ -111,12 +113,16 @@ class Costs:
         return [function_of(test.id).rpartition("::")[0] or test.id for test in self.tests]
 
     @cached_property
+    def prices(self) -> list[int]:
+        return list(map(micro, self.setup_seconds))
+
+    @cached_property
     def _slots(self) -> list[tuple[int, str, int]]:
         """For each set-up: the slot that its fixture's instances share, its node and its price."""
         places: dict[tuple[str, ...], int] = {}
         return [
-            (places.setdefault(setup[:2], len(places)), setup.node, micro(seconds))
-            for setup, seconds in zip(self.setups, self.setup_seconds, strict=True)
+            (places.setdefault(setup.slot, len(places)), setup.node, price)
+            for setup, price in zip(self.setups, self.prices, strict=True)
         ]
 
     def payments(self, order: Sequence[int]) -> Payments:

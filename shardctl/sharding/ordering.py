@@ -8,7 +8,7 @@ from typing import Any
 
 from shardctl.durations.setups import POOL
 from shardctl.ids import path_of
-from shardctl.sharding.costs import Costs, Needs, Payments, micro
+from shardctl.sharding.costs import Costs, Needs, Payments
 
 _WIDE, _MODULE, _CLASS = range(3)
 
@@ -19,8 +19,8 @@ def _level(node: str) -> int:
 
 def _rivals(costs: Costs) -> list[tuple[Needs, ...]]:
     """For each test and level, the instances that it needs of fixtures that have several."""
-    instances = Counter(setup[:2] for setup in costs.setups)
-    switching = [number for number, setup in enumerate(costs.setups) if instances[setup[:2]] > 1]
+    instances = Counter(setup.slot for setup in costs.setups)
+    switching = [number for number, setup in enumerate(costs.setups) if instances[setup.slot] > 1]
     if not switching:
         return []
     # The dearest comes first in the sort key, and so changes least often.
@@ -85,11 +85,11 @@ def cheapest_order(costs: Costs, inseparable: list[list[int]]) -> tuple[list[int
     rivals, pooled = _rivals(costs), _pooled(costs)
 
     def demands(index: int) -> tuple[list[int], int]:
-        return pooled[index : index + 1], sum(micro(costs.setup_seconds[n]) for n in costs.needs[index])
+        return pooled[index : index + 1], sum(costs.prices[number] for number in costs.needs[index])
 
     units = {max(unit, key=demands): unit for unit in inseparable}
     orders = [_sorted_by([pooled, *columns], units) for columns in _layouts(costs, rivals)]
     if not (rivals or units or pooled):  # nothing is paid twice
         needs = [costs.needs[index] for index in orders[0]]
-        return orders[0], Payments(needs, list(map(micro, costs.setup_seconds)))
+        return orders[0], Payments(needs, costs.prices)
     return min(((order, costs.payments(order)) for order in orders), key=lambda pair: sum(pair[1].prices))
