@@ -9,7 +9,8 @@ from common import best, show
 from pytest_split.algorithms import Algorithms
 
 from shardctl.durations.file import load_durations
-from shardctl.durations.setups import Learned, Setup
+from shardctl.durations.setups import Learned
+from shardctl.results.model import Setup
 from shardctl.sharding.algorithms import LeastDuration
 from shardctl.sharding.costs import Costs
 from shardctl.sharding.setup_aware import setup_aware

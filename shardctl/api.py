@@ -18,9 +18,9 @@ from shardctl.errors import ShardctlError, count, some
 from shardctl.files import read_text, shown
 from shardctl.ids import params_of
 from shardctl.project import Project, split_tags
+from shardctl.pytest_args import filters, narrows
 from shardctl.sharding.algorithms import SETUP_AWARE
 from shardctl.sharding.collection import collect
-from shardctl.sharding.pytest_args import filters, narrows
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.split import Split, Splitter
 from shardctl.sharding.testlist import TestList, read_test_list
@@ -148,7 +148,7 @@ def to_split(spec: Spec, one_group: bool = False) -> Split:
     if spec.plan:
         from shardctl.sharding.plan import load_plan
 
-        split = load_plan(spec)[0]
+        split = load_plan(spec)
     else:
         splitter = Splitter(spec)
         split = splitter.split(only=splitter.spec.group if one_group and not spec.expect else None)

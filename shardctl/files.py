@@ -65,17 +65,21 @@ def parse_json(text: str, name: object) -> Any:
         raise ShardctlError(f"{name}: the JSON is nested too deeply, or holds an endless number.") from None
 
 
-def check_format(data: Any, key: str, name: object) -> None:
-    """Files that only shardctl reads carry `{key: 1}`, which tells their kind and version."""
+def check_format(data: Any, key: str, name: object, newest: int = 1) -> int:
+    """Files that only shardctl reads carry `{key: N}`, which tells their kind and their format."""
     if not isinstance(data, dict) or not isinstance(data.get(key), int):
         raise ShardctlError(f"{name} is not a {key.replace('_', ' ')} file.")
-    if data[key] != 1:
-        raise ShardctlError(f"{name} has format {data[key]}, and this shardctl reads 1. Upgrade shardctl.")
+    version: int = data[key]
+    if not 1 <= version <= newest:
+        raise ShardctlError(
+            f"{name} has format {version}, and this shardctl reads up to {newest}. Upgrade shardctl."
+        )
+    return version
 
 
-def read_own(path: Path, key: str) -> dict[str, Any]:
+def read_own(path: Path, key: str, newest: int = 1) -> dict[str, Any]:
     data: dict[str, Any] = parse_json(read_text(path), shown(path))
-    check_format(data, key, shown(path))
+    check_format(data, key, shown(path), newest)
     return data
 
 

@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+MAX_SPLITS = 10_000
+
 
 def path_of(test: str) -> str:
     return test.partition("::")[0]

@@ -2,12 +2,13 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from shardctl import masking
 from shardctl.errors import ShardctlError
 from shardctl.files import read_text, write_atomic
 from shardctl.ids import digest
@@ -45,11 +46,9 @@ class Project:
         #: The folder that waivers and test lists name tests from.
         self.base = Path(os.path.normpath(self.root / self.settings.get("rootdir", ".")))
         self.waives_file_is_named = waives_file is not None
-        self.waives_file = (
-            self.cwd / waives_file
-            if waives_file
-            else self.root / self.setting("waivers", "file", DEFAULT_WAIVES)
-        )
+        self.own_waives_file: Path = self.root / self.setting("waivers", "file", DEFAULT_WAIVES)
+        self.waives_file = self.cwd / waives_file if waives_file else self.own_waives_file
+        self.secrets = masking.in_force = masking.Secrets(self.setting("pytest", "secrets", ()))
         self._loaded: dict[Hashable, object] = {}
         self._entry_rules = [(rule["prefix"], rule["id"]) for rule in self.settings.get("entries", ())]
 
@@ -73,6 +72,12 @@ class Project:
 
     def test_name(self, entry: str) -> str:
         """The name that an entry of a list or of waives.txt is collected under."""
+        return self.secrets.hide_in_id(self._collected_as(entry))
+
+    def is_mapped(self, entry: str) -> bool:
+        return any(entry.startswith(prefix) for prefix, _ in self._entry_rules)
+
+    def _collected_as(self, entry: str) -> str:
         for prefix, template in self._entry_rules:
             if entry.startswith(prefix):
                 return str(template.replace("{entry}", entry))
@@ -95,6 +100,14 @@ class Project:
                 except (ValueError, KeyError) as error:
                     raise ShardctlError(f"{self.where('platforms', tag)}: {error}") from None
         return frozenset(tags)
+
+    def refuse_secrets(self, what: str, words: Iterable[str]) -> None:
+        """For what must reach pytest as it is, and so cannot be masked."""
+        if any(self.secrets.hide_in_output(word) != word for word in words):
+            raise ShardctlError(
+                f"{what} would hold the value of a secret. Jobs get secrets from their environment; "
+                "take it out of pytest's arguments, the launcher and pytest.env."
+            )
 
     def state_dir(self) -> Path:
         """Where locks, rendered files and runs are kept. Git ignores it."""

@@ -3,7 +3,7 @@ import sysconfig
 
 import hypothesis
 import pytest
-from support import Scratch
+from support import Scratch, without_plugins
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=200
@@ -17,17 +17,29 @@ def clean_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.startswith(
-                ("GIT_", "GITHUB_", "GH_", "PYTEST_", "SLURM_", "SBATCH_", "SHARDCTL_PLATFORM")
+                (
+                    "GIT_",
+                    "GITHUB_",
+                    "GH_",
+                    "PYTEST_",
+                    "SLURM_",
+                    "SBATCH_",
+                    "CI_",
+                    "BUILD",
+                    "SHARDCTL_PLATFORM",
+                    "SHARDCTL_SOURCE",
+                    "SHARDCTL_ATTEMPT",
+                )
             ):
                 patch.delenv(name)
-        for name in ("PYTHONHASHSEED", "PYTHONDONTWRITEBYTECODE", "CI", "BUILD_NUMBER"):
+        for name in ("PYTHONHASHSEED", "PYTHONDONTWRITEBYTECODE", "CI"):
             patch.delenv(name, raising=False)
         config = tmp_path_factory.mktemp("git") / "config"
         config.write_text("[user]\nname=Test\nemail=test@example.com\n[init]\ndefaultBranch=main\n")
         patch.setenv("GIT_CONFIG_GLOBAL", str(config))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
-        patch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest -p no:cacheprovider")  # they slow every start
+        patch.setenv("PYTEST_ADDOPTS", without_plugins())
         patch.setenv("COLUMNS", "200")
         patch.setenv("SHARDCTL_DEVICE_LOCKS", str(tmp_path_factory.mktemp("devices")))
         yield

@@ -42,6 +42,14 @@ def need(*programs):
         pytest.skip(f"needs {', '.join(missing)}, which .ci/run installs")
 
 
+def without_plugins(*wanted):
+    """PYTEST_ADDOPTS for a test's own pytest. These plugins slow every start, or fight over one marker."""
+    unwanted = {"hypothesispytest", "cacheprovider", "pytest_cov", "flaky", "pytest-retry"}
+    if {"flaky", "pytest-retry"} & set(wanted):
+        unwanted.add("rerunfailures")
+    return " ".join(f"-p no:{name}" for name in sorted(unwanted - set(wanted)))
+
+
 def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (found := condition()):

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from shardctl import masking
 from shardctl.errors import ShardctlError, nearest
 
 # Command name to the module that defines it, in the order of --help.
@@ -16,7 +17,8 @@ COMMANDS = {
     **dict.fromkeys(("select", "collect", "command"), "select"),
     "plan": "plan",
     **dict.fromkeys(("run", "status", "cancel"), "run"),
-    **dict.fromkeys(("verify", "report", "durations"), "results"),
+    **dict.fromkeys(("verify", "report"), "results"),
+    "durations": "durations",
     **dict.fromkeys(("waive", "unwaive"), "waive"),
     "waivers": "waivers",
     "init": "init",
@@ -52,7 +54,7 @@ class _Main(click.Group):
             message = str(error)
         finally:
             gc.enable()
-        click.echo(f"shardctl: error: {message}", err=True)
+        click.echo(f"shardctl: error: {masking.in_force.hide_in_output(message)}", err=True)
         sys.exit(2)
 
 

@@ -2,11 +2,14 @@
 
 import json
 import os
+import stat
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import click
+
+from shardctl import masking
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,6 +40,7 @@ assume_functions = click.option(
 durations_path = click.option("--durations-path", metavar="FILE", help="Default: .test_durations.")
 test_list = click.option("--test-list", metavar="FILE", help="Take the tests from this list (- for stdin).")
 pytest_args = click.argument("pytest_args", nargs=-1, metavar="[-- PYTEST_ARGS]")
+results = click.argument("results", nargs=-1, required=True, metavar="RESULTS...")
 plan_file = click.option("--plan", metavar="FILE", help="A plan from `shardctl plan -o`.")
 
 #: What decides a split. The names are the fields of `api.Request`.
@@ -60,13 +64,17 @@ split_inputs = stacked(
 
 def note(*messages: str) -> None:
     for message in messages:
-        click.echo(f"shardctl: {message}", err=True)
+        click.echo(f"shardctl: {masking.in_force.hide_in_output(message)}", err=True)
+
+
+def _print(text: str) -> None:
+    # Not click.echo, which would strip what looks like a colour code from an id.
+    sys.stdout.write(text)
+    sys.stdout.flush()
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    # Not click.echo, which would strip what looks like a colour code from an id.
-    sys.stdout.write("".join(f"{line}\n" for line in lines))
-    sys.stdout.flush()
+    _print(masking.in_force.hide_in_output("".join(f"{line}\n" for line in lines)))
 
 
 def _plain(value: Any) -> Any:
@@ -77,8 +85,8 @@ def _plain(value: Any) -> Any:
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def print_json(value: Any) -> None:
-    print_lines([json.dumps(_plain(value), indent=2)])
+def print_json(value: Any, indent: int | None = 2) -> None:
+    _print(json.dumps(masking.in_force.hide_in_values(_plain(value)), indent=indent) + "\n")
 
 
 def print_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
@@ -91,14 +99,11 @@ def stdin_is_piped() -> bool:
     return sys.stdin is not None and not sys.stdin.isatty()
 
 
-def stdin_has_input() -> bool:
-    """A CI job's stdin may be a pipe that never ends, so wait only briefly for it."""
-    import select
-
+def stdin_is_data() -> bool:
+    """A pipe or a file, as against a terminal or /dev/null."""
     try:
-        stream: Any = stdin_is_piped() and sys.stdin.buffer
-        return bool(stream and select.select([stream], [], [], 2)[0] and stream.peek(1))
-    except (OSError, ValueError):  # not a real file
+        return sys.stdin is not None and not stat.S_ISCHR(os.fstat(sys.stdin.fileno()).st_mode)
+    except (OSError, ValueError):  # closed, or a stream in memory
         return False
 
 

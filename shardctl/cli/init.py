@@ -18,4 +18,9 @@ def init() -> None:
     """
     from shardctl.waivers.install import install
 
-    common.print_lines(list(install(Project())) or ["everything is already set up"])
+    changed = False
+    for change in install(Project()):  # one by one, since the last step may fail
+        common.print_lines([change])
+        changed = True
+    if not changed:
+        common.print_lines(["everything is already set up"])

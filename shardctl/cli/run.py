@@ -64,12 +64,13 @@ class _Progress:
             )
 
 
-def _summarize(run: "Run", style: str) -> bool:
-    from shardctl.durations import report
-    from shardctl.jobs.prepare import verification
+def _summarize(project: Project, run: "Run", style: str) -> bool:
+    from shardctl.jobs.verdict import verdict_of
+    from shardctl.results import report
 
-    found = verification(run)
+    found = verdict_of(project, run)
     summary = report.summarize(found)
+    common.note(*found.notes)
     if style == "json":
         states = {job.name: job.state for job in run.jobs}
         common.print_json({"run": shown(run.folder), "states": states, **summary._asdict()})
@@ -137,6 +138,8 @@ def run(
         "devices": None if devices is None else list(dict.fromkeys(split_tags(devices))),
     }
     if rerun is None:
+        if not dry_run:
+            Run.forget_latest(project)
         limits: dict[str, Any] = {"gpus": gpus, "timeout": timeout and parse_span(timeout)}
         limits = {key: value for key, value in limits.items() if value is not None}
         parts = [part._replace(**limits) for part in _parts(inputs, stage_list)]
@@ -159,7 +162,8 @@ def run(
     common.note(f"run {current.folder.name}")
     gc.enable()  # unlike other commands, this one lives for hours
     stopped_by = launch.complete(project, current, fail_fast, _Progress(current))
-    ok = _summarize(current, style)
+    # The project is opened again, since its files may have changed while the tests ran.
+    ok = _summarize(Project(waives_file=current.settings["waives_file"]), current, style)
     sys.exit(128 + stopped_by if stopped_by else int(not ok))
 
 

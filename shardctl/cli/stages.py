@@ -175,8 +175,6 @@ def bot(
     Example:
       shardctl bot '/bot run --stage-list "H100-PyTorch-*"' --format matrix
     """
-    import json
-
     from shardctl.stages import bot as bots
     from shardctl.stages.comment import parse_comment
 
@@ -188,6 +186,6 @@ def bot(
     elif style == "markdown":
         common.print_lines([bots.reply(answer)])
     else:
-        common.print_lines([json.dumps(bots.matrix(table, answer, record))])  # one line, for $GITHUB_OUTPUT
+        common.print_json(bots.matrix(table, answer, record), indent=None)  # one line, for $GITHUB_OUTPUT
         partial = ["this run is partial."] if answer.partial and answer.stages else []
         common.note(*dict.fromkeys(answer.notes), *partial)

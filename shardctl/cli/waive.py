@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
 
 import click
 
@@ -11,8 +10,8 @@ from shardctl.errors import ShardctlError, nearest, some
 from shardctl.files import read_text, split_lines
 from shardctl.ids import path_of
 from shardctl.project import Project
+from shardctl.results.model import FAILURES
 from shardctl.sharding.naming import named_from_root
-from shardctl.sharding.pytest_args import predict_setup
 from shardctl.waivers import edit as edits
 from shardctl.waivers.bugs import Bugs
 from shardctl.waivers.grammar import Entry, format_entry
@@ -31,24 +30,21 @@ shared = common.stacked(
 
 
 def _failures(project: Project, files: Sequence[str]) -> list[str]:
-    from shardctl.durations.junit import IdRecovery, read_junit
+    from shardctl.results.load import ResultFiles, load
+    from shardctl.waivers.trials import name_of
 
-    failed = []
-    for file in files:
-        tries = [
-            read_junit(Path(file), IdRecovery(root, {}), only_failures=True)
-            for root in (project.base, predict_setup(project.cwd, [])[0])
-        ]
-        best = min(tries, key=lambda attempt: len(attempt.unmatched))
-        if best.unmatched:
+    ledger = load(project, ResultFiles(files, are_junit=True))
+    for session in ledger.sessions:
+        if unmatched := [str(case) for case in session.unmatched if case.outcome in FAILURES]:
             raise ShardctlError(
-                f"{file}: no test file here fits {some(best.unmatched)}. Give their ids instead."
+                f"{session.file}: no test file here fits {some(unmatched)}. Give their ids instead."
             )
-        failed += [result.id for result in best.results]
-    return failed
+    return [name_of(project, session, result.id) for session, result in ledger.standing_failures]
 
 
-def _asked(project: Project, tests: Sequence[str], junit: Sequence[str], platform: str | None) -> list[Entry]:
+def _asked(
+    project: Project, tests: Sequence[str], junit: Sequence[str], platform: str | None, advice: str = ""
+) -> list[Entry]:
     if platform is not None and (
         platform.split() != [platform] or set(platform) & set("/#,") or "::" in platform
     ):
@@ -59,11 +55,13 @@ def _asked(project: Project, tests: Sequence[str], junit: Sequence[str], platfor
     if "-" in tests:
         given += [line.strip() for line in split_lines(read_text("-")) if line.strip()]
     if (tests or junit) and not (given and all(map(str.strip, given))):
-        raise ShardctlError("no test was given: an id is empty, stdin is, or the JUnit file has no failure.")
+        raise ShardctlError(
+            f"no test was given: an id is empty, stdin is, or the JUnit file has no failure.{advice}"
+        )
     entries = []
     for test in given:
         tag, _, rest = test[5:].partition("/") if test.startswith("full:") else ("", "", "")
-        name = named_from_root(project, (rest or test).strip())
+        name = project.secrets.hide_in_id(named_from_root(project, (rest or test).strip()))
         if path_of(name).partition("/")[0] in ("", ".", ".."):
             raise ShardctlError(f"'{test}' is not a test, file or folder below {project.base}.")
         entries.append(Entry(name, tag if rest else platform))
@@ -76,10 +74,14 @@ def _show(edit: edits.Edit, style: str, dry_run: bool, bot: str | None = None) -
     if dry_run or not (removed or added):
         common.note("dry run: nothing was written." if dry_run else "nothing to change.")
     if style == "json":
-        common.print_json({"added": added, "removed": removed, "notes": edit.notes, "bot": bot})
+        comments = [line for waiver in removed for line in edit.comments.get(waiver, ())]
+        common.print_json(
+            {"added": added, "removed": removed, "comments": comments, "notes": edit.notes, "bot": bot}
+        )
     else:
+        gone = [line for waiver in removed for line in (*edit.comments.get(waiver, ()), waiver)]
         common.print_lines(
-            [*(f"- {line}" for line in removed), *(f"+ {line}" for line in added), *filter(None, [bot])]
+            [*(f"- {line}" for line in gone), *(f"+ {line}" for line in added), *filter(None, [bot])]
         )
 
 
@@ -159,6 +161,7 @@ def _verifying_comment(project: Project, edit: edits.Edit) -> str | None:
 
 @click.command()
 @shared
+@click.option("--all", "every", is_flag=True, help="Remove all of the bug's waivers, and leave stdin alone.")
 @click.option("--any-bug", is_flag=True, help="Remove the tests' waivers whichever bug holds them.")
 def unwaive(
     bug: str,
@@ -168,20 +171,25 @@ def unwaive(
     waives_file: str | None,
     dry_run: bool,
     style: str,
+    every: bool,
     any_bug: bool,
 ) -> None:
-    """Remove BUG's waivers of these tests or, with no TESTID, all of them.
+    """Remove BUG's waivers of these tests, or all of them.
 
-    Where stages are declared, it ends with the /bot comment that runs the tests. - reads ids from stdin.
+    Without TESTID it reads ids from a pipe or a file on stdin, and otherwise means --all. Where stages are
+    declared, it ends with the /bot comment that runs the tests.
 
     \b
     Example:
-      shardctl unwaive 4100001
+      shardctl unwaive 4100001 --all
     """
     project = Project(waives_file=waives_file)
-    if not (tests or junit) and common.stdin_has_input():
-        tests = ("-",)  # ignoring piped ids would remove all of the bug's waivers
-    parsed, asked = Bugs(project).parse(bug), _asked(project, tests, junit, platform)
+    if every and (tests or junit):
+        raise ShardctlError("give tests or --all, not both.")
+    if not (tests or junit or every) and common.stdin_is_data():
+        tests = ("-",)
+    parsed = Bugs(project).parse(bug)
+    asked = _asked(project, tests, junit, platform, " To remove all of the bug's waivers, pass --all.")
     edit = edits.apply_edit(
         project, lambda file: edits.unwaive(project, file, parsed, asked, platform, any_bug), dry_run
     )

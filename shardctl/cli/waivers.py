@@ -10,7 +10,7 @@ from shardctl.cli import branches, common
 from shardctl.errors import ShardctlError, count
 from shardctl.files import shown, write_atomic
 from shardctl.project import Project, split_tags
-from shardctl.waivers.existence import Collected, SourceTree, source_tree
+from shardctl.waivers.existence import SourceTree, source_tree
 from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.matching import Waivers, applies
 
@@ -66,10 +66,9 @@ def _existence(project: Project, collect: bool) -> Callable[[str], str | None]:
     """Says why a test does not exist, or None if it may."""
     if not collect:
         return source_tree(project).missing
-    from shardctl.stages.coverage import all_tests
+    from shardctl.sharding.whole import collected
 
-    names, files = all_tests(project)
-    return Collected(project.base, names, files).missing
+    return collected(project).missing
 
 
 def _declared_platforms(project: Project) -> set[str] | None:
@@ -138,17 +137,25 @@ def check(
 
 
 def _verdicts(
-    project: Project, results: tuple[str, ...], collect: bool, min_runs: int, command: list[str] | None
+    project: Project,
+    results: tuple[str, ...],
+    collect: bool,
+    prune: bool,
+    min_runs: int,
+    command: list[str] | None,
 ) -> "list[Verdict]":
     from datetime import date
 
-    from shardctl.durations.results import find_results, read_results
+    from shardctl.results.load import ResultFiles, load
+    from shardctl.sharding import whole
     from shardctl.stages.coverage import passed_everywhere
     from shardctl.waivers import audit as audits
+    from shardctl.waivers.relevance import Relevance
     from shardctl.waivers.trackers import bug_states
+    from shardctl.waivers.trials import Trials
 
-    known = Waivers.of(project)
-    trials = audits.Trials(known, read_results(find_results(results), project.base))
+    known, ledger = Waivers.of(project), load(project, ResultFiles(results))
+    trials = Trials(known, ledger, Relevance(project).objection)
     passed, notes = passed_everywhere(project, trials, min_runs)
     states = (
         bug_states(filter(None, map(known.bugs.of, known.entries)), command) if command is not None else {}
@@ -158,7 +165,12 @@ def _verdicts(
         f"the state of {count(unknown.count(why), 'bug')} is unknown: {why}" for why in dict.fromkeys(unknown)
     ]
     common.note(*notes)
-    return audits.audit(known, passed, _existence(project, collect), states, date.today())
+    if collect:
+        found = whole.collected(project)
+    else:  # before a waiver is deleted for a name that its file seems to lack, pytest has the last word
+        found = whole.collected_in(project, audits.files_in_doubt(known) if prune else ())
+    existence = audits.Existence(project, ledger, found, is_whole=collect)
+    return audits.audit(known, passed, existence, states, date.today())
 
 
 @waivers.command()
@@ -195,24 +207,19 @@ def audit(
 
     project = Project(waives_file=waives_file)
     command = split_words(bug_command) if bug_command else project.setting("waivers", "bug-command", [])
-    verdicts = _verdicts(project, results, collect, min_runs, None if offline else command)
+    verdicts = _verdicts(project, results, collect, prune, min_runs, None if offline else command)
     written = authors(project) if verdicts else {}
-    pruned = remove(project, [verdict.waiver for verdict in verdicts if verdict.prunable]) if prune else []
+    prunable = [verdict.waiver for verdict in verdicts if verdict.prunable]
+    pruned = remove(project, prunable).comments if prune and prunable else {}
     rows, lines = [], []
-    for waiver, reasons, prunable in verdicts:
+    for waiver, reasons, can_go in verdicts:
         author, days = written.get(waiver.line, (None, None))
-        facts = {
-            "reasons": reasons,
-            "prunable": prunable,
-            "pruned": waiver in pruned,
-            "author": author,
-            "age_days": days,
-        }
-        rows.append(Waivers.of(project).describe(waiver) | facts)
+        is_pruned, comments = waiver.raw in pruned, pruned.get(waiver.raw, [])
+        facts = {"reasons": reasons, "prunable": can_go, "pruned": is_pruned, "comments": comments}
+        rows.append(Waivers.of(project).describe(waiver) | facts | {"author": author, "age_days": days})
         age = f"{count(days or 0, 'day')} old, by {author}" if author else "not committed"
-        lines.append(
-            f"{'pruned' if waiver in pruned else f'line {waiver.line}'}: "
-            f"{waiver.raw}\n    {'; '.join(reasons)} ({age})"
-        )
+        lines += [f"pruned: {comment}" for comment in comments]
+        lines.append(f"pruned: {waiver.raw}" if is_pruned else f"line {waiver.line}: {waiver.raw}")
+        lines.append(f"    {'; '.join(reasons)} ({age})")
     common.print_json(rows) if style == "json" else common.print_lines(lines)
-    common.finish(len(verdicts) > len(pruned))
+    common.finish(any(verdict.waiver.raw not in pruned for verdict in verdicts))

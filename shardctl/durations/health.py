@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from shardctl.ids import path_of
@@ -42,13 +42,16 @@ def likely_prefix(tests: Collection[str], durations: Mapping[str, float]) -> str
     return votes.most_common(1)[0][0] if votes else None
 
 
-def check_health(tests: Collection[str], durations: Mapping[str, float]) -> Health:
+def check_health(
+    tests: Collection[str], durations: Mapping[str, float], is_mapped: Callable[[str], bool]
+) -> Health:
+    """A key that `is_mapped` is an entry as lists spell it, which no collection shows."""
     collected = set(tests)
     missing = [test for test in tests if test not in durations]
     return Health(
         tests=len(tests),
         matched=len(tests) - len(missing),
-        dead=sorted(durations.keys() - collected),
+        dead=sorted(key for key in durations.keys() - collected if not is_mapped(key)),
         prefix=likely_prefix(tests, durations),
         # An id that matches its key came out the same twice, whatever it looks like.
         unstable=list(filter(re.compile(_UNSTABLE).search, missing)),

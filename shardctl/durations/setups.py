@@ -1,33 +1,18 @@
 """The file beside the durations: what shared set-ups cost, and which tests need them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.durations.file import MAX_SECONDS, setups_path
 from shardctl.errors import ShardctlError
 from shardctl.files import read_own, shown
+from shardctl.results.model import Setup
 
 POOL = "pool"
 #: A cheaper shared fixture counts as part of the test that sets it up.
 MIN_SETUP_SECONDS = 0.01
-
-
-class Setup(NamedTuple):
-    """One instance of a shared fixture."""
-
-    #: The fixture. pytest keeps one instance of it alive at a time.
-    fixture: str
-    #: It lives until the run leaves this class, file or package. Empty for the whole session.
-    node: str
-    #: Its parameter, and those of the fixtures that it uses.
-    params: str
-
-    @property
-    def slot(self) -> tuple[str, str]:
-        """Instances of one slot end each other."""
-        return self.fixture, self.node
 
 
 class Learned(NamedTuple):
@@ -72,3 +57,12 @@ def dump_setups(file: SetupsFile) -> str:
     ]
     data = {"shardctl_setups": 1, "held": file.held, "replaced": file.replaced, "setups": rows}
     return json.dumps(data, indent=1, sort_keys=True) + "\n"
+
+
+def predicted_seconds(
+    durations: Mapping[str, float], setups: Collection[Learned], tests: Collection[str]
+) -> float | None:
+    """For a shard that no plan estimates. None if none of its tests is known."""
+    known, held = [durations[test] for test in tests if test in durations], set(tests)
+    shared = sum(setup.seconds for setup in setups if not held.isdisjoint(setup.tests))
+    return sum(known) / len(known) * len(tests) + shared if known else None

@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from shardctl.durations.results import Attempt
-from shardctl.durations.setups import MIN_SETUP_SECONDS, Learned, Setup, SetupsFile
+from shardctl.durations.setups import MIN_SETUP_SECONDS, Learned, SetupsFile
 from shardctl.errors import ShardctlError
 from shardctl.ids import path_of
+from shardctl.results.ledger import Ledger
+from shardctl.results.model import PASSES, Outcome, Session, Setup
 
 #: A change within either of these is jitter.
 JITTER_SHARE, JITTER_SECONDS = 0.25, 0.05
@@ -79,18 +80,19 @@ class _Samples:
             test not in self._cheapest_setup
             or seconds < self._old.get(test, 0) + self._cheapest_setup[test] / 2
         ):
-            self.times.setdefault(test, []).append(seconds)
+            self._add(test, seconds)
 
-    def add_attempt(self, attempt: Attempt) -> None:
-        for test, _, outcome, setup, call, teardown, shared, _, extra in attempt.results:
-            seconds = setup + call + teardown - shared
-            if outcome in ("passed", "xpassed"):
-                if attempt.needs is None:
-                    self._add_total(test, seconds)
-                else:
-                    self.times.setdefault(test, []).append(seconds)
-            elif outcome in ("skipped", "xfailed") and not (extra and "bug" in extra):
-                self.skips[test] = max(seconds, self.skips.get(test, 0))
+    def _add(self, test: str, seconds: float) -> None:
+        self.times.setdefault(test, []).append(seconds)
+
+    def add_session(self, session: Session) -> None:
+        add_own = self._add_total if session.is_junit else self._add  # JUnit does not tell set-ups apart
+        for result in session.results:
+            seconds = result.seconds - result.shared
+            if result.outcome in PASSES:
+                add_own(result.id, seconds)
+            elif result.outcome in (Outcome.SKIPPED, Outcome.XFAILED) and not result.details.waiver:
+                self.skips[result.id] = max(seconds, self.skips.get(result.id, 0))
 
     def add_stored(self, files: Sequence[Mapping[str, float]], trust: bool) -> None:
         """A shard's file repeats the old times of the tests that it did not run, and tells no outcomes."""
@@ -107,25 +109,24 @@ class _Samples:
 
 
 def _setups(
-    old: Mapping[Setup, Learned], attempts: Sequence[Attempt], known: Collection[str]
+    old: Mapping[Setup, Learned], sessions: Sequence[Session], known: Collection[str]
 ) -> dict[Setup, Learned]:
     times: dict[tuple[str, Setup], list[float]] = {}
-    for attempt in attempts:
-        for phase, setup, seconds in attempt.costs:
+    for session in sessions:
+        for phase, setup, seconds in session.costs:
             times.setdefault((phase, setup), []).append(seconds)
     relevant = old.keys() | {setup for _, setup in times}
     needers: dict[Setup, set[str]] = {setup: set() for setup in relevant}
     needed: dict[str, list[Setup]] = {}
     ran: set[str] = set()
-    for attempt in attempts if relevant else ():
-        needs = [[setup for setup in setups if setup in relevant] for setups in attempt.needs or ()]
-        for result in attempt.results:
+    for session in sessions if relevant else ():
+        for result in session.results:
             # The latest whole run counts. A test that skips itself has paid too, but may need more.
-            whole = result.call and result.outcome != "skipped"
-            if result.needs < len(needs) and (whole or result.id not in ran):
-                needed[result.id] = needs[result.needs]
-                if whole:
-                    ran.add(result.id)
+            whole = result.call and result.outcome is not Outcome.SKIPPED
+            if whole or result.id not in ran:
+                needed[result.id] = [setup for setup in result.needs if setup in relevant]
+            if whole:
+                ran.add(result.id)
     for test, own in needed.items():
         for setup in own:
             needers[setup].add(test)
@@ -151,17 +152,17 @@ def _setups(
 def update(
     old: Mapping[str, float],
     beside: SetupsFile,
-    attempts: Sequence[Attempt],
+    ledger: Ledger,
     stored: Sequence[Mapping[str, float]] = (),
     keep: Callable[[str], bool] | None = None,
     trust: bool = False,
 ) -> Update:
     """`stored` are files of --store-durations. Tests that `keep` rejects are pruned."""
     found = _Samples(old, beside)
-    for attempt in attempts:
-        found.add_attempt(attempt)
+    for session in ledger.sessions:
+        found.add_session(session)
     found.add_stored(stored, trust)
-    setups = _setups(beside.setups, attempts, old)
+    setups = _setups(beside.setups, [session for session in ledger.sessions if not session.is_junit], old)
     # An older duration includes the set-up that is now known apart, so its fall is no outlier.
     relieved = {test for setup in setups.keys() - beside.setups.keys() for test in setups[setup].tests}
     durations, waiting, held, jittered, changed = dict(old), dict(beside.held), {}, {}, 0

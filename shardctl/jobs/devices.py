@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from shardctl.jobs.run import try_lock
+from shardctl.locks import try_lock
 
 
 def _lock_folder() -> Path:

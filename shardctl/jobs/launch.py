@@ -4,11 +4,13 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from shardctl.checkout.source import Checkout
 from shardctl.errors import ShardctlError, some
-from shardctl.jobs.prepare import Part, create_run, jobs_of, pinned_splits, prepare, still_to_run
+from shardctl.jobs.prepare import Part, create_run, jobs_of, pinned_splits, prepare, stages_of
 from shardctl.jobs.run import Job, Run
 from shardctl.jobs.runner import Runner, backend_of
 from shardctl.jobs.script import job_script
+from shardctl.jobs.verdict import still_to_run, verdict_of
 from shardctl.project import Project
 from shardctl.sharding.split import Split
 
@@ -22,7 +24,9 @@ def dry_run(project: Project, parts: Sequence[Part], settings: dict[str, Any], f
             backend.check(job)
             spec = split.spec._replace(plan=str(folder / job.plan))
             pinned = Split(spec, split.suite, split.groups, split.seconds, split.guessed, split.estimates)
-            prepare(job, pinned, None, fail_fast, write=lambda *_: None)
+            prepare(
+                job, pinned, None, fail_fast, stages_of(part.split for part in parts), write=lambda *_: None
+            )
             scripts.append(job_script(project, job, fail_fast, backend.header(job)))
     return scripts
 
@@ -49,16 +53,16 @@ def new_run(project: Project, parts: Sequence[Part], settings: dict[str, Any]) -
 def complete(project: Project, run: Run, fail_fast: bool, show: Callable[[Job | None], None]) -> int | None:
     """Run whatever failed or never ran. Returns the signal that stopped it, if one did."""
     _check(project, run.jobs, run.settings)
-    with run.owned():
+    with run.owned(), Checkout.of(project).running_tests():
         splits = pinned_splits(project, run)
         runner = Runner(project, run, splits, fail_fast, show)
         with runner.catching_signals():
             # What a killed runner left running is waited for, not run twice.
             runner.run([job for job in run.jobs if job.launched and not job.is_over])
-            left = {} if runner.signal else still_to_run(run)
+            left = {} if runner.signal else still_to_run(run, verdict_of(project, run))
             jobs = [job for job in run.jobs if job.name in left]
             for job in jobs:
-                prepare(job, splits[job.plan], left[job.name], fail_fast)
+                prepare(job, splits[job.plan], left[job.name], fail_fast, stages_of(splits.values()))
                 job.save()
             runner.run(jobs)
     return runner.signal

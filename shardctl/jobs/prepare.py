@@ -1,17 +1,15 @@
 """Turns splits into jobs, and gives each job the commands for what it still has to run."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shardctl.durations.results import find_results, read_results
-from shardctl.durations.verify import Verification, verify
-from shardctl.files import shown, write_atomic
-from shardctl.jobs.run import PASSED, WAITING, Job, Run
+from shardctl.files import write_atomic
+from shardctl.jobs.run import WAITING, Job, Run
 from shardctl.project import Project
 from shardctl.sharding.command import Commands
-from shardctl.sharding.plan import dump_plan, load_plan, read_promise
+from shardctl.sharding.plan import dump_plan, load_plan
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.split import Split
 
@@ -51,8 +49,12 @@ def create_run(folder: Path, parts: Sequence[Part], jobs: Sequence[Job], setting
 
 
 def pinned_splits(project: Project, run: Run) -> dict[str, Split]:
-    plans = {job.plan for job in run.jobs}
-    return {plan: load_plan(Spec(project, project.cwd, plan=str(run.folder / plan)))[0] for plan in plans}
+    plans = sorted({job.plan for job in run.jobs})
+    return {plan: load_plan(Spec(project, project.cwd, plan=str(run.folder / plan))) for plan in plans}
+
+
+def stages_of(splits: Iterable[Split]) -> dict[str, int]:
+    return {split.spec.stage: len(split.groups) for split in splits if split.spec.stage}
 
 
 def prepare(
@@ -60,6 +62,7 @@ def prepare(
     split: Split,
     only: Collection[str] | None,
     fail_fast: bool,
+    stages: Mapping[str, int],
     write: Callable[[Path, str], object] = write_atomic,
 ) -> None:
     """Begin a job's next attempt, for the tests in `only` or for all. ISOLATION splits it into steps."""
@@ -78,7 +81,7 @@ def prepare(
         if only is None or test.id in only:
             steps.setdefault(test.id if test.entry and test.entry.isolation else None, []).append(test.id)
     job.tests = sum(map(len, steps.values()))
-    builder, commands = Commands(split, record=str(job.results)), []
+    builder, commands = Commands(split, record=str(job.results), stages=stages), []
     for number, ids in enumerate([ids for ids in steps.values() if ids] or [[]], 1):
         more = ["--exitfirst"] if fail_fast else []
         if len(ids) < len(tests):
@@ -86,37 +89,3 @@ def prepare(
             more.append(f"--shardctl-only={job.file(f'step-{number}.json')}")
         commands.append(builder.build(job.group, str(job.folder / "output"), more).export)
     job.commands = commands
-
-
-def verification(run: Run) -> Verification:
-    """Of the run's own shards: a stage list may name only some of a plan's."""
-    plans = []
-    for name in dict.fromkeys(job.plan for job in run.jobs):
-        plan, groups = read_promise(run.folder / name), {job.group for job in run.jobs if job.plan == name}
-        plans.append(
-            plan._replace(tests=[tests if at in groups else [] for at, tests in enumerate(plan.tests, 1)])
-        )
-    results = run.folder / "results"
-    found = verify(read_results(find_results([str(results)]), results) if results.exists() else [], plans)
-    found.shards[:] = [
-        shard for shard in found.shards if shard.name in run.settings["shards"] or shard.attempts
-    ]
-    for job in sorted(run.jobs, key=lambda job: (job.plan, job.group)):
-        if job.state != PASSED:
-            log = f"; log: {shown(job.file('log'))}" if job.file("log").exists() else ""
-            found.problems.append(
-                f"{job.name} {job.state}" + (f" ({job.reason})" if job.reason else "") + log
-            )
-    return found
-
-
-def still_to_run(run: Run) -> dict[str, set[str] | None]:
-    """For each job that has not passed, its tests that failed or never ran; None if it must repeat all."""
-    shards = {shard.name: shard for shard in verification(run).shards}
-    left: dict[str, set[str] | None] = {}
-    for job in run.jobs:
-        shard = shards[job.name]
-        tests = {*shard.missing(), *(result.id for result in shard.bad())}
-        if tests or job.state != PASSED:
-            left[job.name] = tests or None
-    return left

@@ -1,6 +1,5 @@
 """A run's folder: its plans, and each shard's state, scripts, logs and results."""
 
-import fcntl
 import json
 import os
 import time
@@ -10,11 +9,14 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from shardctl.durations.results import Attempt, find_results, read_results
 from shardctl.errors import ShardctlError, nearest
 from shardctl.files import read_own, shown, write_atomic
 from shardctl.ids import digest
+from shardctl.locks import try_lock
 from shardctl.project import Project
+from shardctl.results.ledger import Ledger
+from shardctl.results.load import read_records
+from shardctl.results.model import Outcome
 
 WAITING, RUNNING = "waiting", "running"
 PASSED, FAILED, TIMED_OUT, CANCELLED, LOST = "passed", "failed", "timed out", "cancelled", "lost"
@@ -65,11 +67,13 @@ class Job:
         text = self.file("exit").read_text() if self.file("exit").exists() else ""
         return int(text) if text.strip().isdigit() else None
 
-    def attempts(self) -> list[Attempt]:
-        return read_results(find_results([str(self.results)]), self.folder) if self.results.exists() else []
+    def ledger(self) -> Ledger:
+        """Of this attempt alone."""
+        return read_records(sorted(self.results.glob("*.jsonl")))
 
     def finished_tests(self) -> int:
-        return sum(record.read_bytes().count(b"]\n") for record in self.results.glob("*.jsonl"))
+        results = (result for session in self.ledger().sessions for result in session.results)
+        return len({result.id for result in results if result.outcome is not Outcome.DIED})
 
     def save(self) -> None:
         stored = {key: value for key, value in asdict(self).items() if key not in ("folder", "commands")}
@@ -100,10 +104,17 @@ class Run:
         for folder in (state / "runs" / name, Path(name)) if name else [state / "latest"]:
             if (folder / "run.json").exists():
                 return cls(folder)
-        known = (path.name for path in state.glob("runs/*"))
-        raise ShardctlError(
-            f"there is no run '{name}'.{nearest(name, known)}" if name else "there is no run here yet."
-        )
+        known = sorted(path.name for path in state.glob("runs/*"))
+        if name:
+            raise ShardctlError(f"there is no run '{name}'.{nearest(name, known)}")
+        if known:
+            raise ShardctlError(f"the latest `run` ended before it began. The one before it was {known[-1]}.")
+        raise ShardctlError("there is no run here yet.")
+
+    @staticmethod
+    def forget_latest(project: Project) -> None:
+        """If a new run cannot begin, the one before must not answer for it."""
+        (project.root / ".shardctl" / "latest").unlink(missing_ok=True)
 
     def job(self, name: str) -> Job:
         """By its name or, where that is unique, its group."""
@@ -129,13 +140,4 @@ class Run:
 
     def has_runner(self) -> bool:
         with open(self.folder / "runner.lock", "a") as lock:
-            return not try_lock(lock.fileno(), fcntl.LOCK_SH)
-
-
-def try_lock(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
-    """flock, because child processes inherit it and the kernel frees it when the last of them ends."""
-    try:
-        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+            return not try_lock(lock.fileno(), shared=True)

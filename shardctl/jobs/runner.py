@@ -11,8 +11,9 @@ from shardctl.errors import ShardctlError, count, some
 from shardctl.files import write_atomic
 from shardctl.jobs.backend import ENDED, Backend, Seen
 from shardctl.jobs.run import CANCELLED, FAILED, LOST, PASSED, RUNNING, TIMED_OUT, WAITING, Job, Run
-from shardctl.jobs.script import job_script
+from shardctl.jobs.script import write_job_files
 from shardctl.project import Project
+from shardctl.results.model import Outcome
 from shardctl.sharding.split import Split
 
 TICK_SECONDS = 0.02
@@ -43,25 +44,26 @@ def outcome(job: Job, seen: Seen, split: Split | None = None) -> tuple[str, str]
         return CANCELLED, job.file("cancel").read_text()
     if seen.state != ENDED:
         return seen.state, seen.reason
-    code, attempts = job.exit_code(), job.attempts()
-    latest = {result.id: (attempt, result) for attempt in attempts for result in attempt.results}
-    by_outcome: dict[str, list[str]] = {}
-    for test, (attempt, result) in latest.items():
-        limit = _time_limit(split, test) if result.outcome == "died" and code == 1 else None
-        overdue = limit and time.time() - attempt.started - result.start >= limit
-        by_outcome.setdefault("timeout" if overdue else result.outcome, []).append(test)
-    if "timeout" in by_outcome:
-        return TIMED_OUT, some(by_outcome["timeout"], 1)
-    if "died" in by_outcome:
-        return LOST, f"died in {some(by_outcome['died'], 1)}"
+    code, ledger = job.exit_code(), job.ledger()
+    by_outcome: dict[Outcome, list[str]] = {}
+    for session, result in ledger.standing_failures:
+        limit = _time_limit(split, result.id) if result.outcome is Outcome.DIED and code == 1 else None
+        overdue = limit and time.time() - session.header.started - result.start >= limit
+        by_outcome.setdefault(Outcome.TIMEOUT if overdue else result.outcome, []).append(result.id)
+    if Outcome.TIMEOUT in by_outcome:
+        return TIMED_OUT, some(by_outcome[Outcome.TIMEOUT], 1)
+    if Outcome.DIED in by_outcome:
+        return LOST, f"died in {some(by_outcome[Outcome.DIED], 1)}"
     if code is None or code > 128:
         return LOST, seen.reason or "it was killed"
-    if "failed" in by_outcome:
-        return FAILED, f"{count(len(by_outcome['failed']), 'test')} failed"
+    if Outcome.FAILED in by_outcome:
+        return FAILED, f"{count(len(set(by_outcome[Outcome.FAILED])), 'test')} failed"
     if code:
         return FAILED, f"pytest exited {code}"
-    if len(latest) < job.tests:
-        return LOST, f"only {len(latest)} of {job.tests} tests have results"
+    if len(ledger.history) < job.tests:
+        return LOST, f"only {len(ledger.history)} of {job.tests} tests have results"
+    for fault in ledger.standing_faults.values():
+        return FAILED, fault.reasons[0]
     return PASSED, ""
 
 
@@ -116,9 +118,7 @@ class Runner:
         if why := self.backend.obstacle(job):
             self._set(job, WAITING, why)
             return
-        write_atomic(
-            job.file("sh"), job_script(self._project, job, self._fail_fast, self.backend.header(job))
-        )
+        write_job_files(self._project, job, self._fail_fast, self.backend.header(job))
         job.launched = True
         job.save()  # first, so that whoever comes after a crash looks for it
         job.launched = False  # in case it is refused

@@ -2,18 +2,25 @@
 
 import os
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from shardctl.errors import ShardctlError
-from shardctl.project import CONFIG_NAME, DEFAULT_WAIVES, find_root
+from shardctl.project import CONFIG_NAME, DEFAULT_WAIVES, Project, find_root
 
 if TYPE_CHECKING:
     from shardctl.plugin.pool import Pool
 
 RESOURCE, TOGETHER = "shardctl_resource", "shardctl_together"
+TESTIMONY = "shardctl-testimony"
+#: pytest's options with which it only looks.
+_RUN_NO_TEST = (
+    *("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test"),
+    *("help", "version", "markers", "cacheshow", "shardctl_probe"),
+)
 _OPTIONS = {
     "test-list": ("FILE", "run the tests of this list, in its order, with its markers"),
     "plan": ("FILE", "run this plan's shard --group, whatever the durations say"),
@@ -21,6 +28,8 @@ _OPTIONS = {
     "only": ("FILE", "of this shard, run only the ids in this JSON list"),
     "record": ("DIR", "write each test's outcome and times into this folder as it finishes"),
     "stage": ("NAME", "the stage that recorded results belong to"),
+    "roster": ("STAGES", "the stages whose commands were emitted with this one"),
+    "source": ("SOURCE", "the code that this command was made for, if this machine has no git"),
     "waives-file": ("FILE", "read waivers from this file"),
     "probe": ("FILE", "how shardctl asks pytest what it collects"),
 }
@@ -35,13 +44,20 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--shardctl-run-bug", metavar="BUG", action="append", default=[], help="run this bug's waived tests")
 
 
+def runs_tests(option: Any) -> bool:
+    return not any(getattr(option, name, None) for name in _RUN_NO_TEST)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    option = early_config.known_args_namespace
-    if option.shardctl_record and not (option.shardctl_probe or option.help or option.collectonly):
-        from shardctl.plugin.recorder import announce
+    option, cwd = early_config.known_args_namespace, early_config.invocation_params.dir
+    if option.shardctl_record and runs_tests(option) and "PYTEST_XDIST_WORKER" not in os.environ:
+        from shardctl.plugin.testimony import Testimony
 
-        announce(early_config)
+        with suppress(ShardctlError):  # the session's start will meet it again, and report it
+            named = option.shardctl_waives_file
+            project = Project(_project_start(cwd, early_config.rootpath), named and cwd / named)
+            Testimony(early_config, option, project)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -49,8 +65,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", f"{TOGETHER}(name): setup_aware keeps these tests in one shard")
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_cmdline_main(config: pytest.Config) -> Generator[None, object, object]:
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     if config.option.shardctl_probe:  # before pytest-split reads its options
         from shardctl.plugin.probe import Probe
 
@@ -58,13 +74,23 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, object, object
     elif config.option.shardctl_plan and not getattr(config.option, "store_durations", True):
         # A pinned shard must not depend on the durations file, and any JSON object satisfies pytest-split.
         config.option.durations_path = config.option.shardctl_plan
-    return (yield)
+    status: int = pytest.ExitCode.INTERNAL_ERROR
+    try:
+        status = yield
+    except pytest.UsageError:
+        status = pytest.ExitCode.USAGE_ERROR
+        raise
+    except SystemExit as stop:
+        status = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+        raise
+    finally:
+        if testimony := config.pluginmanager.get_plugin(TESTIMONY):
+            testimony.note_return(int(status or 0))
+    return status
 
 
-def _project_start(config: pytest.Config) -> Path:
+def _project_start(start: Path, tests: Path) -> Path:
     """Where pytest started, unless its tests lie in another project."""
-    start = config.invocation_params.dir
-    tests = Path(os.path.abspath(start / config.args[0].partition("::")[0])) if config.args else start
     root = find_root(start)
     return (
         start if (root and _is_set_up(root) and tests.is_relative_to(root)) or not find_root(tests) else tests
@@ -80,13 +106,15 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     config = session.config
     if config.option.shardctl_probe:
         return
-    start = _project_start(config)
+    cwd = config.invocation_params.dir
+    first = config.args[0].partition("::")[0] if config.args else ""
+    start = _project_start(cwd, Path(os.path.abspath(cwd / first)))
     asked = any(value for name, value in vars(config.option).items() if name.startswith("shardctl_"))
     if asked or _is_set_up(find_root(start) or start):
         from shardctl.plugin.activate import activate
 
         try:
-            activate(config, start)
+            activate(config, start, asked)
         except ShardctlError as error:
             pytest.exit(f"shardctl: {error}", returncode=2)
 

@@ -1,23 +1,61 @@
 """Puts together the parts of the plugin that a run needs."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pytest
 
+from shardctl.plugin import TESTIMONY, runs_tests
 from shardctl.plugin.shard import Shard
 from shardctl.project import Project, split_tags
 
+if TYPE_CHECKING:
+    from shardctl.plugin.testimony import Testimony
 
-def activate(config: pytest.Config, start: Path) -> None:
-    option, cwd, register = config.option, config.invocation_params.dir, config.pluginmanager.register
-    project = Project(start, option.shardctl_waives_file and cwd / option.shardctl_waives_file)
+
+def _project(config: pytest.Config, start: Path) -> Project:
+    named = config.option.shardctl_waives_file
+    project = Project(start, named and config.invocation_params.dir / named)
+    testimony: Testimony | None = config.pluginmanager.get_plugin(TESTIMONY)
+    if testimony and testimony.project.root == project.root:
+        return testimony.project  # it has looked at the checkout before any conftest could change it
+    return project
+
+
+def _witness(config: pytest.Config, project: Project, shard: Shard) -> None:
+    """Registers what writes the record, and what adds to the JUnit XML."""
+    from shardctl.plugin.recorder import Recorder
+    from shardctl.plugin.testimony import Testimony, worker_record
+    from shardctl.plugin.tries import Tries
+
+    plugins, workerinput = config.pluginmanager, getattr(config, "workerinput", None)
+    if workerinput is None:
+        testimony = plugins.get_plugin(TESTIMONY) or Testimony(config, config.option, project)
+        record, origin = testimony.record, testimony.origin
+    else:
+        record, origin = worker_record(config, workerinput) if config.option.shardctl_record else (None, 0.0)
+    if not plugins.hasplugin("dsession"):  # xdist's controller runs no test
+        tries = Tries(config, project.secrets)
+        plugins.register(tries, "shardctl-tries")
+        if record:
+            plugins.register(Recorder(shard, tries, record, origin), "shardctl-recorder")
+
+
+def activate(config: pytest.Config, start: Path, is_asked: bool) -> None:
+    """`is_asked`: the command has one of shardctl's options. Otherwise only waivers are applied."""
+    option, register = config.option, config.pluginmanager.register
+    project = _project(config, start)
     tags = project.machine_platforms.union(split_tags(*option.shardctl_platform))
-    shard = Shard(config, project.base, project.settings.get("together", ()))
+    shard = Shard(config, project)
     register(shard, "shardctl-shard")
+    is_witnessed = is_asked and bool(option.shardctl_record or getattr(option, "xmlpath", None))
+    if is_witnessed and runs_tests(option):
+        _witness(config, project, shard)
     if option.shardctl_plan:
         from shardctl.plugin.pinned import Pinned
 
         shard.source = Pinned(shard, project, option.shardctl_plan)
+        register(shard.source, "shardctl-pinned")
     elif option.shardctl_test_list:
         from shardctl.plugin.listing import Listing
 
@@ -26,15 +64,7 @@ def activate(config: pytest.Config, start: Path) -> None:
         from shardctl.plugin.timeouts import HardTimeouts
 
         register(HardTimeouts(config), "shardctl-timeouts")
-    if option.shardctl_record:
-        from shardctl.plugin.recorder import Recorder, withdraw
-
-        # Under xdist, each worker records. With the others, no test really runs.
-        if config.pluginmanager.hasplugin("dsession") or option.collectonly or option.setuponly:
-            withdraw(config)
-        else:
-            register(Recorder(shard, project, tags), "shardctl-recorder")
     if project.has_waivers or shard.source or option.shardctl_run_bug:
         from shardctl.plugin.waiving import Waiving
 
-        register(Waiving(shard, project, tags), "shardctl-waiving")
+        register(Waiving(shard, project, tags, is_witnessed), "shardctl-waiving")

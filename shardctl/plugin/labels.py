@@ -4,6 +4,7 @@ import re
 import reprlib
 from dataclasses import is_dataclass
 
+from shardctl import masking
 from shardctl.ids import digest
 
 _ADDRESS = r" at 0x[0-9a-fA-F]+| id='[0-9]+'"  # the second is a Mock's
@@ -37,5 +38,5 @@ class _Labels(reprlib.Repr):
 
 
 def label(value: object, for_address: str = "") -> str:
-    text = _Labels(for_address).repr(value)
+    text = masking.in_force.hide(_Labels(for_address).repr(value))
     return text if len(text) <= 80 else digest([text])

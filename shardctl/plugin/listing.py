@@ -28,7 +28,7 @@ class Listing:
     def choose(self, items: Items, split: Callable[[], object]) -> None:
         shard = self._shard
         collected = list({id(item): item for item in (*shard.collected, *items)}.values())
-        ids = [item.nodeid for item in collected]
+        ids = list(map(shard.id_now, collected))
         names = list(map(shard.name, collected, ids))
         found = match(self._entries, *((ids, names) if self._list.printed else (names, ids)))
         # The tests of a module or folder that skipped itself are unknown, not gone.

@@ -4,6 +4,7 @@ from typing import Any
 
 import pytest
 
+from shardctl import masking
 from shardctl.plugin import RESOURCE, TOGETHER
 from shardctl.plugin.labels import label
 from shardctl.sharding.inseparable import inseparable
@@ -35,7 +36,7 @@ def bonds_of(item: pytest.Item, name: str) -> tuple[str, ...]:
                 bonds.append(
                     f"{marker.name}:{marker.args[0] if marker.args else marker.kwargs.get('name', unnamed)}"
                 )
-    return tuple(bonds)
+    return tuple(map(masking.in_force.hide, bonds))
 
 
 def group_by_resource(session: pytest.Session) -> None:

@@ -8,8 +8,9 @@ from typing import Any
 
 import pytest
 
-from shardctl.durations.setups import MIN_SETUP_SECONDS, POOL, Setup
+from shardctl.durations.setups import MIN_SETUP_SECONDS, POOL
 from shardctl.plugin.labels import label
+from shardctl.results.model import Cost, Setup
 
 # Wrapped, since freezegun replaces the real functions in every module that has imported them.
 clock, date = partial(time.perf_counter), partial(time.time)
@@ -31,8 +32,8 @@ def watch_fetches(fixturedef: Any, request: Any, note: Callable[[Any], object]) 
 
 class Meter:
     def __init__(self) -> None:
-        #: Of the current test: lines for the record, and shared seconds.
-        self.events: list[dict[str, object]] = []
+        #: Of the current test: what it paid for shared set-ups, one by one and in all.
+        self.costs: list[Cost] = []
         self.shared = 0.0
         #: The set-ups that the current test needs, and that its request does not show.
         self._used: list[Setup] = []
@@ -53,7 +54,7 @@ class Meter:
         seconds = clock() - since[0] - (self.shared - since[1])  # less what was set up inside it
         if seconds >= MIN_SETUP_SECONDS:
             self.shared += seconds
-            self.events.append({phase: setup, "seconds": round(seconds, 6)})
+            self.costs.append(Cost(phase, setup, round(seconds, 6)))
         return seconds >= MIN_SETUP_SECONDS
 
     @contextmanager

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 
 import pytest
 
-from shardctl.durations.setups import POOL, Setup
+from shardctl.durations.setups import POOL
 from shardctl.plugin.holders import Holders
 from shardctl.plugin.labels import label
 from shardctl.plugin.markers import marked_key
+from shardctl.results.model import Setup
 
 Resource = TypeVar("Resource")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from shardctl import masking
 from shardctl.ids import containers
 from shardctl.plugin import RESOURCE
 from shardctl.plugin.markers import BINDING, bonds_of, resource_of
@@ -15,11 +16,13 @@ from shardctl.plugin.watch import Items, Watch
 class Probe(Watch):
     def __init__(self, config: pytest.Config) -> None:
         self._question = json.loads(Path(config.option.shardctl_probe).read_bytes())
-        super().__init__(config, Path(self._question["base"]))
+        masking.in_force = masking.Secrets(self._question["secrets"])
+        super().__init__(config, Path(self._question["base"]), masking.in_force)
         self._wanted = set(self._question["files"])
         self._input: Items = []
         self._ids: list[str] = []
         self._forms: list[str] = []
+        self._unmasked: dict[int, tuple[str, str]] = {}
         # One group keeps pytest-split's slot in the hook order. Looking must not overwrite any report.
         quiet = {"store_durations": False, "xmlpath": None, "verbose": -2, "maxfail": 0}
         # Any JSON object will do as durations; it keeps pytest-split from reporting that there are none.
@@ -31,8 +34,12 @@ class Probe(Watch):
 
     def at_split(self, items: Items, split: Callable[[], object]) -> None:
         self._input = list(items)
-        self._ids = [item.nodeid for item in items]
+        self._ids = list(map(self.id_now, items))
         self._forms = list(map(str, items))
+        for index, item in enumerate(items):
+            if item.nodeid != self._ids[index]:
+                self._unmasked[index] = item.nodeid, self._forms[index]
+                self._forms[index] = self.secrets.hide(self._forms[index])
         if self._question["split"]:
             split()
 
@@ -47,8 +54,10 @@ class Probe(Watch):
             details: dict[str, object] = {}
             if id(item) not in position:
                 details["renamed"] = ""
-            elif item.nodeid != self._ids[index]:
-                details["renamed"] = item.nodeid
+            elif self.id_now(item) != self._ids[index]:
+                details["renamed"] = self.id_now(item)
+            if index in self._unmasked:
+                details["unmasked"] = self._unmasked[index]
             if reordered:
                 details["rank"] = position.get(id(item), 0)
             if id(item.parent) not in inherited:
@@ -69,7 +78,7 @@ class Probe(Watch):
             "forms": self._forms,
             "details": self._details(session.items, names),
             "deselected": [
-                self.name(item, item.nodeid) for item in self.collected if id(item) not in reached
+                self.name(item, self.id_now(item)) for item in self.collected if id(item) not in reached
             ],
             "files": self.files,
             "addopts": self.config.getini("addopts"),

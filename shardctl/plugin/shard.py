@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, Protocol
 
 import pytest
@@ -11,6 +10,7 @@ from shardctl.errors import ShardctlError, some
 from shardctl.files import parse_json, read_text
 from shardctl.ids import digest
 from shardctl.plugin.watch import Items, Watch
+from shardctl.project import Project
 from shardctl.waivers.grammar import Entry
 
 
@@ -24,9 +24,9 @@ class Source(Protocol):
 
 
 class Shard(Watch):
-    def __init__(self, config: pytest.Config, base: Path, together: Sequence[str]) -> None:
-        super().__init__(config, base)
-        self.together = together
+    def __init__(self, config: pytest.Config, project: Project) -> None:
+        super().__init__(config, project.base, project.secrets)
+        self.together: Sequence[str] = project.settings.get("together", ())
         self.source: Source | None = None
         #: The source has put the tests in their final order.
         self.keeps_order = False
@@ -41,17 +41,19 @@ class Shard(Watch):
         #: The shard's tests, even those that --shardctl-only leaves out, and those that hooks dropped.
         self.tests: list[str] = []
         self.dropped: list[str] = []
+        #: The collected tests whose waivers are lifted, in this shard or not.
+        self.lifted: list[str] = []
         #: Why nothing may run, and lines for the summary. xdist workers hand both to their controller.
         self.refusal: str | None = None
         self.summary: list[str] = []
 
     def id_of(self, item: pytest.Item) -> str:
-        return self.ids.get(id(item)) or item.nodeid
+        return self.ids.get(id(item)) or self.id_now(item)
 
     def names(self) -> dict[int, str]:
         """Of all collected items, by `id(item)`."""
         if self.config.rootpath == self._base:  # the ids will do, which spares a pass over the items
-            return {id(item): item.nodeid for item in self.collected if id(item) not in self.ids} | self.ids
+            return {id(item): self.id_of(item) for item in self.collected}
         return {id(item): self.name(item, self.id_of(item)) for item in self.collected}
 
     def deselect(self, items: Items, keep: Items) -> None:
@@ -61,8 +63,26 @@ class Shard(Watch):
 
     def split_as_usual(self, items: Items, split: Callable[[], object]) -> None:
         if self.config.option.shardctl_expect or self.config.option.shardctl_record:
-            self.suite = digest(item.nodeid for item in items)
+            self.suite = digest(map(self.id_now, items))
+        whole = list(items)
         split()
+        if earlier := self._as_in_earlier_attempt(items):
+            items[:] = [item for item in whole if self.id_now(item) in earlier]
+            self.summary.append(
+                "the durations have changed, so this shard ran the tests of its earlier attempt"
+            )
+
+    def _as_in_earlier_attempt(self, items: Items) -> set[str]:
+        """If pytest-split has chosen other tests than predicted, a record may still list the right ones."""
+        option = self.config.option
+        suite, _, predicted = (option.shardctl_expect or "").partition("-")[2].partition("-")
+        if not option.shardctl_record or suite != self.suite or predicted == digest(map(self.id_now, items)):
+            return set()
+        from shardctl.results.load import recorded_shards
+
+        folder = self.config.invocation_params.dir / option.shardctl_record
+        shards = recorded_shards(folder, option.shardctl_stage, self.group)
+        return next((tests for tests in shards if digest(tests) == predicted), set())
 
     def wants_file(self, name: str, file: pytest.File) -> bool:
         return not self.source or self.source.wants_file(name, file)
@@ -70,11 +90,11 @@ class Shard(Watch):
     def at_split(self, items: Items, split: Callable[[], object]) -> None:
         try:
             (self.source.choose if self.source else self.split_as_usual)(items, split)
-            self.ids = {id(item): item.nodeid for item in items}
+            self.ids = {id(item): self.id_now(item) for item in items}
             if expected := self.config.option.shardctl_expect:
                 self._guard(expected)
         except ShardctlError as error:
-            self.refusal = str(error)
+            self.refusal = self.secrets.hide_in_output(str(error))
             items.clear()
 
     def _guard(self, expected: str) -> None:

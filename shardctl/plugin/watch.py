@@ -9,13 +9,14 @@ import pytest
 
 from shardctl.files import relative
 from shardctl.ids import path_of
+from shardctl.masking import Secrets
 
 Items = list[pytest.Item]
 
 
 class Watch(ABC):
-    def __init__(self, config: pytest.Config, base: Path) -> None:
-        self.config = config
+    def __init__(self, config: pytest.Config, base: Path, secrets: Secrets) -> None:
+        self.config, self.secrets = config, secrets
         #: Every test file by name, and whether it could be imported.
         self.files: dict[str, bool] = {}
         #: The files that were not imported, because none of their tests is wanted.
@@ -26,6 +27,10 @@ class Watch(ABC):
         self.collected: Items = []
         self._base = base
         self._paths: dict[str, str] = {}
+
+    def id_now(self, item: pytest.Item) -> str:
+        """The id that an item has at this moment, as shardctl knows it."""
+        return self.secrets.hide_in_id(item.nodeid)
 
     def name(self, node: pytest.Item | pytest.Collector, test: str) -> str:
         """What waivers and lists call a node whose id is `test`, whatever pytest's rootdir is."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from shardctl.errors import ShardctlError
 from shardctl.files import shown
-from shardctl.sharding.pytest_args import narrows
+from shardctl.pytest_args import ignores, narrows, with_files_read
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.suite import Suite, Test
 
@@ -22,12 +22,8 @@ _AS_SCRIPT = (
 def configured_words(spec: Spec, addopts: list[str] | None = None) -> list[str]:
     """The arguments that pytest puts before the command's own."""
     if addopts is None:
-        addopts = spec.pytest_setup()[1]
-    if extra := spec.env.get("PYTEST_ADDOPTS", os.environ.get("PYTEST_ADDOPTS")):
-        from shardctl.sharding.shell import split_words
-
-        return addopts + split_words(extra)
-    return addopts
+        addopts = spec.pytest_setup().addopts
+    return with_files_read(spec.cwd, addopts + spec.words_from_environment)
 
 
 def collect(spec: Spec, files: Collection[str] = (), split: Mapping[str, object] | None = None) -> Suite:
@@ -54,11 +50,13 @@ def _collect(
             "base": str(spec.project.base),
             "files": list(files),
             "split": split,
+            "secrets": spec.project.secrets.names,
             "answer": str(answer),
         }
         question.write_text(json.dumps(request), encoding="utf-8")
         words = [spec.filled(word, 1, scratch) for word in spec.args] + list(spec.extra_args)
-        if not narrows(spec.cwd, spec.extra_args):
+        # pytest never ignores a file that is named to it.
+        if files and not (narrows(spec.cwd, spec.extra_args) or ignores([*configured_words(spec), *words])):
             words += [str(spec.project.base / path) for path in files]
         if spec.own_list_option and spec.test_list:  # such a conftest may make tests from the list
             Path(scratch, "list.txt").write_text(spec.test_list.text(), encoding="utf-8")
@@ -81,9 +79,8 @@ def _collect(
             stderr=subprocess.STDOUT,
         )
         if done.returncode not in (0, 5) or not answer.exists():
-            output = re.split(r"(?m)^(?==+ ERRORS =)", done.stdout.decode(errors="replace"), maxsplit=1)[
-                -1
-            ].strip()
+            printed = spec.project.secrets.hide(done.stdout.decode(errors="replace"))
+            output = re.split(r"(?m)^(?==+ ERRORS =)", printed, maxsplit=1)[-1].strip()
             raise ShardctlError(
                 f"pytest could not collect the tests in {shown(spec.cwd)} (exit "
                 f"{done.returncode}):\n{output[-8000:]}"

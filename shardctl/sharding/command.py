@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from shardctl.checkout.source import Checkout
 from shardctl.errors import ShardctlError
 from shardctl.files import BOM, read_exact, relative
+from shardctl.results import roster
 from shardctl.sharding.algorithms import SETUP_AWARE
 from shardctl.sharding.shell import export_line, quote
 from shardctl.sharding.split import Split
@@ -40,7 +42,11 @@ class Command:
 class Commands:
     """Builds the commands of one split, to be run from the directory that shardctl runs in."""
 
-    def __init__(self, split: Split, guard: bool = True, record: str | None = None) -> None:
+    def __init__(
+        self, split: Split, guard: bool = True, record: str | None = None, stages: Mapping[str, int] = {}
+    ) -> None:
+        """`stages` are all whose commands are emitted now, each with its number of shards."""
+        self._stages = stages
         self._split, self._spec, self._guard, self._record = split, split.spec, guard, record
         self._pinned = bool(split.spec.plan) or split.spec.algorithm == SETUP_AWARE
         listing = split.spec.test_list
@@ -108,6 +114,10 @@ class Commands:
             "stage": spec.stage,
             "platform": ",".join(spec.given_tags(group)),
             "record": self._record and self._path(self._record),
+            "roster": self._record
+            and len(self._stages) > 1
+            and roster.option_for(str(spec.stage), self._stages),
+            "source": self._record and Checkout.of(spec.project).source.as_option(),
             "expect": self._split.expectation(group),
         }
         return [f"--shardctl-{name}={value}" for name, value in options.items() if value]
@@ -138,6 +148,7 @@ class Commands:
             words += ["--splitting-algorithm", str(spec.algorithm)]
         words += ["--splits", str(spec.splits), "--group", str(group)]
         env = {variable: spec.filled(value, group, out) for variable, value in spec.env.items()}
+        spec.project.refuse_secrets("the command", [*words, *env.values()])
         empty = [] if tests else [f"{name} is empty; its command exits 0 without running a test."]
         return Command(name, group, env, tuple(words), len(tests), (*spec.notes, *empty))
 

@@ -5,8 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from shardctl.durations.setups import POOL, Learned, Setup
+from shardctl.durations.setups import POOL, Learned
 from shardctl.ids import containers, function_of, params_of
+from shardctl.results.model import Setup
 from shardctl.sharding.suite import Test
 
 Needs = tuple[int, ...]

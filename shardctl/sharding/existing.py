@@ -1,19 +1,20 @@
 """Takes a split's inputs from a pytestCommand that already exists."""
 
 import os
+import re
 from pathlib import Path
 
 from shardctl.errors import ShardctlError
 from shardctl.files import relative, shown
 from shardctl.project import split_tags
+from shardctl.pytest_args import Argument, filters, parse, portable, take_options
 from shardctl.sharding.algorithms import CHUNKS
 from shardctl.sharding.collection import configured_words
-from shardctl.sharding.pytest_args import portable, take_options
 from shardctl.sharding.shell import read_command
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.testlist import read_test_list
 
-_OURS = ("plan", "expect", "platform", "stage")
+_OURS = ("plan", "expect", "platform", "stage", "source")
 
 
 def _durations_here(spec: Spec, path: str, durations_dir: Path) -> Spec:
@@ -29,9 +30,25 @@ def _durations_here(spec: Spec, path: str, durations_dir: Path) -> Spec:
     return spec._replace(durations=relative(local, spec.cwd), notes=[*spec.notes, note])
 
 
+def _refuse_variables(words: list[str], source: str) -> None:
+    """Nothing is executed, so nobody knows what a variable in such a place selects."""
+    arguments = parse(words)
+    standing_alone = [
+        str(argument.value)
+        for before, argument in zip([Argument("-q"), *arguments], arguments, strict=False)
+        if argument.option is None and (before.is_harmless or before.value is not None)
+    ]
+    if unknown := [word for word in (*filters(words), *standing_alone) if re.fullmatch(r"\$\{?\w+\}?", word)]:
+        raise ShardctlError(
+            f"{source} chooses its tests by {unknown[0]}. Give it with the variable expanded."
+        )
+
+
 def with_command(spec: Spec, command: str, source: str, durations_dir: Path) -> Spec:
     """`spec` holds shardctl's own options. Its list and durations replace the command's."""
     parts = read_command(command)
+    if not parts.plain:
+        _refuse_variables(parts.args, source)
     if os.path.isdir(spec.cwd / parts.folder):
         durations = spec.durations and str(spec.cwd / spec.durations)
         spec = spec._replace(cwd=(spec.cwd / parts.folder).resolve(), durations=durations)

@@ -7,10 +7,10 @@ from pathlib import Path
 from shardctl.errors import ShardctlError, count, nearest, some
 from shardctl.ids import containers, function_of, path_of, rebase
 from shardctl.project import Project
+from shardctl.pytest_args import doubtful, filters, ignores, narrows, with_files_read
 from shardctl.sharding.collection import collect, configured_words
-from shardctl.sharding.pytest_args import filters, narrows
 from shardctl.sharding.spec import Spec
-from shardctl.sharding.suite import Test
+from shardctl.sharding.suite import Suite, Test
 from shardctl.sharding.testlist import TestList
 from shardctl.waivers.existence import source_tree
 from shardctl.waivers.grammar import Entry
@@ -19,6 +19,10 @@ _WAYS_OUT = (
     "Write the list with `shardctl collect` where the tests can be imported, "
     "or pass --assume-functions if they are all plain functions that the list names one by one."
 )
+
+
+class CannotAsk(ShardctlError):
+    """pytest cannot import the tests on this machine."""
 
 
 def wanted(project: Project, listing: TestList, tags: Collection[str]) -> dict[str, Entry]:
@@ -60,18 +64,39 @@ class Listed:
     def __init__(self, spec: Spec, listing: TestList, need_markers: bool = False) -> None:
         self._spec, self._listing = spec, listing
         self._tree = source_tree(spec.project)
+        self.tests: list[Test] = []
         self.notes: list[str] = []
         self.as_module = False
+        #: The functions, classes, files and folders that its entries stand for.
+        self.scopes: list[str] = []
+        self._here = True
         if listing.suite:
-            self.tests, self._here = listing.suite.tests, True
-            if listing.suite.files is None:
-                self.notes.append(
-                    f"{listing.name} was edited or cut short, so only the tests left in it count."
-                )
+            self._take_collected(listing.suite)
+        else:
+            self._take_entries()
+            self._complete(need_markers)
+
+    def _take_collected(self, suite: Suite) -> None:
+        name, spec = self._listing.name, self._spec
+        self.tests = suite.tests
+        if suite.files is None:
+            self.notes.append(f"{name} was edited or cut short, so only the tests left in it count.")
+        if spec.assume_functions:
             return
-        entries = wanted(spec.project, listing, spec.tags())
-        words = [*spec.args, *spec.extra_args]
-        rootdir = spec.pytest_setup()[0]
+        then, now = suite.addopts or [], spec.pytest_setup()
+        if now.file and (filters(then), ignores(then)) != (filters(now.addopts), ignores(now.addopts)):
+            raise ShardctlError(
+                f"pytest's addopts select other tests than when {name} was collected. Collect it again."
+            )
+        if filters(spec.words_from_environment) or ignores(spec.words_from_environment):
+            self._ask(self.tests, "which tests PYTEST_ADDOPTS selects")
+        elif spec.project.secrets.names and (masked := [test for test in self.tests if "***" in test.id]):
+            self._ask(masked, "for the ids that hold a secret")
+
+    def _take_entries(self) -> None:
+        spec = self._spec
+        entries = wanted(spec.project, self._listing, spec.tags())
+        rootdir = spec.pytest_setup().rootdir
         folders = {path: self._locate(path, rootdir) for path in set(map(path_of, entries))}
         self._here = any(folders.values())
         if rootdir == spec.project.base or not self._here:
@@ -80,22 +105,56 @@ class Listed:
             self.tests = [
                 self._test(name, entry, folders[path_of(name)], rootdir) for name, entry in entries.items()
             ]
-        # What pytest printed has been through the configured filters, but not through those typed now.
-        active = filters(spec.extra_args if listing.printed else configured_words(spec) + words)
+
+    def _shaping_words(self) -> list[str]:
+        """The arguments that still act on the list. A printed list has met the configured ones."""
+        spec = self._spec
+        configured = [] if self._listing.printed else [*configured_words(spec), *spec.args]
+        return with_files_read(spec.cwd, [*configured, *spec.extra_args])
+
+    def _complete(self, need_markers: bool) -> None:
+        """Ask pytest wherever the list alone could give another answer."""
+        spec, words = self._spec, self._shaping_words()
+        active = filters(words)
         if not spec.existing and narrows(spec.cwd, spec.extra_args):
             active = list(spec.extra_args)
         if spec.assume_functions or not self._here:
             if active:
-                self.notes.append(f"assumed that {' '.join(active)} deselects nothing in {listing.name}.")
+                self.notes.append(
+                    f"assumed that {' '.join(active)} deselects nothing in {self._listing.name}."
+                )
             return
-        if not listing.printed:
+        is_by_hand = not self._listing.printed
+        if is_by_hand:
             self._refuse_dead()
-        if (
-            active
-            or need_markers
-            or (not listing.printed and any(self._tree.is_wide(t.name) for t in self.tests))
-        ):
+        has_scopes = is_by_hand and any(self._tree.is_wide(test.name) for test in self.tests)
+        has_secrets = spec.project.secrets.names and any("***" in test.id for test in self.tests)
+        if active or need_markers or has_scopes or has_secrets:
             self._ask(self.tests, "which tests the list stands for")
+        elif doubt := self._doubt(words):
+            self._ask_if_possible(doubt)
+
+    def _doubt(self, words: list[str]) -> str | None:
+        """What may drop or add tests here. A conftest with its own list option follows the list."""
+        if self._spec.own_list_option:
+            return None
+        if options := doubtful(words):
+            return options[0]
+        if self._listing.printed:
+            return None
+        if any(map(self._tree.has_selecting_hook, {path_of(test.name) for test in self.tests})):
+            return "a conftest's hook"
+        return (
+            "a fixture's parameter" if any(self._tree.may_be_wide(test.name) for test in self.tests) else None
+        )
+
+    def _ask_if_possible(self, doubt: str) -> None:
+        try:
+            self._ask(self.tests, f"what {doubt} does to the list")
+        except CannotAsk:
+            self.notes.append(
+                f"pytest cannot collect here, so {doubt} was taken to change nothing in the list."
+            )
 
     def _locate(self, path: str, rootdir: Path) -> Path | None:
         """Where an entry's path counts from: the project's folder or, for pytest's ids, the rootdir."""
@@ -122,9 +181,9 @@ class Listed:
         try:
             suite = collect(self._spec, sorted(filter(self._tree.has_file, files)) or sorted(files))
         except ShardctlError as error:
-            raise ShardctlError(f"{error}\npytest was asked {question}. {_WAYS_OUT}") from None
+            raise CannotAsk(f"{error}\npytest was asked {question}. {_WAYS_OUT}") from None
         if skipped := [path for path, imported in (suite.files or {}).items() if not imported]:
-            raise ShardctlError(
+            raise CannotAsk(
                 f"pytest was asked {question}, but {some(skipped)} skips itself here. {_WAYS_OUT}"
             )
         self.as_module = suite.as_module
@@ -135,6 +194,10 @@ class Listed:
         deselected = match([test.name for test in absent], suite.deselected)
         if dead := {test.entry: test.name for test in absent if test.entry and not deselected[test.name]}:
             raise no_match(self._listing.name, dead, lambda name: nearest(name, names))
+        collected = set(names)
+        self.scopes += [
+            test.name for test in asked if test.name not in collected and not test.name.endswith("]")
+        ]
         tests: dict[str, Test] = {}
         for test in self.tests:
             if test.name not in found:

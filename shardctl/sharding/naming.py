@@ -5,16 +5,16 @@ import os
 from shardctl.files import relative
 from shardctl.ids import path_of
 from shardctl.project import Project
-from shardctl.sharding.pytest_args import predict_setup
+from shardctl.pytest_config import predict_setup
 
 
 def named_from_root(project: Project, test: str) -> str:
     """People paste ids as pytest printed them, or as their shell completed them."""
     path = path_of(test)
-    if any(test.startswith(rule["prefix"]) for rule in project.settings.get("entries", ())) or not path:
+    if project.is_mapped(test) or not path:
         return test
     folder = next((folder for folder in (project.base, project.cwd) if os.path.exists(folder / path)), None)
-    folder = folder or predict_setup(project.cwd, [])[0]
+    folder = folder or predict_setup(project.cwd).rootdir
     return (
         relative(folder / path, project.base) + test[len(path) :] if os.path.exists(folder / path) else test
     )

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from shardctl.errors import ShardctlError
+from shardctl.ids import MAX_SPLITS
 from shardctl.sharding.algorithms import SETUP_AWARE
-from shardctl.sharding.spec import MAX_SPLITS
 from shardctl.sharding.split import Split, Splitter
 from shardctl.timespans import show_span
 

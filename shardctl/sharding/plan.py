@@ -4,24 +4,25 @@ import json
 from pathlib import Path
 from typing import Any
 
-from shardctl.durations.verify import Planned
+from shardctl.checkout.source import Checkout
 from shardctl.errors import ShardctlError
 from shardctl.files import read_own, relative, shown
-from shardctl.ids import digest, path_of
+from shardctl.ids import digest
+from shardctl.results.question import Planned
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.split import Split
 from shardctl.sharding.suite import Suite, Test
 from shardctl.waivers.grammar import format_entry, parse_line
 
+FORMAT = 2
 _SETTINGS = ("args", "extra_args", "env", "launcher", "stage", "platforms", "test_timeout", "own_list_option")
-
-
-def fingerprint(path: Path) -> str | None:
-    return digest(path.read_text(encoding="utf-8", errors="replace").split("\n")) if path.is_file() else None
 
 
 def dump_plan(split: Split) -> str:
     spec, tests, files = split.spec, split.suite.tests, split.suite.files
+    spec.project.refuse_secrets(
+        "the plan", [*spec.args, *spec.extra_args, *spec.launcher, *spec.env.values()]
+    )
     shards = []
     for group, estimate in zip(split.groups, split.estimates, strict=True):
         details = {tests[index].id: stored for index in group if (stored := tests[index].details())}
@@ -34,18 +35,15 @@ def dump_plan(split: Split) -> str:
             "entries": [entry and format_entry(entry._replace(comment="")) for entry in entries],
             "details": details,
         })  # fmt: skip
-    used = {path_of(test.name) for test in tests}
     plan = {
-        "shardctl_plan": 1,
+        "shardctl_plan": FORMAT,
         "digest": split.digest,
         "algorithm": spec.algorithm,
         "cwd": relative(spec.cwd, spec.project.root),
         "pytest": {key: getattr(spec, key) for key in _SETTINGS},
         "files": files,
-        # No shard imports a file without planned tests, unless it has changed.
-        "idle_files": {
-            name: fingerprint(spec.project.base / name) for name in files or () if name not in used
-        },
+        "scopes": split.suite.scopes,
+        "source": split.suite.source or Checkout.of(spec.project).source.id,
     }
     plan["checksum"] = _checksum(plan | {"shards": shards})
     lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in plan.items()]
@@ -58,7 +56,7 @@ def _checksum(plan: dict[str, Any]) -> str:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    plan = read_own(path, "shardctl_plan")
+    plan = read_own(path, "shardctl_plan", FORMAT)
     if plan.pop("checksum", None) != _checksum(plan):
         raise ShardctlError(f"{shown(path)} was edited or damaged. Write it again with `shardctl plan`.")
     return plan
@@ -76,11 +74,12 @@ def read_promise(path: Path) -> Planned:
         tests=[[test for test in shard["tests"] if renamed.get(test) != ""] for shard in shards],
         estimates=[shard["estimate"] if known else 0.0 for shard in shards],
         renamed={new: test for test, new in renamed.items()},
+        platforms=plan["pytest"]["platforms"],
     )
 
 
-def load_plan(spec: Spec) -> tuple[Split, dict[str, str | None]]:
-    """The split of `spec.plan`, and the fingerprints of the files in which it has no test."""
+def load_plan(spec: Spec) -> Split:
+    """The split of `spec.plan`."""
     file = spec.cwd / str(spec.plan)
     plan = _read(file)
     tests: list[Test] = []
@@ -106,6 +105,13 @@ def load_plan(spec: Spec) -> tuple[Split, dict[str, str | None]]:
     spec = spec._replace(cwd=cwd, plan=path, **stored)
     spec.check_group()
     estimates = [shard["estimate"] for shard in plan["shards"]]
-    return Split(spec, Suite(tests, plan["files"]), groups, seconds, frozenset(guessed), estimates), plan[
-        "idle_files"
-    ]
+    if plan["shardctl_plan"] == 1:
+        plan |= {"scopes": _scopes_of_entries(spec, tests), "source": ""}
+    suite = Suite(tests, plan["files"], scopes=plan["scopes"], source=plan["source"])
+    return Split(spec, suite, groups, seconds, frozenset(guessed), estimates)
+
+
+def _scopes_of_entries(spec: Spec, tests: list[Test]) -> list[str]:
+    """Format 1 has only each test's line of the list."""
+    named = {spec.project.test_name(test.entry.test) for test in tests if test.entry}
+    return sorted(named - {test.name for test in tests} - {test.id for test in tests})

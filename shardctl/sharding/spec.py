@@ -3,18 +3,17 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from shardctl.errors import ShardctlError, nearest
+from shardctl.ids import MAX_SPLITS
 from shardctl.project import Project
+from shardctl.pytest_args import SPLIT_OPTIONS, take_options
+from shardctl.pytest_config import PytestSetup, predict_setup
 from shardctl.sharding.algorithms import ALGORITHMS
-from shardctl.sharding.pytest_args import SPLIT_OPTIONS, predict_setup, take_options
+from shardctl.sharding.shell import Parts, split_words
 from shardctl.sharding.testlist import TestList
 
-if TYPE_CHECKING:
-    from shardctl.sharding.shell import Parts
-
-MAX_SPLITS = 10_000
 _FIELDS = dict(zip(SPLIT_OPTIONS, ("splits", "group", "algorithm", "durations"), strict=True))
 
 
@@ -45,7 +44,7 @@ class Spec(NamedTuple):
     #: The list goes to a conftest's own option, which takes its entries as pytest's ids.
     own_list_option: str | None = None
     #: A command that the inputs were read from, less its split options, and the digest that it carries.
-    existing: "Parts | None" = None
+    existing: Parts | None = None
     expect: str | None = None
     notes: Sequence[str] = ()
 
@@ -55,8 +54,6 @@ class Spec(NamedTuple):
         shared, own = project.settings.get("pytest") or {}, stage or {}
         launcher = own.get("launcher", shared.get("launcher", ()))
         if isinstance(launcher, str):
-            from shardctl.sharding.shell import split_words
-
             launcher = split_words(launcher)
         env = {name: str(value) for name, value in (shared.get("env", {}) | own.get("env", {})).items()}
         # Sets iterate in the same order in collection and in every shard only with one seed.
@@ -89,9 +86,12 @@ class Spec(NamedTuple):
         options, rest = take_options(words, SPLIT_OPTIONS)
         return self.given(source, weak, **{_FIELDS[name]: value for name, value in options.items()}), rest
 
-    def pytest_setup(self) -> tuple[Path, list[str]]:
-        """The rootdir that pytest will choose, and its configured `addopts`."""
-        words = (*self.args, *self.extra_args)
+    @property
+    def words_from_environment(self) -> list[str]:
+        return split_words(self.env.get("PYTEST_ADDOPTS", os.environ.get("PYTEST_ADDOPTS", "")))
+
+    def pytest_setup(self) -> PytestSetup:
+        words = (*self.words_from_environment, *self.args, *self.extra_args)
         return self.project.once(("setup", self.cwd, words), lambda: predict_setup(self.cwd, words))
 
     def check_group(self) -> None:

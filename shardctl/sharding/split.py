@@ -28,7 +28,7 @@ def _running(tests: Sequence[Test], group: Sequence[int]) -> list[int]:
 
 
 def _form(tests: Sequence[Test], index: int) -> str:
-    return tests[index].assumed_form
+    return tests[index].form_for_split
 
 
 class Split:
@@ -115,7 +115,9 @@ class Splitter:
 
     @property
     def suite(self) -> Suite:
-        suite = self._suite._replace(tests=self._listed.tests) if self._listed else self._suite
+        suite = self._suite
+        if self._listed:
+            suite = suite._replace(tests=self._listed.tests, scopes=self._listed.scopes)
         if not any(test.renamed != "" for test in suite.tests):
             source = self.spec.test_list.name if self.spec.test_list else "pytest's collection"
             raise ShardctlError(
@@ -180,7 +182,7 @@ class Splitter:
         while True:
             tests = self.suite.tests
             ids = [test.id for test in tests]
-            seconds = algorithms.estimate(ids, self.durations)
+            seconds = algorithms.estimate([test.id_for_split for test in tests], self.durations)
             has_cells = ".ipynb" in "".join(ids)
             if chunks:
                 groups, assigned = algorithms.chunks(splits, seconds), range(len(ids))

@@ -24,6 +24,16 @@ class Test(NamedTuple):
     together: tuple[str, ...] = ()
     #: The key of the pooled resource that it needs.
     resource: str | None = None
+    #: The id and the form as pytest-split sees them, if they hold a secret. They are never stored.
+    unmasked: Sequence[str] = ()
+
+    @property
+    def id_for_split(self) -> str:
+        return self.unmasked[0] if self.unmasked else self.id
+
+    @property
+    def form_for_split(self) -> str:
+        return self.unmasked[1] if self.unmasked else self.assumed_form
 
     @property
     def runs_as(self) -> str:
@@ -56,3 +66,7 @@ class Suite(NamedTuple):
     deselected: Sequence[str] = ()
     #: Only `python -m pytest` can import it.
     as_module: bool = False
+    #: Of a list: the functions, classes, files and folders that it names. A new test in one belongs to it.
+    scopes: Sequence[str] = ()
+    #: Of a plan: the id of the source that it was made from.
+    source: str = ""

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from shardctl import masking
 from shardctl.errors import ShardctlError
 from shardctl.files import check_format, parse_json, read_text, shown, split_lines
 from shardctl.sharding.suite import Suite, Test
@@ -114,9 +115,14 @@ def _collected(name: str, header_line: str, entries: list[Entry]) -> TestList:
         raise ShardctlError(f"{name} is damaged. Write it again with `shardctl collect`.") from None
 
 
+def _without_secrets(text: str) -> str:
+    secrets = masking.in_force
+    return "\n".join(map(secrets.hide_in_id, split_lines(text))) if secrets.names else text
+
+
 def read_test_list(path: str, cwd: Path) -> TestList:
     source = path if path == "-" else cwd / path
-    name, text = shown(source), read_text(source)
+    name, text = shown(source), _without_secrets(read_text(source))
     own_path = None if path == "-" or not (cwd / path).is_file() else path  # a pipe can be read only once
     lines = split_lines(text)
     if "collected" in text and not text.lstrip().startswith(_HEADER):

@@ -115,12 +115,13 @@ def matrix(table: StageTable, result: Answer, record: str | None) -> dict[str, A
             f"a matrix holds at most {MAX_MATRIX_JOBS} jobs, and this run has {len(result.stages)}."
         )
     lift = [f"--shardctl-run-bug={bug}" for bug in result.options.get("bug", ())]
+    emitted = {table.shards[shard].name: table.shards[shard].splits for shard in result.stages}
     builders: dict[str, Commands] = {}
     jobs = []
     for shard in result.stages:
         stage, group = table.find(shard)
         if stage.name not in builders:
-            builders[stage.name] = Commands(table.split(stage), record=record)
+            builders[stage.name] = Commands(table.split(stage), record=record, stages=emitted)
         command = builders[stage.name].build(group or 1, more=lift)
         result.notes.extend(f"{stage.name}: {note}" for note in command.notes)
         minutes = math.ceil(stage.timeout / 60) if stage.timeout else 360  # GitHub's own default

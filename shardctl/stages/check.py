@@ -7,7 +7,7 @@ from shardctl.errors import ShardctlError, count, some
 from shardctl.files import shown
 from shardctl.ids import containers, path_of
 from shardctl.sharding.split import Split
-from shardctl.stages.coverage import whole_suite
+from shardctl.sharding.whole import whole_suite
 from shardctl.stages.table import Stage, StageTable
 from shardctl.timespans import show_span
 from shardctl.waivers.grammar import Entry

@@ -1,87 +1,109 @@
 """What a waiver covers: which tests exist under it, and on which platforms they run."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from shardctl.errors import ShardctlError
-from shardctl.ids import containers, path_of, rebase
 from shardctl.project import Project
-from shardctl.sharding.collection import collect
-from shardctl.sharding.pytest_args import predict_setup
-from shardctl.sharding.spec import Spec
 from shardctl.sharding.suite import Suite
+from shardctl.sharding.whole import all_tests, whole_suite
 from shardctl.stages.locate import Locator
 from shardctl.stages.table import StageTable
 from shardctl.waivers.existence import source_tree
 from shardctl.waivers.grammar import Entry
+from shardctl.waivers.matching import Waivers
 
 if TYPE_CHECKING:
-    from shardctl.waivers.audit import Tags, Trials
+    from shardctl.waivers.trials import Tags, Trials
 
 
-def whole_suite(project: Project) -> Suite:
-    return project.once("whole suite", lambda: collect(Spec.of(project)._replace(cwd=project.base)))
+def _skipped_files(suite: Suite) -> Iterator[str]:
+    return (path for path, imported in (suite.files or {}).items() if not imported)
 
 
-def all_tests(project: Project) -> tuple[list[str], list[str]]:
-    """Every test's name, deselected ones too, and the files that pytest can speak for."""
-    suite = whole_suite(project)
-    # A conftest with its own list option makes the tests of an `entries` rule from that list.
-    made = {path_of(rule["id"]) for rule in project.settings.get("entries", ())}
-    unknown = made if project.setting("pytest", "test-list-option") else set()
-    files = [path for path, imported in (suite.files or {}).items() if imported and path not in unknown]
-    return [*(test.name for test in suite.tests), *suite.deselected], files
+class _Coverage:
+    """Finds the tests under all candidates in one pass over each stage, and one over the whole suite."""
 
+    def __init__(self, project: Project, trials: "Trials", candidates: Sequence[Entry]) -> None:
+        self._project, self._trials = project, trials
+        #: Each test under a waiver, with the platforms on which it must have passed.
+        self.needed: dict[Entry, dict[str, set[Tags]]] = {waiver: {} for waiver in candidates}
+        #: Why a waiver's tests are not all known.
+        self.unknown: dict[Entry, str] = {}
 
-def still_exists(project: Project) -> Callable[[str], bool]:
-    """Judges a durations key against a full collection. In doubt, the test exists."""
-    suite, (names, files) = whole_suite(project), all_tests(project)
-    if not suite.tests:
-        raise ShardctlError("pytest collects no test here, so every duration would be pruned.")
-    ids, known, certain = {test.id for test in suite.tests}, set(names), set(files)
-    rootdir, tree = predict_setup(project.base, [])[0], source_tree(project)
+    def _note_unknown(self, waivers: Waivers, suite: Suite) -> None:
+        for path in _skipped_files(suite):
+            for waiver in waivers.covering(path):
+                self.unknown[waiver] = f"{path} skips itself here"
 
-    def exists(test: str) -> bool:
-        name = rebase(test, rootdir, project.base)
-        return test in ids or name in known or (path_of(name) not in certain and tree.has_file(name))
-
-    return exists
-
-
-def _needed(
-    project: Project, locator: Locator | None, waiver: Entry, passed: Collection[str]
-) -> "dict[str, set[Tags]]":
-    """Each test under a waiver, with the platforms on which it must have passed."""
-    if locator and (places := locator.of_waivers([waiver])):
-        needed: dict[str, set[Tags]] = {}
+    def from_stages(self, table: StageTable) -> None:
+        waivers, anywhere = Waivers(self._project, self.needed), {None, *table.machine_tags()}
+        places = Locator(table).of_waivers(waivers.entries)
         for place in places:
-            stage = locator.table.find(place.stage)[0]
-            own = [waiver.platform] if waiver.platform else stage.platforms
-            needed.setdefault(place.test, set()).add(frozenset(own))
-        return needed
-    name = project.test_name(waiver.test)
-    tests = [name]
-    if name not in passed:
-        names, files = all_tests(project)
-        if any(name in containers(path) for path in whole_suite(project).files or () if path not in files):
-            raise ShardctlError(f"a module under {name} skips itself here")
-        tests = [test for test in names if name in containers(test)] or tests
-    declared = [waiver.platform] if waiver.platform else project.settings.get("platforms") or ()
-    return {test: {frozenset([tag]) for tag in declared} for test in tests}
+            stage = table.find(place.stage)[0]
+            for waiver in waivers.covering(place.test):
+                if waiver.platform in anywhere or waiver.platform in (
+                    *stage.platforms,
+                    stage.name,
+                    place.shard,
+                ):
+                    tags = frozenset([waiver.platform] if waiver.platform else stage.platforms)
+                    self.needed[waiver].setdefault(place.test, set()).add(tags)
+        for name in {place.stage for place in places}:
+            self._note_unknown(waivers, table.split(table.find(name)[0]).suite)
+
+    def _add_on_declared_platforms(self, waiver: Entry, test: str) -> None:
+        declared = [waiver.platform] if waiver.platform else self._project.settings.get("platforms") or ()
+        self.needed[waiver][test] = {frozenset([tag]) for tag in declared}
+
+    def _is_one_test(self, waiver: Entry, name: str) -> bool:
+        return self._trials.has_seen(waiver, name) and not source_tree(self._project).may_be_wide(name)
+
+    def from_collection(self) -> None:
+        """For the waivers that no stage runs."""
+        wide = []
+        for waiver in [waiver for waiver, tests in self.needed.items() if not tests]:
+            name = self._project.test_name(waiver.test)
+            if self._is_one_test(waiver, name):
+                self._add_on_declared_platforms(waiver, name)
+            else:
+                wide.append(waiver)
+        if not wide:
+            return
+        waivers = Waivers(self._project, wide)
+        for test in all_tests(self._project).names:
+            for waiver in waivers.covering(test):
+                self._add_on_declared_platforms(waiver, test)
+        self._note_unknown(waivers, whole_suite(self._project))
+
+    def find(self) -> None:
+        table = StageTable(self._project)
+        try:
+            if table.stages:
+                self.from_stages(table)
+            self.from_collection()
+        except ShardctlError as error:
+            cause = str(error).splitlines()[0]
+            self.unknown |= {waiver: cause for waiver, tests in self.needed.items() if not tests}
+        for waiver, tests in self.needed.items():
+            name = self._project.test_name(waiver.test)
+            if "::" not in name and source_tree(self._project).gaps.may_hide(name):
+                self.unknown[waiver] = f"this checkout lacks some of {name}"
+            elif not tests:
+                self.unknown.setdefault(waiver, "pytest collects none of them here")
 
 
 def passed_everywhere(project: Project, trials: "Trials", min_runs: int) -> tuple[set[Entry], list[str]]:
     """The waivers whose every test passed often enough on every platform, and notes on the others."""
+    coverage = _Coverage(project, trials, trials.candidates())
+    if coverage.needed:
+        coverage.find()
     passed, notes = set(), []
-    table, candidates = StageTable(project), trials.candidates()
-    locator = Locator(table) if table.stages and candidates else None
-    for waiver in candidates:
-        try:
-            lack = trials.lack(
-                waiver, _needed(project, locator, waiver, trials.passed_names(waiver)), min_runs
-            )
-        except ShardctlError as error:
-            lack = f"its tests are not all known: {str(error).splitlines()[0]}"
+    for waiver, needed in coverage.needed.items():
+        if waiver in coverage.unknown:
+            lack: str | None = f"its tests are not all known: {coverage.unknown[waiver]}"
+        else:
+            lack = trials.lack(waiver, needed, min_runs)
         if lack:
             notes.append(f"{waiver.subject} has not failed, but {lack}")
         else:

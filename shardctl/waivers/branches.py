@@ -110,6 +110,10 @@ class Branches:
         seen = reachable(added.sha, self._graph) if added else set()
         return next((commit for commit in removals if commit.sha not in seen), None)
 
+    def addition_undone(self, branch: Branch, key: Key) -> Commit | None:
+        """The base's commit that waived a test anew, which the branch unwaives without having seen that."""
+        return next((commit for commit, change in self.base_events(key, branch.fork) if not change.old), None)
+
     def has_landed(self, branch: Branch) -> bool:
         """Whether the base got this branch by a squash or a rebase, which leave no trace in the graph."""
         for key, change in branch.changes.items():
@@ -119,7 +123,10 @@ class Branches:
             if not alike:
                 return False
             if not self._versions.same(self._versions.held(self.now, key), change.new):
-                # The base has moved on. If its commit came first, the branch is a cherry-pick from it.
+                # The base has moved on. Only other changes could show that it did not act on its own.
+                if not self._history.other_files_changed(branch.fork, branch.tip):
+                    return False
+                # If its commit came first, the branch is a cherry-pick from it.
                 theirs, own = alike[0].commit, self.made_by(branch, key)
                 if (
                     not own

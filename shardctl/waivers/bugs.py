@@ -114,6 +114,11 @@ class Bugs:
         bug = self.of(entry)
         return bug.text if bug else entry.reason or "no bug"
 
+    def is_label_of(self, label: str, entry: Entry) -> bool:
+        """Whether a result that names this bug was made under such a waiver."""
+        bug = self.of(entry)
+        return label == self.label(entry) or bool(bug and bug.same(self.of(Entry("", reason=label))))
+
     def agree(self, one: Entry, other: Entry) -> bool:
         """Whether two waivers say the same, however they are spelled."""
         bug = self.of(one)

@@ -91,6 +91,9 @@ class _Search:
             elif not change.old and (removal := self._branches.removal_undone(branch, key)):
                 undone = self._party(self._base_name, removal.sha, Change(change.new, []))
                 yield "revived", [self._side(branch, key), undone]
+            elif not change.new and (addition := self._branches.addition_undone(branch, key)):
+                undone = self._party(self._base_name, addition.sha, Change([], change.old))
+                yield "removed-and-changed", [self._side(branch, key), undone]
         for kind, removed, other in crossings(self._versions, branch.changes, theirs):
             yield kind, [self._side(branch, removed), self._base_side(branch, other)]
         for kind, removed, other in crossings(self._versions, theirs, branch.changes):

@@ -22,7 +22,7 @@ def _statements(scope: ast.AST) -> Iterator[ast.AST]:
             yield from _statements(node)
 
 
-def _bound_name(node: ast.AST) -> str | None:
+def bound_name(node: ast.AST) -> str | None:
     if isinstance(node, _SCOPES):
         return node.name
     if isinstance(node, ast.alias):
@@ -31,7 +31,7 @@ def _bound_name(node: ast.AST) -> str | None:
 
 
 @functools.lru_cache(maxsize=64)
-def _parse(source: bytes) -> ast.Module | None:
+def parse_plain(source: bytes) -> ast.Module | None:
     """None if the module cannot be judged by reading it."""
     try:
         with warnings.catch_warnings():
@@ -40,7 +40,7 @@ def _parse(source: bytes) -> ast.Module | None:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
     for node in ast.walk(module):
-        if (isinstance(node, ast.Name) and node.id in _DYNAMIC) or _bound_name(node) in ("*", "__getattr__"):
+        if (isinstance(node, ast.Name) and node.id in _DYNAMIC) or bound_name(node) in ("*", "__getattr__"):
             return None
         if isinstance(node, ast.Attribute) and node.attr in _DYNAMIC - {"setattr", "eval"}:
             return None
@@ -50,7 +50,7 @@ def _parse(source: bytes) -> ast.Module | None:
     return module if all(call.startswith(_HARMLESS_CALLS) for call in calls) else None
 
 
-def _may_add_names(node: ast.AST) -> bool:
+def may_add_names(node: ast.AST) -> bool:
     """Decorators such as `parameterized.expand` and `ddt` add tests beside what they decorate."""
     return isinstance(node, _SCOPES) and any(
         not ast.unparse(decorator).startswith(_HARMLESS_DECORATORS) for decorator in node.decorator_list
@@ -59,20 +59,20 @@ def _may_add_names(node: ast.AST) -> bool:
 
 def _lacks(module: ast.Module, scope: ast.Module | ast.ClassDef, names: list[str], depth: int = 0) -> bool:
     nodes = list(_statements(scope))
-    if any(names[0].startswith(f"{_bound_name(node)}_") and _may_add_names(node) for node in nodes):
+    if any(names[0].startswith(f"{bound_name(node)}_") and may_add_names(node) for node in nodes):
         return False
-    if bound := [node for node in nodes if _bound_name(node) == names[0]]:
+    if bound := [node for node in nodes if bound_name(node) == names[0]]:
         inner = names[1:]
         return bool(inner) and all(isinstance(n, ast.ClassDef) and _lacks(module, n, inner) for n in bound)
     if isinstance(scope, ast.Module):
         return True
-    if scope.keywords or _may_add_names(scope) or depth > 20:
+    if scope.keywords or may_add_names(scope) or depth > 20:
         return False
     for node in ast.walk(module):  # TestCase.test_x = ...
         if isinstance(node, ast.Attribute) and node.attr in (names[0], "__init_subclass__"):
             return False
     for base in map(ast.unparse, scope.bases):
-        parents = [node for node in _statements(module) if _bound_name(node) == base]
+        parents = [node for node in _statements(module) if bound_name(node) == base]
         if base in _EMPTY_BASES and not any(isinstance(parent, ast.ClassDef) for parent in parents):
             continue
         if not parents or not all(
@@ -83,14 +83,20 @@ def _lacks(module: ast.Module, scope: ast.Module | ast.ClassDef, names: list[str
     return True
 
 
+def _is_derived(module: ast.Module, name: str) -> bool:
+    """A plugin that runs a class once for each backend names the copies `TestDb_sqlite`, or the like."""
+    classes = (node.name for node in _statements(module) if isinstance(node, ast.ClassDef))
+    return any(name.startswith(f"{own}_") or name.endswith(f"_{own}") for own in classes)
+
+
 def certainly_lacks(source: bytes, names: list[str]) -> bool:
     """Whether a module has no `Class::function`: not written, inherited, imported or generated."""
-    if not all(re.fullmatch(r"[\w.-]+", name) for name in names):
+    if not (all(names) and re.fullmatch(r"[\w.+-]+", names[-1])):
         return True
-    # Plugins add items such as `file.py::mypy` or `file.py::pkg.function`, which are no definitions.
+    # Plugins add items such as `file.py::mypy` or `file.py::Test_sqlite+pysqlite`, which are no definitions.
     if not all(map(str.isidentifier, names)) or (len(names) == 1 and not re.search("(?i)test|_", names[0])):
         return False
-    module = _parse(source)
+    module = parse_plain(source)
     if module is None or (len(names) == 1 and b">>>" in source):  # a module's doctest bears its name
         return False
-    return _lacks(module, module, names)
+    return _lacks(module, module, names) and not _is_derived(module, names[0])

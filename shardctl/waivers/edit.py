@@ -1,7 +1,7 @@
 """Adding and removing waivers."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from shardctl.errors import ShardctlError, nearest, some
@@ -20,6 +20,16 @@ class Edit(NamedTuple):
     added: list[Entry]
     removed: list[Entry]
     notes: list[str]
+    #: The comment lines that went with each removed waiver.
+    comments: Mapping[str, list[str]] = {}
+
+
+def removal(file: WaivesFile, waivers: list[Entry]) -> Edit:
+    """A comment goes with its waiver, or it would come to head the next one."""
+    above = {waiver: file.comments_above(waiver) for waiver in waivers}
+    numbers = [number for waiver in waivers for number in (*above[waiver], waiver.line)]
+    comments = {waiver.raw: [file.lines[number - 1] for number in above[waiver]] for waiver in waivers}
+    return Edit(file.edited(remove=numbers), [], waivers, [], comments)
 
 
 def apply_edit(project: Project, make: Callable[[WaivesFile], Edit], dry_run: bool = False) -> Edit:
@@ -158,4 +168,4 @@ def unwaive(
             notes.append(f"{entry.subject} is still waived by {_place(file, wider)}: {wider.raw}")
         elif left and not entry.platform:
             notes.append(f"{entry.test} is still waived on {some(sorted({str(e.platform) for e in left}))}.")
-    return Edit(file.edited(remove=[entry.line for entry in removed]), [], removed, notes)
+    return removal(file, removed)._replace(notes=notes)

@@ -7,11 +7,16 @@ from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
+from shardctl.checkout.gaps import Gaps
 from shardctl.errors import nearest
 from shardctl.ids import containers, function_of, path_of
 from shardctl.project import Project
+from shardctl.waivers.plugins import Plugins
 
 _DEFINITION = r"\n([ \t]*)(?:(def|async def|class) (\w+)|@[\w.]*parametrize)"
+#: Ways in which a function gets cases without a decorator that shows it.
+_HIDDEN_CASES = rb"(?m)pytest_generate_tests|fixture\([^)]*\bparams\s*=|^\s*\w+\s*=.*parametrize"
+_SELECTS = rb"pytest_collection_modifyitems|pytest_ignore_collect|collect_ignore"
 
 
 def _is_arguments(name: str) -> bool:
@@ -47,8 +52,10 @@ class SourceTree:
 
     def __init__(self, base: Path, deleted: Iterable[str] = ()) -> None:
         self._base = base
+        self.gaps, self._plugins = Gaps(base), Plugins(base)
         self._present = dict.fromkeys(deleted, False)
-        self._gone: dict[str, str] = {}
+        self._gone: dict[str, str | None] = {}
+        self._hides_cases: dict[str, bool] = {}
         self._outlines: dict[str, dict[str, bool] | None] = {}
 
     def _source(self, path: str) -> bytes:
@@ -77,6 +84,33 @@ class SourceTree:
         outline = None if name.endswith("]") else self._outline(path)
         return outline is not None and (not inner or outline.get(inner, False))
 
+    def may_be_wide(self, name: str) -> bool:
+        """The same, or whether fixtures or hooks could give cases to a function that shows none."""
+        path = path_of(name)
+        if name.endswith("]") or not self._outline(path):
+            return self.is_wide(name)
+        if path not in self._hides_cases:
+            sources = [self._source(path), *self._plugins.conftests(path)]
+            self._hides_cases[path] = any(re.search(_HIDDEN_CASES, source) for source in sources)
+        return self._hides_cases[path] or self.is_wide(name)
+
+    def has_selecting_hook(self, path: str) -> bool:
+        return any(re.search(_SELECTS, source) for source in self._plugins.conftests(path))
+
+    def has_fixed_cases(self, name: str) -> bool:
+        """Whether a test's function has the same cases on every machine."""
+        from shardctl.waivers.cases import has_fixed_cases
+
+        path, *names = function_of(name).split("::")
+        if not self._outline(path) or self._plugins.may_make_tests(path):
+            return False
+        return has_fixed_cases(self._source(path), names, self._plugins.conftests(path))
+
+    def _why_gone(self, path: str) -> str | None:
+        if self.gaps.may_hide(path):
+            return None
+        return f"{path} does not exist.{nearest(path, self._neighbours(path))}"
+
     def missing(self, name: str) -> str | None:
         """Why a test certainly does not exist, with the nearest names; None if it may."""
         path, _, inner = function_of(name).partition("::")
@@ -85,13 +119,13 @@ class SourceTree:
             if _is_arguments(name):
                 return None
             if path not in self._gone:
-                self._gone[path] = f"{path} does not exist.{nearest(path, self._neighbours(path))}"
+                self._gone[path] = self._why_gone(path)
             return self._gone[path]
         if path == name or inner in outline or not path.endswith(".py"):
             return None
         from shardctl.waivers.definitions import certainly_lacks
 
-        if not certainly_lacks(self._source(path), inner.split("::")) or self._conftest_makes_tests(path):
+        if not certainly_lacks(self._source(path), inner.split("::")) or self._plugins.may_make_tests(path):
             return None
         return f"{path} has no {inner}.{nearest(inner, outline)}"
 
@@ -99,12 +133,6 @@ class SourceTree:
         folder = next((name for name in containers(path) if (self._base / name).is_dir()), "")
         entries = os.listdir(self._base / folder) if os.path.isdir(self._base / folder) else []
         return [f"{folder}/{entry}".lstrip("/") for entry in entries]
-
-    def _conftest_makes_tests(self, path: str) -> bool:
-        folders = [*containers(path), "."][1:]
-        conftests = [f"{folder}/conftest.py" for folder in folders if self.has_file(f"{folder}/conftest.py")]
-        hooks = rb"pytest_pycollect_make|pytest_collect_file|pytest_collectstart"
-        return any(re.search(hooks, self._source(conftest)) for conftest in conftests)
 
 
 def source_tree(project: Project) -> SourceTree:
@@ -114,9 +142,10 @@ def source_tree(project: Project) -> SourceTree:
 class Collected:
     """The same questions, answered from what pytest collected."""
 
-    def __init__(self, base: Path, names: Iterable[str], files: Iterable[str]) -> None:
+    def __init__(self, tree: SourceTree, names: Iterable[str], files: Iterable[str]) -> None:
         """`files` are those that pytest could import: others hold unknown tests, not missing ones."""
-        self._tree = SourceTree(base)
+        self._tree = tree
+        self._fixed: dict[str, bool] = {}
         self._files = set(files)
         self._names = set(names)
 
@@ -128,10 +157,13 @@ class Collected:
     def _by_file(self) -> dict[str, list[str]]:
         return {path: list(names) for path, names in groupby(sorted(self._names, key=path_of), path_of)}
 
+    def has(self, name: str) -> bool:
+        return name in self._names or name in self._scopes
+
     def lacks(self, name: str) -> bool:
         """The quick answer, which reads no source."""
         if path_of(name) in self._files:
-            return name not in self._names and name not in self._scopes
+            return not self.has(name)
         return not _is_arguments(name) and not self._tree.has_file(name)
 
     def missing(self, name: str) -> str | None:
@@ -141,3 +173,14 @@ class Collected:
         if not self.lacks(name):
             return None
         return f"pytest does not collect it.{nearest(name, self._by_file.get(path, ()))}"
+
+    def is_certainly_gone(self, name: str) -> bool:
+        """On every machine. Another may define or generate tests that this one does not."""
+        if self.has(name) or (self._tree.has_file(name) and path_of(name) not in self._files):
+            return False
+        function = function_of(name)
+        if function == name or not self.has(function):
+            return self._tree.missing(name) is not None
+        if function not in self._fixed:
+            self._fixed[function] = self._tree.has_fixed_cases(name)
+        return self._fixed[function]

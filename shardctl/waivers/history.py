@@ -71,6 +71,7 @@ class History:
     def __init__(self, repo: git.Repo, path: str) -> None:
         self._git, self._top, self.path = repo.git, repo.working_tree_dir, path
         self._only = ("--", f":(top,literal){path}")
+        self._others = ("--", ":(top)", f":(top,literal,exclude){path}")
 
     def _output(self, *words: str) -> str:
         output = self._git.execute(["git", "-c", "log.follow=false", *words], stdout_as_string=False)
@@ -159,13 +160,17 @@ class History:
             removed, added = ([line for sign, line in lines if sign == wanted] for wanted in "-+")
             yield _commit(head), removed, added
 
+    def other_files_changed(self, fork: str, tip: str) -> list[str]:
+        return self._output("diff", "--name-only", "--no-renames", "-z", fork, tip, *self._others).split(
+            "\0"
+        )[:-1]
+
     def has_other_changes_of(self, base: str, fork: str, tip: str) -> bool:
         """Whether `base` has since made each change that a branch makes to other files, as a squash does."""
-        others = ("--", ":(top)", f":(top,literal,exclude){self.path}")
-        wanted = set(_changed_lines(self._output("diff", *_PLAIN_DIFF, fork, tip, *others)))
+        wanted = set(_changed_lines(self._output("diff", *_PLAIN_DIFF, fork, tip, *self._others)))
         if not wanted:
             return True
-        names = self._output("diff", "--name-only", "--no-renames", "-z", fork, tip, *others).split("\0")[:-1]
+        names = self.other_files_changed(fork, tip)
         paths: Collection[str] = [f":(top,literal){name}" for name in names] if len(names) < 1000 else ()
         patches = self._output("log", "--format=", "-p", *_PLAIN_DIFF, f"{fork}..{base}", "--", *paths)
         return wanted <= set(_changed_lines(patches))

@@ -67,25 +67,46 @@ def _with_hook(config: str, name: str) -> str:
     return f"{config[: repos.start()]}{head}{end}{hook}{config[repos.end() :]}"
 
 
+def _is_inside(repo: git.Repo, top: Path, hook: Path) -> bool:
+    return any(hook.resolve().is_relative_to(Path(folder).resolve()) for folder in (top, repo.common_dir))
+
+
+def _no_hook(hook: Path, why: str, command: str) -> ShardctlError:
+    return ShardctlError(
+        f"no commit hook was installed, since {shown(hook)} {why}. "
+        f"To check waivers before each commit, add this line to it: ({command}) || exit 1"
+    )
+
+
+def _through_pre_commit(top: Path, config: Path, hook: Path) -> Iterator[str]:
+    yield from _write(config, _with_hook(_text(config), shown(config)))
+    pre_commit = _program("pre-commit")
+    if pre_commit and "pre-commit" not in _text(hook):  # it refuses where core.hooksPath is set
+        done = subprocess.run([pre_commit, "install"], cwd=top, capture_output=True, text=True)
+        yield (done.stdout or done.stderr).strip()
+    if not shutil.which("shardctl"):
+        yield "note: pre-commit looks for shardctl on PATH, where it is not now"
+
+
 def _install_hook(repo: git.Repo, top: Path, project: Project, shardctl: str) -> Iterator[str]:
     hook = top / repo.git.rev_parse("--git-path", "hooks/pre-commit")
-    pre_commit = _program("pre-commit")
     config = top / ".pre-commit-config.yaml"
     if config.exists() and project.root == top:
-        yield from _write(config, _with_hook(_text(config), shown(config)))
-        if pre_commit and "pre-commit" not in _text(hook):
-            done = subprocess.run([pre_commit, "install"], cwd=top, capture_output=True, text=True)
-            yield (done.stdout or done.stderr).strip()
-        if not shutil.which("shardctl"):
-            yield "note: pre-commit looks for shardctl on PATH, where it is not now"
-        if pre_commit or hook.exists():
+        yield from _through_pre_commit(top, config, hook)
+        if "pre-commit" in _text(hook):
             return
     command = f"cd {shlex.quote(relative(project.root, top))} && exec {shardctl} waivers check --staged"
-    if not hook.exists() or f"# {HOOK_ID}\n" in _text(hook):
+    is_inside, text = _is_inside(repo, top, hook), _text(hook)
+    if is_inside and (not hook.exists() or f"# {HOOK_ID}\n" in text):
         yield from _write(hook, f"#!/bin/sh\n# {HOOK_ID}\n{command}\n")
         hook.chmod(0o755)
-    elif "waivers check" not in _text(hook):
-        yield f"note: {shown(hook)} is your own, so add this line to it: ({command}) || exit 1"
+    elif "waivers check" not in text:
+        why = (
+            "is your own"
+            if is_inside
+            else "lies outside this clone (see core.hooksPath), and serves others too"
+        )
+        raise _no_hook(hook, why, command)
 
 
 def install(project: Project) -> Iterator[str]:
@@ -104,10 +125,10 @@ def install(project: Project) -> Iterator[str]:
     if rule not in old.splitlines():
         yield from _write(attributes, old + ("\n" if old[-1:] not in ("", "\n") else "") + rule + "\n")
     shardctl = shlex.quote(_program("shardctl") or "shardctl")
-    # If shardctl cannot run, git would keep our side without markers, and their waivers could be lost.
+    # If shardctl fails without having written markers, git would keep our side, and lose their waivers.
     driver = (
-        f"{shardctl} waivers merge %O %A %B --marker-size %L --path %P; status=$?; "
-        "[ $status -le 1 ] && exit $status; git merge-file --marker-size=%L %A %O %B"
+        f"before=$(cksum <%A); {shardctl} waivers merge %O %A %B --marker-size %L --path %P && exit 0; "
+        '[ "$before" = "$(cksum <%A)" ] || exit 1; git merge-file --marker-size=%L %A %O %B'
     )
     with repo:
         if repo.git.config("--local", "merge.shardctl.driver", with_exceptions=False) != driver:

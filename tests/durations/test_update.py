@@ -5,17 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import WAIVES
 
-from shardctl.durations.results import Attempt, Result
 from shardctl.durations.setups import SetupsFile
 from shardctl.durations.update import update
+from shardctl.results.ledger import Ledger
+from shardctl.results.model import Header, Origin, Outcome, Result, Session
 
 
 def folded(old, *runs, beside=None, **options):
-    attempts = [
-        Attempt("f", "r", 0, [Result(test, 0, outcome, call=time) for test, outcome, time in run])
-        for run in runs
-    ]
-    return update(old, beside or SetupsFile({}, {}, {}), attempts, **options)
+    lanes = [[Result(test, 0, Outcome(outcome), call=time) for test, outcome, time in run] for run in runs]
+    ledger = Ledger(Session("f", Origin.RECORD, Header("s", 0), lanes=[lane]) for lane in lanes)
+    return update(old, beside or SetupsFile({}, {}, {}), ledger, **options)
 
 
 results = st.tuples(

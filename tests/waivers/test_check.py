@@ -161,7 +161,7 @@ def test_init_installs_the_hook_and_is_safe_to_repeat(project, config, tmp_path,
 
 def test_init_leaves_a_users_own_hook_alone(project):
     project.write(".git/hooks/pre-commit", "#!/bin/sh\nmine\n")
-    assert "add this line" in project("init").out
+    assert "add this line" in project("init", code=2).err
     assert project.read(".git/hooks/pre-commit") == "#!/bin/sh\nmine\n"
 
 

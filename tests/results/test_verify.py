@@ -31,9 +31,9 @@ def test_a_killed_shard_is_named_and_its_rerun_completes_the_plan(suite):
     (suite / "kill").unlink()
     suite("durations", "update", "r")
     suite.execute(suite("command", "--plan", "plan.json", "--group", 1, "--record", "r").out)
-    assert (
-        suite("verify", "r", "--plan", "plan.json").out == "verified: 7 tests ran exactly once in 2 shards\n"
-    )
+    flaky, proof = suite("verify", "r", "--plan", "plan.json").lines
+    assert flaky.startswith("flaky: test_b.py::test_3 (shard-1)")
+    assert proof == "verified: 7 tests ran exactly once in 2 shards"
 
 
 def test_digests_prove_the_whole_without_a_plan(suite):
@@ -132,11 +132,11 @@ def test_bad_results(project, name, text, cause):
 
 def test_an_old_record_does_not_vouch_for_a_shard_that_never_started(suite):
     (command,) = suite("command", "--splits", 1, "--record", "r").lines
+    (suite / "r").mkdir()
     suite.execute(command, "--setup-plan")
     assert verified(suite, "r")["problems"] == ["there are no results"]
     suite.execute(command)
-    suite.write("conftest.py", "import missing")
-    suite.execute(command, code=4)
+    suite.execute(command, "--no-such-option", code=4)
     assert verified(suite, "r")["problems"] == ["shard-1: pytest ended before it had collected its tests"]
 
 

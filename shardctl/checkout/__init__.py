@@ -1,0 +1,1 @@
+"""The files that tests run on: which code they are, and what may be missing from them."""

@@ -1,0 +1,91 @@
+"""Asks git about a work tree. Nodes may have no git, so no answer is an answer too."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+_PATHS_A_CALL = 200
+#: How many fields stand before the path in each kind of line of `git status --porcelain=v2`.
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10}
+
+
+def _git(folder: Path, *words: str) -> str | None:
+    try:
+        done = subprocess.run(
+            ["git", "--no-optional-locks", *words], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
+        )
+    except OSError:
+        return None
+    return os.fsdecode(done.stdout) if done.returncode == 0 else None
+
+
+class Status(NamedTuple):
+    #: Empty before the first commit, and for a detached HEAD.
+    commit: str
+    branch: str
+    changed: list[str]
+    untracked: list[str]
+
+
+class GitFailed(Exception):
+    """git found a work tree, and then could not read it."""
+
+
+class WorkTree:
+    """All paths count from `top`."""
+
+    def __init__(self, top: Path) -> None:
+        self.top = top
+
+    @classmethod
+    def around(cls, folder: Path) -> "WorkTree | None":
+        top = _git(folder, "rev-parse", "--show-toplevel")
+        return cls(Path(top.removesuffix("\n"))) if top else None
+
+    def _ask(self, *words: str, end: str = "\0") -> list[str]:
+        answer = _git(self.top, *words)
+        if answer is None:
+            raise GitFailed(words[0])
+        return answer.split(end)[:-1]
+
+    @cached_property
+    def index(self) -> dict[str, str]:
+        """The id of each tracked file's content, and of each submodule's commit."""
+        entries = (line.partition("\t") for line in self._ask("ls-files", "--stage", "-z"))
+        return {path: facts.split(" ")[1] for facts, _, path in entries}
+
+    def status(self) -> Status:
+        options = ("--no-renames", "--untracked-files=all", "--ignore-submodules=none", "--no-ahead-behind")
+        headers, changed, untracked = {}, [], []
+        for line in self._ask("status", "--porcelain=v2", "--branch", "-z", *options):
+            if line[0] == "#":
+                name, _, value = line[2:].partition(" ")
+                headers[name] = "" if value in ("(initial)", "(detached)") else value
+            elif line[0] == "?":
+                untracked.append(line[2:])
+            else:
+                changed.append(line.split(" ", _FIELDS_BEFORE_PATH[line[0]])[-1])
+        return Status(headers["branch.oid"], headers["branch.head"], changed, untracked)
+
+    def content_ids(self, files: Sequence[str]) -> dict[str, str]:
+        """The ids that these files would get if they were committed."""
+        ids = []
+        for start in range(0, len(files), _PATHS_A_CALL):
+            ids += self._ask("hash-object", "--", *files[start : start + _PATHS_A_CALL], end="\n")
+        return dict(zip(files, ids, strict=True))
+
+    def ignores(self, path: str) -> bool:
+        return _git(self.top, "check-ignore", "--quiet", "--", path) is not None
+
+    def not_checked_out(self) -> set[str]:
+        """The files that a sparse checkout leaves out, and the submodules that are not initialised."""
+        absent = set()
+        for line in self._ask("ls-files", "--stage", "-t", "-z"):
+            facts, _, path = line.partition("\t")
+            flag, mode, *_ = facts.split(" ")
+            if flag == "S" or (mode == "160000" and not (self.top / path / ".git").exists()):
+                absent.add(path)
+        return absent

@@ -1,0 +1,94 @@
+"""Which of a checkout's files are code, and which are no part of its source."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from shardctl.errors import ShardctlError
+from shardctl.files import parse_json, read_text, relative
+from shardctl.project import CONFIG_NAME, Project
+
+_CODE = (
+    *(".py", ".pyi", ".pyx", ".pxd", ".ipynb", ".ini", ".cfg", ".toml", CONFIG_NAME),
+    *(".c", ".cc", ".cpp", ".h", ".hpp", ".cu", ".cuh", ".rs"),
+)
+#: The folders that pytest does not enter by default, and those of installed packages.
+_NOT_OURS = re.compile(
+    r"\..*|.*\.egg|_darcs|build|CVS|dist|node_modules|venv|\{arch\}|__pycache__|site-packages"
+)
+_MAX_FILES_WITHOUT_GIT = 200_000
+
+
+class TooManyFiles(Exception):
+    """A folder without git is too large to be a project."""
+
+
+def is_code(path: str) -> bool:
+    return path.endswith(_CODE)
+
+
+class OwnCode:
+    """Tells a project's own code from outputs and environments, among files that git does not track."""
+
+    def __init__(self, top: Path) -> None:
+        self._top = top
+        self._foreign = {"": False}
+
+    def _is_foreign(self, folder: str) -> bool:
+        if folder not in self._foreign:
+            parent, _, name = folder.rpartition("/")
+            self._foreign[folder] = (
+                self._is_foreign(parent)
+                or bool(_NOT_OURS.fullmatch(name))
+                or any(os.path.exists(self._top / folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))
+            )
+        return self._foreign[folder]
+
+    def holds(self, path: str) -> bool:
+        return is_code(path) and not self._is_foreign(path.rpartition("/")[0])
+
+    def walk(self) -> Iterator[str]:
+        seen = 0
+        for folder, subfolders, files in os.walk(self._top):
+            prefix = f"{relative(folder, self._top)}/".removeprefix("./")
+            subfolders[:] = [name for name in subfolders if not self._is_foreign(prefix + name)]
+            seen += len(files)
+            if seen > _MAX_FILES_WITHOUT_GIT:
+                raise TooManyFiles
+            yield from (prefix + name for name in files if is_code(name))
+
+
+def holds_durations(path: Path) -> bool:
+    """Any file can be named with --durations-path, so only its content can tell."""
+    if path.suffix not in ("", ".json") or not path.is_file():
+        return False
+    try:
+        durations = dict(parse_json(read_text(path), path))
+    except (ShardctlError, TypeError, ValueError):
+        return False
+    are_times = all(isinstance(seconds, int | float) for seconds in durations.values())
+    return are_times and (not durations or any("::" in str(test) for test in durations))
+
+
+class Excluded:
+    """The waivers, the durations, and what shardctl.yaml excludes. Paths count from `top`."""
+
+    def __init__(self, project: Project, top: Path) -> None:
+        self._top = top
+        stages = [project.settings.get("stage-defaults") or {}, *(project.settings.get("stages") or ())]
+        durations = [project.root / stage["durations"] for stage in stages if "durations" in stage]
+        self._named = {relative(file, top) for file in (project.own_waives_file, *durations)}
+        patterns = []
+        for pattern in project.setting("source", "exclude", ()):
+            from_top = relative(project.root / pattern.lstrip("/"), top)
+            patterns += [fnmatch.translate(from_top), fnmatch.translate(f"{from_top}/*")]
+        self._configured = re.compile("|".join(patterns) or "(?!)")
+
+    def __contains__(self, path: str) -> bool:
+        if path in self._named or path.endswith((".setups.json", ".test_durations")):
+            return True
+        if "duration" in path and holds_durations(self._top / path):
+            return True
+        return bool(self._configured.match(path))

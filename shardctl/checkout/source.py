@@ -1,0 +1,202 @@
+"""Names the code that a checkout holds, so that results of different code never add up.
+
+The name is a digest of content, and so survives a commit. With git it covers every tracked file as it
+is now, and untracked code. Without git it covers code alone.
+"""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from shardctl.checkout.git import GitFailed, Status, WorkTree
+from shardctl.checkout.kinds import Excluded, OwnCode, TooManyFiles, holds_durations, is_code
+from shardctl.checkout.written import Changes, Journal, Written
+from shardctl.files import relative
+from shardctl.project import Project
+
+#: How a source was named. Only names of one kind can be compared.
+_BY_GIT, _BY_FILES, _BY_USER = "git:", "files:", "given:"
+#: CI systems check out a detached HEAD, and name the branch in one of these.
+_BRANCH_VARIABLES = (
+    *("GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME"),
+    *("BUILDKITE_BRANCH", "CIRCLE_BRANCH", "BRANCH_NAME"),
+)
+
+
+class Source(NamedTuple):
+    #: Empty if it is unknown.
+    id: str = ""
+    #: The commit that has exactly this content. Empty with uncommitted changes.
+    commit: str = ""
+    branch: str = ""
+
+    def __str__(self) -> str:
+        where = " on ".join(filter(None, [self.commit[:9], self.branch]))
+        return (self.id or "an unknown source") + (f" ({where})" if where else "")
+
+    def as_option(self) -> str:
+        """What a command carries for a node that has no git. Such a node can name its files by itself."""
+        if not self.id or self.id.startswith(_BY_FILES):
+            return ""
+        return f"{self.commit}:{self.branch}:{self.id}"
+
+    @classmethod
+    def from_option(cls, text: str) -> "Source":
+        commit, _, rest = text.partition(":")
+        branch, _, source_id = rest.partition(":")
+        return cls(source_id, commit, branch)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def _digest_of(contents: Mapping[str, str]) -> str:
+    return _digest(os.fsencode("\0".join(f"{path}\0{contents[path]}" for path in sorted(contents))))
+
+
+def _git_changes(tree: WorkTree, status: Status) -> Changes:
+    own_code = OwnCode(tree.top)
+    # A durations file under a name of the user's choosing stays as it was committed.
+    changed = [path for path in status.changed if not holds_durations(tree.top / path)]
+    changes, files = {}, []
+    for path in dict.fromkeys([*changed, *filter(own_code.holds, status.untracked)]):
+        full = tree.top / path
+        if full.is_symlink():
+            changes[path] = os.readlink(full)
+        elif (full / ".git").exists():
+            if (content := _submodule_content(WorkTree(full))) != tree.index.get(path):
+                changes[path] = content
+        elif full.is_file():
+            files.append(path)
+        else:
+            changes[path] = ""
+    return changes | tree.content_ids(files)
+
+
+def _submodule_content(tree: WorkTree) -> str:
+    status = tree.status()
+    changes = _git_changes(tree, status)
+    return status.commit + (f"+{_digest_of(changes)}" if changes else "")
+
+
+class _Look(NamedTuple):
+    """A checkout at one moment. Paths count from `top`."""
+
+    kind: str
+    top: Path
+    tracked: Mapping[str, str]
+    changes: Changes
+    commit: str = ""
+    branch: str = ""
+
+
+def work_tree_of(project: Project) -> WorkTree | None:
+    """None without git, and for a project that lies in a folder which git ignores."""
+    tree = WorkTree.around(project.root)
+    if tree is None or (project.cwd != tree.top and tree.ignores(relative(project.cwd, tree.top))):
+        return None
+    return tree
+
+
+def code_files(project: Project) -> list[Path]:
+    """The project's own code, as far as it can be listed."""
+    with suppress(GitFailed):
+        if tree := work_tree_of(project):
+            paths = [*filter(is_code, tree.index), *filter(OwnCode(tree.top).holds, tree.status().untracked)]
+            return [tree.top / path for path in paths]
+    try:
+        return [project.root / path for path in OwnCode(project.root).walk()]
+    except TooManyFiles:
+        return []
+
+
+def _look(project: Project) -> _Look:
+    with suppress(GitFailed):
+        if tree := work_tree_of(project):
+            status = tree.status()
+            changes = _git_changes(tree, status)
+            return _Look(_BY_GIT, tree.top, tree.index, changes, status.commit, status.branch)
+    changes = {}
+    with suppress(TooManyFiles):
+        for path in list(OwnCode(project.root).walk()):
+            with suppress(OSError):
+                changes[path] = _digest((project.root / path).read_bytes().replace(b"\r\n", b"\n"))
+    return _Look(_BY_FILES, project.root, {}, changes)
+
+
+def _source(project: Project, look: _Look, written: Written) -> Source:
+    excluded = Excluded(project, look.top)
+    changes = {path: content for path, content in written.undone().items() if path not in excluded}
+    tracked = {path: content for path, content in look.tracked.items() if path not in excluded}
+    contents = {path: content for path, content in (tracked | changes).items() if content}
+    return Source(
+        id=look.kind + _digest_of(contents) if contents else "",
+        commit="" if changes else look.commit,
+        branch=look.branch or next(filter(None, map(os.environ.get, _BRANCH_VARIABLES)), ""),
+    )
+
+
+class Checkout:
+    def __init__(self, project: Project, supplied: str | None = None) -> None:
+        """`supplied` is what a command carries, from `Source.as_option`."""
+        self._project, self._supplied = project, supplied
+        self._journal = Journal(project.root / ".shardctl")
+
+    @classmethod
+    def of(cls, project: Project, supplied: str | None = None) -> "Checkout":
+        return project.once("checkout", lambda: cls(project, supplied))
+
+    def _observe(self) -> tuple[_Look, Written]:
+        look = _look(self._project)
+        by_tests = self._journal.tests_are_running()
+        return look, self._journal.load().updated(look.changes, look.tracked, by_tests)
+
+    def _named(self, look: _Look, written: Written) -> Source:
+        found = _source(self._project, look, written)
+        if given := os.environ.get("SHARDCTL_SOURCE", "").strip():
+            return found._replace(id=_BY_USER + given)
+        if self._supplied and look.kind != _BY_GIT:
+            return Source.from_option(self._supplied)
+        return found
+
+    @cached_property
+    def source(self) -> Source:
+        return self._named(*self._observe())
+
+    def is_source(self, other: Source) -> bool | None:
+        """Whether results of that source are results of this checkout. None if nobody can tell."""
+        own = self.source
+        if not (own.id and other.id):
+            return None
+        if own.id.partition(":")[0] == other.id.partition(":")[0]:
+            return own.id == other.id
+        given = other.id.removeprefix(_BY_USER)
+        if own.id.startswith(_BY_GIT) and re.fullmatch("[0-9a-f]{7,64}", given):
+            return own.commit.startswith(given)
+        return None
+
+    @contextmanager
+    def running_tests(self) -> Iterator[Source]:
+        """Gives the source as it is now. What tests write until the block ends is no part of any later."""
+        with ExitStack() as stack:
+            try:
+                with self._project.editing(self._journal.file):
+                    look, written = self._observe()
+                    self._journal.save(written)
+                    stack.enter_context(self._journal.marked_as_running())
+                stack.callback(self._note_what_tests_wrote)
+            except OSError:  # a checkout that cannot be written to
+                look, written = self._observe()
+            self.source = self._named(look, written)
+            yield self.source
+
+    def _note_what_tests_wrote(self) -> None:
+        with suppress(OSError), self._project.editing(self._journal.file):
+            look = _look(self._project)
+            self._journal.save(self._journal.load().updated(look.changes, look.tracked, by_tests=True))

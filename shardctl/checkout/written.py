@@ -1,0 +1,77 @@
+"""Keeps what tests write into a checkout out of its source.
+
+Each process that runs tests looks at the checkout's changes when it starts and when it ends. A file that
+changed while any such process was alive was written by tests, and counts as it was before. The exception
+is code that was already there: only people and builds change that.
+"""
+
+import json
+import os
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from shardctl.checkout.kinds import is_code
+from shardctl.errors import ShardctlError
+from shardctl.files import read_own, write_atomic
+from shardctl.locks import create_held, is_held
+
+#: The content of each file that differs from the commit's; empty if the file was deleted.
+Changes = dict[str, str]
+
+
+class Written(NamedTuple):
+    #: The changes at the last look.
+    seen: Changes
+    #: The files that tests wrote, each with its content before that. None is the commit's.
+    before: dict[str, str | None]
+
+    def updated(self, changes: Changes, tracked: Container[str], by_tests: bool) -> "Written":
+        before = dict(self.before)
+        for path in changes.keys() | self.seen.keys():
+            if changes.get(path) == self.seen.get(path):
+                continue
+            was_there = path in tracked or (path in self.seen and path not in before)
+            if by_tests and not (is_code(path) and was_there):
+                before.setdefault(path, self.seen.get(path))
+            else:
+                before.pop(path, None)
+        return Written(changes, before)
+
+    def undone(self) -> Changes:
+        """The changes as they would be if no test had run."""
+        changes = {**self.seen, **self.before}
+        return {path: content for path, content in changes.items() if content is not None}
+
+
+class Journal:
+    """Where the processes of one checkout share what they have seen."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self.file = state_dir / "written.json"
+        self._marks = state_dir / "running"
+
+    def load(self) -> Written:
+        try:
+            data = read_own(self.file, "shardctl_written")
+            return Written(dict(data["seen"]), dict(data["before"]))
+        except (ShardctlError, KeyError, TypeError, ValueError):  # then every change counts, which is safe
+            return Written({}, {})
+
+    def save(self, written: Written) -> None:
+        if written != self.load():
+            write_atomic(self.file, json.dumps({"shardctl_written": 1, **written._asdict()}))
+
+    def tests_are_running(self) -> bool:
+        return any(map(is_held, self._marks.glob("*")))
+
+    @contextmanager
+    def marked_as_running(self) -> Iterator[None]:
+        self._marks.mkdir(exist_ok=True)
+        mark = self._marks / os.urandom(6).hex()
+        try:
+            with create_held(mark):
+                yield
+        finally:
+            mark.unlink(missing_ok=True)

@@ -1,0 +1,50 @@
+"""The verdict on a run's folder, and what is left to do in it."""
+
+from collections.abc import Collection, Mapping
+
+from shardctl.files import shown
+from shardctl.jobs.run import PASSED, Run
+from shardctl.project import Project
+from shardctl.results.findings import Verdict
+from shardctl.results.load import read_records
+from shardctl.results.model import FAILURES, shard_name
+from shardctl.results.verdict import judge
+from shardctl.sharding.plan import read_promise
+from shardctl.waivers.excuses import question_here
+
+Groups = Mapping[str | None, Collection[int]]
+
+
+def verdict_of(project: Project, run: Run, groups: Groups | None = None) -> Verdict:
+    """Of the run's own shards, unless `groups` asks for others. They may be only some of a plan's."""
+    plans = {name: read_promise(run.folder / name) for name in dict.fromkeys(job.plan for job in run.jobs)}
+    if groups is None:
+        groups = {
+            plan.stage: {job.group for job in run.jobs if job.plan == name} for name, plan in plans.items()
+        }
+    question = question_here(project)._replace(plans=list(plans.values()), groups=groups)
+    verdict = judge(read_records(sorted(run.folder.glob("results/**/*.jsonl"))), question)
+    for job in sorted(run.jobs, key=lambda job: (job.plan, job.group)):
+        if job.state != PASSED and job.group in groups.get(plans[job.plan].stage, ()):
+            reason = f" ({job.reason})" if job.reason else ""
+            log = f"; log: {shown(job.file('log'))}" if job.file("log").exists() else ""
+            verdict.problems.append(f"{job.name} {job.state}{reason}{log}")
+    return verdict
+
+
+def still_to_run(run: Run, verdict: Verdict) -> dict[str, set[str] | None]:
+    """For each job that is not done, its tests that failed or never ran; None if it must repeat all."""
+    left: dict[str, set[str] | None] = {}
+    for job in run.jobs:
+        shards = [
+            shard
+            for shard in verdict.shards
+            if shard.group and shard_name(shard.stage, shard.group) == job.name
+        ]
+        tests = {test for shard in shards for test in shard.missing}
+        tests.update(result.id for shard in shards for result in shard.results if result.outcome in FAILURES)
+        if any(shard.must_repeat for shard in shards):
+            left[job.name] = None
+        elif tests or job.state != PASSED:
+            left[job.name] = tests or None
+    return left

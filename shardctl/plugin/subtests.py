@@ -1,0 +1,35 @@
+"""Under an XFAIL waiver, a test whose subtest fails has failed as expected. pytest would call it xpassed."""
+
+from collections.abc import Generator
+
+import pytest
+
+from shardctl.plugin.tries import is_subtest
+
+
+class ExpectedSubtestFailures:
+    def __init__(self) -> None:
+        self._reason: str | None = None
+        self._is_calling = False
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self) -> Generator[None]:
+        self._reason, self._is_calling = None, True
+        try:
+            return (yield)
+        finally:
+            self._is_calling = False
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        reason = getattr(report, "wasxfail", "")
+        if is_subtest(report) and report.skipped and reason.startswith("waived: "):
+            self._reason = reason
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if self._reason and call.when == "call" and call.excinfo is None and not self._is_calling:
+            report.outcome, report.longrepr, report.wasxfail = "skipped", None, self._reason
+        return report

@@ -1,0 +1,142 @@
+"""Reads pytest's arguments, without the cost of importing pytest."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from shardctl.errors import ShardctlError
+from shardctl.files import read_text
+
+SPLIT_OPTIONS = ("--splits", "--group", "--splitting-algorithm", "--durations-path")
+_FILTERS = {"-k", "-m", "--markexpr", "--keyword", "--deselect"}
+_IGNORES = {"--ignore", "--ignore-glob"}
+# Options of pytest and of common plugins that change neither which tests there are nor their order.
+_HARMLESS_FLAGS = {
+    *("-q", "-v", "-s", "-x", "-l", "--quiet", "--verbose", "--exitfirst", "--showlocals", "--no-header"),
+    *("--strict", "--strict-config", "--strict-markers", "--disable-warnings", "--full-trace", "--runxfail"),
+    *("--no-cov", "--cov-branch", "--cov-append", "--store-durations", "--clean-durations", "--cache-clear"),
+}
+_HARMLESS_WITH_VALUE = {
+    *SPLIT_OPTIONS,
+    *("-r", "-W", "-n", "--tb", "--color", "--capture", "--maxfail", "--durations", "--durations-min"),
+    *("--basetemp", "--import-mode", "--junitxml", "--junit-xml", "--junit-prefix", "--log-file"),
+    *("--log-level", "--log-cli-level", "--numprocesses", "--timeout", "--timeout-method", "--reruns"),
+    *("--cov", "--cov-report", "--cov-config", "--cov-fail-under", "--rootdir", "-c", "--config-file"),
+}
+_TAKES_VALUE = {*_FILTERS, *_IGNORES, *_HARMLESS_WITH_VALUE, "-o", "--override-ini", "-p", "--confcutdir"}
+
+
+class Argument(NamedTuple):
+    #: None for a path, or for the value of an option that is not known here.
+    option: str | None
+    value: str | None = None
+
+    @property
+    def words(self) -> list[str]:
+        return [word for word in (self.option, self.value) if word is not None]
+
+    @property
+    def is_harmless(self) -> bool:
+        if self.option == "-p":
+            return str(self.value).startswith("no:")
+        return self.option in _HARMLESS_FLAGS or self.option in _HARMLESS_WITH_VALUE
+
+
+def _short_options(word: str) -> Iterator[Argument]:
+    """`-vvmslow` is `-v -v -m slow`."""
+    for end, letter in enumerate(word[1:], 2):
+        option = f"-{letter}"
+        if option in _TAKES_VALUE:
+            yield Argument(option, word[end:].removeprefix("=") or None)
+            return
+        yield Argument(option)
+
+
+def parse(words: Sequence[str]) -> list[Argument]:
+    """Each option with its value, however the two are spelt."""
+    arguments: list[Argument] = []
+    awaits_value = False
+    for word in words:
+        if awaits_value and not (word.startswith("--") and " " not in word):
+            arguments[-1] = arguments[-1]._replace(value=word)
+        elif word.startswith("--"):
+            option, equals, value = word.partition("=")
+            arguments.append(Argument(option, value if equals else None))
+        elif word.startswith("-") and word != "-":
+            arguments.extend(_short_options(word))
+        else:
+            arguments.append(Argument(None, word))
+        awaits_value = arguments[-1].option in _TAKES_VALUE and arguments[-1].value is None
+    return arguments
+
+
+def values_of(words: Sequence[str], *options: str) -> list[str]:
+    return [found.value for found in parse(words) if found.option in options and found.value is not None]
+
+
+def with_files_read(cwd: Path, words: Sequence[str]) -> list[str]:
+    """pytest replaces `@FILE` by the lines of that file."""
+    expanded = []
+    for word in words:
+        if word.startswith("@") and os.path.isfile(cwd / word[1:]):
+            expanded += read_text(cwd / word[1:]).splitlines()
+        else:
+            expanded.append(word)
+    return expanded
+
+
+def take_options(words: Sequence[str], names: Collection[str]) -> tuple[dict[str, str], list[str]]:
+    """The named options' values, of which the last wins as in pytest, and the other words."""
+    values, rest = {}, []
+    remaining = iter(words)
+    for word in remaining:
+        name, equals, value = word.partition("=")
+        if name not in names:
+            rest.append(word)
+        elif equals or (value := next(remaining, "")):
+            values[name] = value
+        else:
+            raise ShardctlError(f"pytest's option {name} lacks its value.")
+    return values, rest
+
+
+def filters(words: Sequence[str]) -> list[str]:
+    """The words that deselect tests, such as `-m slow`."""
+    return [word for argument in parse(words) if argument.option in _FILTERS for word in argument.words]
+
+
+def ignores(words: Sequence[str]) -> list[str]:
+    """The words that keep pytest out of files, such as `--ignore=docs`."""
+    return [f"{found.option}={found.value}" for found in parse(words) if found.option in _IGNORES]
+
+
+def doubtful(words: Sequence[str]) -> list[str]:
+    """The options that may, for all that is known here, drop or reorder tests."""
+    return [found.option for found in parse(words) if found.option and not found.is_harmless]
+
+
+def portable(words: Sequence[str]) -> list[str]:
+    """The words of another host's command that shape the collection, and that work here too."""
+    kept = filters(words) + ignores(words)
+    for argument in parse(words):
+        option = argument.option or ""
+        if option in ("-p", "-o", "--override-ini", "--import-mode"):
+            kept += argument.words
+        elif option.startswith(("--doctest", "--nbval")):
+            kept.append("=".join(argument.words))
+    return kept
+
+
+def folders(cwd: Path, words: Sequence[str]) -> Iterator[Path]:
+    """The folder of each path among the words."""
+    for argument in parse(words):
+        if argument.option is None:
+            path = os.path.abspath(cwd / str(argument.value).partition("::")[0])
+            if os.path.exists(path):
+                yield Path(path if os.path.isdir(path) else os.path.dirname(path))
+
+
+def narrows(cwd: Path, words: Sequence[str]) -> bool:
+    """Whether the words choose which files pytest collects."""
+    return bool(ignores(words)) or any(folders(cwd, words))

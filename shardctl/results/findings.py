@@ -1,0 +1,72 @@
+"""What a verdict consists of."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from shardctl.results.ledger import Posting
+from shardctl.results.model import FAILURES, Outcome, Result, Session
+
+
+def place_of(shard: str, machine_tags: Sequence[str]) -> str:
+    return f"{shard} on {', '.join(machine_tags)}" if machine_tags else shard
+
+
+class Failure(NamedTuple):
+    test: str
+    shard: str
+    outcome: Outcome
+    where: str
+    message: str
+    #: The platform tags that only its machine supplied.
+    machine: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, posting: Posting, shard: str) -> "Failure":
+        """Of a result that failed, or else of its first failed try."""
+        result = posting.result
+        outcome, message, where = result.last_try if result.outcome in FAILURES else result.failed_tries[0]
+        if outcome is Outcome.DIED:
+            message = "the shard ended while this test was running"
+        return cls(result.id, shard, outcome, where, message, posting.session.header.machine.tags or ())
+
+    @property
+    def place(self) -> str:
+        return place_of(self.shard, self.machine)
+
+
+@dataclass
+class ShardResults:
+    """One shard, in one environment."""
+
+    name: str
+    stage: str | None = None
+    group: int | None = None
+    expected: Collection[str] = ()
+    estimate: float | None = None
+    sessions: list[Session] = field(default_factory=list)
+    #: The results that stand.
+    results: list[Result] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    #: It has a fault that only running all of it again can clear.
+    must_repeat: bool = False
+
+
+@dataclass
+class Verdict:
+    shards: list[ShardResults] = field(default_factory=list)
+    missing_shards: list[str] = field(default_factory=list)
+    #: Each test with the shard that should have run it, or with those that did.
+    missing: dict[str, str] = field(default_factory=dict)
+    doubled: dict[str, list[str]] = field(default_factory=dict)
+    unplanned: dict[str, str] = field(default_factory=dict)
+    failed: list[Failure] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    #: Failures that a pass replaced, and what the results cannot prove. Neither makes a run red.
+    flaky: list[Failure] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        wrong_tests = self.missing or self.doubled or self.unplanned or self.failed
+        return not (wrong_tests or self.missing_shards or self.problems)

@@ -1,0 +1,318 @@
+"""Results, and what they belong to: a source, an environment and one session of pytest."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+from shardctl.checkout.source import Source
+
+# pytest-timeout's own words, since version 2.4 and before it.
+_TIMEOUT = re.compile(r"Failed: Timeout (?:\(>[\d.e+-]+s\) from pytest-timeout\.|>[\d.e+-]+s)$")
+
+
+class Outcome(str, Enum):
+    PASSED = "passed"
+    XPASSED = "xpassed"
+    SKIPPED = "skipped"
+    XFAILED = "xfailed"
+    FAILED = "failed"
+    TIMEOUT = "timeout"
+    #: The process ended while the test was running.
+    DIED = "died"
+
+    def __str__(self) -> str:
+        return self.value
+
+    @classmethod
+    def of_failure(cls, message: str) -> "Outcome":
+        return cls.TIMEOUT if _TIMEOUT.match(message) else cls.FAILED
+
+
+PASSES = frozenset({Outcome.PASSED, Outcome.XPASSED})
+FAILURES = frozenset({Outcome.FAILED, Outcome.TIMEOUT, Outcome.DIED})
+
+
+class Try(NamedTuple):
+    """One time that a test ran. A plugin that retries makes several in one session."""
+
+    outcome: Outcome
+    message: str = ""
+    where: str = ""
+
+
+class Waived(NamedTuple):
+    bug: str
+    #: The test ran as if it had no waiver.
+    lifted: bool = False
+    #: The waivers file, from the project's root. Empty for a marker in a test list.
+    file: str = ""
+
+
+class Details(NamedTuple):
+    """What most results do without. The message and its place are those of the try that counts."""
+
+    message: str = ""
+    where: str = ""
+    earlier_tries: tuple[Try, ...] = ()
+    waiver: Waived | None = None
+
+
+class Setup(NamedTuple):
+    """One instance of a shared fixture."""
+
+    #: The fixture. pytest keeps one instance of it alive at a time.
+    fixture: str
+    #: It lives until the run leaves this class, file or package. Empty for the whole session.
+    node: str
+    #: Its parameter, and those of the fixtures that it uses.
+    params: str
+
+    @property
+    def slot(self) -> tuple[str, str]:
+        """Instances of one slot end each other."""
+        return self.fixture, self.node
+
+
+class Cost(NamedTuple):
+    #: setup, teardown or aborted.
+    phase: str
+    setup: Setup
+    seconds: float
+
+
+class Result(NamedTuple):
+    """What one session made of one test. Times are seconds; `start` counts from the session's."""
+
+    id: str
+    start: float
+    outcome: Outcome
+    setup: float = 0.0
+    call: float = 0.0
+    teardown: float = 0.0
+    #: The part of those three that is not the test's own: shared set-ups, and earlier tries.
+    shared: float = 0.0
+    needs: tuple[Setup, ...] = ()
+    details: Details = Details()
+
+    @property
+    def seconds(self) -> float:
+        return self.setup + self.call + self.teardown
+
+    @property
+    def is_excused(self) -> bool:
+        """It did not pass, and a waiver allows that."""
+        waiver = self.details.waiver
+        return waiver is not None and not waiver.lifted and self.outcome in (Outcome.SKIPPED, Outcome.XFAILED)
+
+    @property
+    def last_try(self) -> Try:
+        return Try(self.outcome, self.details.message, self.details.where)
+
+    @property
+    def failed_tries(self) -> list[Try]:
+        """Those that a plugin ran again."""
+        return [earlier for earlier in self.details.earlier_tries if earlier.outcome in FAILURES]
+
+    def after(self, earlier: "Result") -> "Result":
+        """This result, with another as a try before its own."""
+        tries = (*earlier.details.earlier_tries, earlier.last_try, *self.details.earlier_tries)
+        return self._replace(details=self.details._replace(earlier_tries=tries))
+
+
+class Environment(NamedTuple):
+    """Each environment of a run must be complete by itself. What is unknown is empty."""
+
+    stage: str | None = None
+    #: pytest's rootdir, from the folder that waivers name tests from.
+    rootdir: str = ""
+    python: str = ""
+    system: str = ""
+    #: The platform tags that the command gave, less the shard's own name.
+    tags: tuple[str, ...] = ()
+    #: The bugs whose waivers were lifted; `*` for all.
+    lifted: tuple[str, ...] = ()
+
+    def facts(self) -> list[str]:
+        """In words, for telling two environments of one stage apart."""
+        named = {"Python {}": self.python, "{}": self.system, "rootdir {}": self.rootdir}
+        facts = [*self.tags, *(words.format(value) for words, value in named.items() if value)]
+        return facts + [f"waivers of {bug} lifted" for bug in self.lifted]
+
+
+class Machine(NamedTuple):
+    """It may differ between the shards of one run."""
+
+    host: str = ""
+    architecture: str = ""
+    #: The platform tags that only the machine supplied. None if they are unknown.
+    tags: tuple[str, ...] | None = None
+
+    def is_like(self, other: "Machine") -> bool:
+        same_tags = self.tags == other.tags or self.tags is None or other.tags is None
+        return same_tags and self.architecture == other.architecture
+
+
+class Launch(NamedTuple):
+    """What the CI system and the launcher said of this start."""
+
+    #: The job whose attempts `number` counts. Empty outside of CI.
+    job: str = ""
+    number: int = 0
+    #: Ranks that were started together share their `step`.
+    step: str = ""
+    rank: str = ""
+
+
+class Found(str, Enum):
+    """The state in which a session, when it started, found another's record."""
+
+    ENDED = "ended"
+    RUNNING = "running"
+    #: It had no last line and no lock: it was killed, or the file system has no locks.
+    SILENT = "silent"
+
+
+class Roster(NamedTuple):
+    """The stages whose commands were emitted together. Each command names only the next few."""
+
+    digest: str
+    total: int
+    #: Each stage's number of shards.
+    stages: Mapping[str, int]
+
+
+class Header(NamedTuple):
+    """What a session knows before it imports any of the project's code."""
+
+    session: str
+    started: float
+    source: Source = Source()
+    environment: Environment = Environment()
+    machine: Machine = Machine()
+    launch: Launch = Launch()
+    found: Mapping[str, Found] = {}
+    group: int = 1
+    splits: int = 1
+    roster: Roster | None = None
+    arguments: tuple[str, ...] = ()
+
+
+class Selection(NamedTuple):
+    """What a session has collected, and is to run."""
+
+    #: The digest of all tests before the split, and that of the split, if shardctl predicted it.
+    suite: str = ""
+    split: str | None = None
+    #: The shard's tests, and those that hooks took from it after the split.
+    tests: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()
+    #: The tests that this session was to run, if they are fewer than the shard's.
+    only: tuple[str, ...] | None = None
+    #: The tests under a lifted waiver that it collected, whether or not it ran them.
+    lifted: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+
+
+class Exit(NamedTuple):
+    status: int
+    #: The session's wall time.
+    seconds: float
+
+
+class Origin(Enum):
+    RECORD = "a record"
+    #: JUnit XML with a stamp of shardctl's plugin. It lists no tests but those that ran.
+    STAMPED_JUNIT = "JUnit XML from a run with shardctl's options"
+    # These two say nothing of their source, Python, system or exit status.
+    FORMAT_1 = "a record of format 1"
+    PLAIN_JUNIT = "plain JUnit XML"
+
+
+class Unmatched(NamedTuple):
+    """A JUnit test case whose id could not be recovered."""
+
+    classname: str
+    name: str
+    outcome: Outcome
+
+    def __str__(self) -> str:
+        return f"{self.classname}.{self.name}"
+
+
+@dataclass(eq=False)
+class Session:
+    """One invocation of pytest, with its xdist workers."""
+
+    file: str
+    origin: Origin
+    header: Header
+    #: The folder that its ids count from, named from the one that waivers count from.
+    rootdir: str = "."
+    #: None if it ended before it had collected its tests.
+    selection: Selection | None = None
+    #: The results of each of its processes.
+    lanes: list[list[Result]] = field(default_factory=list)
+    costs: list[Cost] = field(default_factory=list)
+    #: None if it was killed, is still running, or has an origin that does not say.
+    exit: Exit | None = None
+    unmatched: list[Unmatched] = field(default_factory=list)
+    #: JUnit XML that was only found in a folder of records.
+    beside_records: bool = False
+    #: While records are being read: which of the session's processes this part is.
+    process: str = ""
+
+    @property
+    def is_junit(self) -> bool:
+        return self.origin in (Origin.STAMPED_JUNIT, Origin.PLAIN_JUNIT)
+
+    @property
+    def tells_its_exit(self) -> bool:
+        return self.origin in (Origin.RECORD, Origin.STAMPED_JUNIT)
+
+    @property
+    def shard(self) -> tuple[int, int]:
+        return self.header.group, self.header.splits
+
+    @property
+    def shard_name(self) -> str:
+        return shard_name(self.header.environment.stage, self.header.group)
+
+    @cached_property
+    def results(self) -> list[Result]:
+        """A test whose worker died, and that a plugin gave to another worker, has one result of two tries."""
+        results = [result for lane in self.lanes for result in lane]
+        died = {result.id: result for result in results if result.outcome is Outcome.DIED}
+        if not died:
+            return results
+        finished = [result for result in results if result.outcome is not Outcome.DIED]
+        retried = [result.after(died.pop(result.id)) if result.id in died else result for result in finished]
+        return [*retried, *died.values()]
+
+    @cached_property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results if result.outcome in FAILURES]
+
+    @cached_property
+    def ended(self) -> float:
+        """As far as is known."""
+        ends = [lane[-1].start + lane[-1].seconds for lane in self.lanes if lane]
+        return self.header.started + (self.exit.seconds if self.exit else max(ends, default=0.0))
+
+    @cached_property
+    def tags(self) -> frozenset[str]:
+        """All that waivers were matched against."""
+        environment = self.header.environment
+        own_name = [self.shard_name] if environment.stage else []
+        return frozenset([*environment.tags, *own_name, *(self.header.machine.tags or ())])
+
+
+def shard_name(stage: str | None, group: int) -> str:
+    return f"{stage or 'shard'}-{group}"
+
+
+def shard_of_record(name: str) -> str:
+    """A session is named after its shard, and its record after the session."""
+    return name.rpartition("-")[0]

@@ -1,0 +1,182 @@
+"""The record: the file that each pytest process writes as it goes, one JSON object to a line.
+
+    {"shardctl_record": 2, "header": ...}       before any of the project's code is imported
+    {"selection": {...}}
+    {"test": ID, "start": 0.5, "outcome": ...}  begun when the test starts, and ended when it finishes
+    {"cost": {...}}                             a shared set-up or teardown
+    {"needs": [...]}                            set-ups, which tests name by the count of such lines
+    {"exit": {...}}                             after the last atexit handler
+
+The objects are the values of `model`, by their fields' names. Under xdist, the controller writes the exit,
+and each worker a record of its own with the controller's header.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from json.encoder import encode_basestring_ascii
+from pathlib import Path
+from typing import Any
+
+from shardctl.errors import ShardctlError
+from shardctl.files import check_format, parse_json, read_text, shown, split_lines
+from shardctl.ids import MAX_SPLITS
+from shardctl.locks import create_held, is_held
+from shardctl.results import record_1
+from shardctl.results.fields import DAMAGE, finite, from_data, to_data
+from shardctl.results.model import (
+    Cost,
+    Details,
+    Exit,
+    Found,
+    Header,
+    Origin,
+    Outcome,
+    Result,
+    Selection,
+    Session,
+    Setup,
+)
+
+FORMAT = 2
+_OUTCOMES = {outcome.value: outcome for outcome in Outcome}
+_NO_DETAILS = Details()
+#: The first half of a test's line, in either format.
+_BEGUN = re.compile(r'(?:\{"test":|\[)("(?:[^"\\]|\\.)*")(?:,(?:"start":)?(\d+\.?\d*))?')
+
+
+class RecordWriter:
+    """Nothing is buffered, so a kill at any moment loses nothing that was known."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = create_held(path)
+        self._needs: dict[tuple[Setup, ...], int] = {(): 0}
+        self._in_test = False
+
+    def _write(self, **line: object) -> None:
+        self._file.write(f"{json.dumps(line)}\n".encode())
+
+    def header(self, header: Header, process: str) -> None:
+        self._write(shardctl_record=FORMAT, process=process, header=to_data(header))
+
+    def selection(self, selection: Selection) -> None:
+        self._write(selection=to_data(selection))
+
+    def begin_test(self, test: str, start: float) -> None:
+        """If the process dies now, this half of a line says where."""
+        self._file.write(f'{{"test":{encode_basestring_ascii(test)},"start":{start:.3f}'.encode())
+        self._in_test = True
+
+    def end_test(self, result: Result, costs: Iterable[Cost] = ()) -> None:
+        # By hand, as json.dumps would add a tenth to the time of a trivial test.
+        is_new = result.needs not in self._needs
+        needs = self._needs.setdefault(result.needs, len(self._needs))
+        details = "" if result.details == _NO_DETAILS else f',"details":{json.dumps(to_data(result.details))}'
+        self._file.write(
+            f',"outcome":"{result.outcome.value}","setup":{result.setup:.6f},"call":{result.call:.6f},'
+            f'"teardown":{result.teardown:.6f},"shared":{result.shared:.6f},"needs":{needs}{details}}}\n'.encode()
+        )
+        self._in_test = False
+        if is_new:
+            self._write(needs=to_data(result.needs))
+        for cost in costs:
+            self._write(cost=to_data(cost))
+
+    def close(self, ending: Exit | None = None) -> None:
+        if self._in_test:
+            self.end_test(Result("", 0, Outcome.DIED))
+        if ending:
+            self._write(exit=to_data(ending))
+        self._file.close()
+
+
+def state_of(path: Path) -> Found:
+    """Of a record that another process wrote, or is writing."""
+    if is_held(path):
+        return Found.RUNNING
+    with suppress(OSError), open(path, "rb") as file:
+        file.seek(max(0, path.stat().st_size - 200))
+        if re.search(rb'\n\{"exit":.*\}\s*$', file.read()):
+            return Found.ENDED
+    return Found.SILENT
+
+
+def _results(lines: list[dict[str, Any]], needs: list[tuple[Setup, ...]]) -> list[Result]:
+    results = []
+    for line in lines:
+        results.append(
+            Result(
+                line["test"],
+                line["start"],
+                _OUTCOMES[line["outcome"]],
+                line["setup"],
+                line["call"],
+                line["teardown"],
+                line["shared"],
+                needs[line["needs"]] if line["needs"] < len(needs) else (),  # the record may be cut
+                from_data(Details, line["details"]) if "details" in line else _NO_DETAILS,
+            )
+        )
+    return results
+
+
+def _session(name: str, first: dict[str, Any], lines: list[dict[str, Any]]) -> Session:
+    header = from_data(Header, first["header"])
+    session = Session(name, Origin.RECORD, header, header.environment.rootdir)
+    session.process = from_data(str, first["process"])
+    tests: list[dict[str, Any]] = []
+    needs: list[tuple[Setup, ...]] = [()]
+    for line in lines:
+        if "test" in line:
+            tests.append(line)
+        elif "needs" in line:
+            needs.append(tuple(from_data(Setup, setup) for setup in line["needs"]))
+        elif "cost" in line:
+            session.costs.append(from_data(Cost, line["cost"]))
+        elif "selection" in line:
+            session.selection = from_data(Selection, line["selection"])
+        else:
+            session.exit = from_data(Exit, line["exit"])
+    session.lanes.append(_results(tests, needs))
+    return session
+
+
+def _check(session: Session) -> None:
+    """Tests' lines are too many to check field by field."""
+    results = session.lanes[0]
+    "".join(result.id for result in results)
+    finite(sum(result.start + result.seconds + result.shared for result in results))
+    if not 0 < session.header.group <= session.header.splits <= MAX_SPLITS:
+        raise ValueError("no such group")
+
+
+def _cut_off(lines: list[str]) -> str:
+    """Takes the last line away, if it is unfinished."""
+    try:
+        json.loads(lines[-1])
+    except (ValueError, RecursionError):
+        return lines.pop()
+    return ""
+
+
+def read_record(path: Path) -> Session | None:
+    """The session as far as this process saw it. None if the record ends within its first line."""
+    name = shown(path)
+    lines = list(filter(None, map(str.strip, split_lines(read_text(path)))))
+    unfinished = _cut_off(lines) if lines else ""
+    if not lines and '{"shardctl_record"'.startswith(unfinished[:18]):
+        return None
+    first = parse_json(lines[0] if lines else unfinished, name)
+    version = check_format(first, "shardctl_record", name, newest=FORMAT)
+    try:
+        rest = json.loads(f"[{','.join(lines[1:])}]")
+        session = _session(name, first, rest) if version == FORMAT else record_1.session(name, first, rest)
+        if begun := _BEGUN.match(unfinished):
+            session.lanes[0].append(Result(json.loads(begun[1]), float(begun[2] or 0), Outcome.DIED))
+        _check(session)
+    except DAMAGE:
+        raise ShardctlError(
+            f"{name} is damaged: it is not a record as --shardctl-record writes it."
+        ) from None
+    return session

@@ -1,0 +1,169 @@
+"""What results say about waived tests: which passed with their waiver lifted, and which still fail.
+
+A waiver may go only on positive evidence. Whatever is unknown or doubtful here speaks for keeping it.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from shardctl.ids import function_of, rebase
+from shardctl.project import Project
+from shardctl.results.ledger import Ledger
+from shardctl.results.model import FAILURES, Origin, Outcome, Result, Session, Unmatched
+from shardctl.results.order import follows
+from shardctl.waivers.grammar import Entry
+from shardctl.waivers.matching import Waivers
+
+Tags = frozenset[str]
+#: Why a session's passes say nothing about a waiver here, such as that they are of another branch.
+Objection = Callable[[Session, Entry], str | None]
+
+
+@dataclass
+class _Test:
+    #: Each place in which it showed up at all, and so must have passed.
+    seen_in: set[Tags] = field(default_factory=set)
+    passes: list[Session] = field(default_factory=list)
+
+
+@dataclass
+class _Evidence:
+    tests: dict[str, _Test] = field(default_factory=dict)
+    has_failed: bool = False
+    #: Why it must stay although no test of it is known to have failed.
+    doubt: str | None = None
+    #: Why some pass did not count.
+    discounted: str | None = None
+
+
+def name_of(project: Project, session: Session, test: str) -> str:
+    """A session's id, as waivers name it."""
+    return test if session.rootdir == "." else rebase(test, project.base / session.rootdir, project.base)
+
+
+def _place(session: Session, waiver: Entry) -> Tags:
+    """A shard's own name is a tag that changes with the durations, so it counts only for its own waivers."""
+    environment = session.header.environment
+    tags = session.tags if waiver.platform == session.shard_name else session.tags - {session.shard_name}
+    python = environment.python and f"Python {environment.python}"
+    return tags.union(filter(None, [python, environment.system, session.header.machine.architecture]))
+
+
+def _attempts(sessions: Collection[Session]) -> int:
+    """Sessions that overlap, as the ranks of a shard do, count once."""
+    counted: list[Session] = []
+    for session in sessions:
+        if not counted or follows(session, counted[-1]) or follows(counted[-1], session):
+            counted.append(session)
+    return len(counted)
+
+
+def _may_cover(name: str, case: Unmatched) -> bool:
+    """Whether a waiver could be that of a case whose id is unknown. A folder's could be any case's."""
+    path, *inner = function_of(name).split("::")
+    if not inner and not path.endswith(".py"):
+        return True
+    last = inner[-1] if inner else path.rpartition("/")[2].removesuffix(".py")
+    return last in f"{case.classname}.{case.name.partition('[')[0]}"
+
+
+class Trials:
+    def __init__(self, waivers: Waivers, ledger: Ledger, objection: Objection) -> None:
+        self._waivers, self._ledger, self._objection = waivers, ledger, objection
+        self._evidence: dict[Entry, _Evidence] = {}
+        for session in ledger.sessions:
+            self._read(session)
+        self._doubt_what_is_unmatched()
+
+    def _of(self, waiver: Entry) -> _Evidence:
+        return self._evidence.setdefault(waiver, _Evidence())
+
+    def _seen(self, session: Session, name: str) -> tuple[Entry, _Test] | None:
+        waiver = self._waivers.find(name, session.tags)
+        if waiver is None:
+            return None
+        test = self._of(waiver).tests.setdefault(name, _Test())
+        test.seen_in.add(_place(session, waiver))
+        return waiver, test
+
+    def _possible_waivers(self, session: Session, name: str) -> Iterator[Entry]:
+        """Those that could be what keeps this test from failing CI, in the place where it ran."""
+        stage = session.header.environment.stage
+        for waiver in self._waivers.covering(name):
+            is_sister_shard = stage is not None and (waiver.platform or "").rpartition("-")[0] == stage
+            if waiver.platform is None or waiver.platform in session.tags:
+                yield waiver
+                return
+            if is_sister_shard or session.origin is Origin.PLAIN_JUNIT:  # it does not say where it ran
+                yield waiver
+
+    def _read(self, session: Session) -> None:
+        if selection := session.selection:
+            for test in (*selection.tests, *selection.lifted):
+                self._seen(session, name_of(self._waivers.project, session, test))
+        for result in session.results:
+            name = name_of(self._waivers.project, session, result.id)
+            if result.outcome in FAILURES or result.outcome is Outcome.XFAILED or result.failed_tries:
+                for waiver in self._possible_waivers(session, name):
+                    self._of(waiver).has_failed = True
+            elif (seen := self._seen(session, name)) and result.outcome is Outcome.PASSED:
+                self._weigh_pass(session, result, *seen)
+
+    def _weigh_pass(self, session: Session, result: Result, waiver: Entry, test: _Test) -> None:
+        used, evidence, fault = result.details.waiver, self._of(waiver), self._ledger.faults.get(session)
+        if used is None or not used.lifted:
+            return
+        if fault and not fault.is_interruption:  # the test itself may be the cause
+            evidence.doubt = f"in {session.file}, {fault.reasons[0]}"
+        elif fault or session.exit is None:
+            evidence.discounted = f"{session.file} does not show that pytest ended well"
+        elif not self._waivers.bugs.is_label_of(used.bug, waiver):
+            evidence.discounted = f"{session.file} was made under the waiver for {used.bug}"
+        elif why := self._objection(session, waiver):
+            evidence.discounted = f"{session.file} {why}"
+        else:
+            test.passes.append(session)
+
+    def _doubt_what_is_unmatched(self) -> None:
+        cases = {
+            (case.classname, case.name.partition("[")[0]): (session, case)
+            for session in self._ledger.sessions
+            for case in session.unmatched
+            if case.outcome is not Outcome.PASSED
+        }
+        lost = self._ledger.lost_records()
+        for waiver, evidence in self._evidence.items():
+            name = self._waivers.project.test_name(waiver.test)
+            if found := next((pair for pair in cases.values() if _may_cover(name, pair[1])), None):
+                evidence.doubt = f"no id was found for {found[1]} in {found[0].file}"
+            elif lost:
+                evidence.doubt = f"the record {lost[0]} is lost or cut off"
+
+    def candidates(self) -> list[Entry]:
+        """The waivers that were tried, and under which no test has failed."""
+        return [
+            waiver
+            for waiver, evidence in self._evidence.items()
+            if not evidence.has_failed
+            and (
+                evidence.doubt or evidence.discounted or any(test.passes for test in evidence.tests.values())
+            )
+        ]
+
+    def has_seen(self, waiver: Entry, name: str) -> bool:
+        return name in self._evidence[waiver].tests
+
+    def lack(self, waiver: Entry, needed: Mapping[str, Collection[Tags]], min_runs: int) -> str | None:
+        """What evidence is still missing. `needed` gives tests with the platforms known to run them."""
+        evidence = self._evidence[waiver]
+        if evidence.doubt:
+            return evidence.doubt
+        for name in {**evidence.tests, **needed}:
+            test = evidence.tests.get(name, _Test())
+            for tags in sorted({*needed.get(name, ()), *test.seen_in} or [Tags()], key=sorted):
+                runs = _attempts([session for session in test.passes if tags <= _place(session, waiver)])
+                if runs < min_runs and self._waivers.find(name, tags) is waiver:
+                    on = f" on {', '.join(sorted(tags))}" if tags else ""
+                    why = f"; {evidence.discounted}" if evidence.discounted else ""
+                    return f"{name} has {runs} of the {min_runs} passes that it needs{on}{why}"
+        return None
