@@ -128,13 +128,14 @@ class Shard(Watch):
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        refusal, summary = getattr(node, "workeroutput", {}).get("shardctl", (None, []))
+        refusal, summary, lifted = getattr(node, "workeroutput", {}).get("shardctl", (None, [], []))
+        self.lifted = self.lifted or lifted
         self.refusal, self.summary = self.refusal or refusal, self.summary or summary
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if hasattr(self.config, "workeroutput"):
-            self.config.workeroutput["shardctl"] = (self.refusal, self.summary)
+            self.config.workeroutput["shardctl"] = (self.refusal, self.summary, self.lifted)
         elif self.refusal:
             session.exitstatus = 2
         elif self.split and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:

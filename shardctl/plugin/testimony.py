@@ -25,7 +25,16 @@ from shardctl.plugin.meter import clock, date
 from shardctl.project import Project, split_tags
 from shardctl.results import roster, stamp
 from shardctl.results.fields import from_data, to_data
-from shardctl.results.model import Environment, Exit, Found, Header, Machine, shard_name, shard_of_record
+from shardctl.results.model import (
+    Environment,
+    Exit,
+    Found,
+    Header,
+    Machine,
+    Selection,
+    shard_name,
+    shard_of_record,
+)
 from shardctl.results.record import RecordWriter, state_of
 
 #: Of other shards' records, which matter only if a test has moved between shards.
@@ -121,6 +130,9 @@ class Testimony:
         file = self._config.invocation_params.dir / os.path.expanduser(os.path.expandvars(path or ""))
         if file.is_file():
             stamp.append(file, self._header)
+            shard = self._config.pluginmanager.get_plugin("shardctl-shard")
+            if shard and shard.lifted:
+                stamp.append(file, Selection(lifted=tuple(shard.lifted)))
             self._junit = file
 
     def note_return(self, status: int) -> None:

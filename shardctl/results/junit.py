@@ -107,6 +107,7 @@ class JUnitReader:
         broken = [case for case in modules if _try(case, self._secrets).outcome in FAILURES]
         session.selection = Selection(
             tests=tuple(result.id for result in results),
+            lifted=stamped.lifted if stamped else (),
             errors=tuple(f"{case.get('name')} failed to collect" for case in broken),
         )
         return session

@@ -4,7 +4,6 @@ ends, and does not say which folder it counts from."""
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,7 +56,6 @@ class IdRecovery:
             self._on_disk[rootdir, classname] = list(found)
         return self._on_disk[rootdir, classname]
 
-    @cached_property
     def _possible_rootdirs(self) -> list[str]:
         """The one that pytest would take from here comes first."""
         project = self._project
@@ -71,7 +69,7 @@ class IdRecovery:
         classnames = {case.classname for case in cases}
         fits = {
             rootdir: sum(bool(self._fitting(rootdir, classname)) for classname in classnames)
-            for rootdir in self._possible_rootdirs
+            for rootdir in self._project.once("possible rootdirs", self._possible_rootdirs)
         }
         best = [rootdir for rootdir, number in fits.items() if number == max(fits.values())]
         return best[0] if len(best) == 1 or not fits[best[0]] else None

@@ -1,7 +1,7 @@
 """What JUnit XML has no place for, and the plugin adds to it.
 
 Properties of a test case hold its waiver and its number of tries. Comments after the root element hold a
-record's header and exit. Other readers of the file pass over both.
+record's header and exit, and the tests under lifted waivers. Other readers of the file pass over both.
 """
 
 import json
@@ -9,8 +9,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from shardctl.results.fields import from_data, to_data
-from shardctl.results.model import Exit, Header, Waived
+from shardctl.results.fields import Value, from_data, to_data
+from shardctl.results.model import Exit, Header, Selection, Waived
 
 WAIVER_PROPERTY = "shardctl_waiver"
 TRY_PROPERTY = "shardctl_failed_try"
@@ -19,26 +19,30 @@ TRY_PROPERTY = "shardctl_failed_try"
 class Stamp(NamedTuple):
     header: Header
     exit: Exit | None
+    lifted: tuple[str, ...]
 
 
 def waiver_property(waiver: Waived) -> tuple[str, str]:
     return WAIVER_PROPERTY, json.dumps(to_data(waiver))
 
 
-def append(path: Path, value: Header | Exit) -> None:
+def append(path: Path, value: Header | Selection | Exit) -> None:
     data = json.dumps(to_data(value)).replace("--", "-\\u002d")  # a comment cannot hold two hyphens
     with open(path, "a", encoding="utf-8") as file:
         file.write(f"\n<!-- shardctl {type(value).__name__.lower()} {data} -->")
 
 
+def _values(kind: type[Value], comments: str) -> list[Value]:
+    found = re.findall(f"<!-- shardctl {kind.__name__.lower()} (.*?) -->", comments)
+    return [from_data(kind, json.loads(data)) for data in found]
+
+
 def read(text: str) -> Stamp | None:
     """If several processes wrote one file, the worst exit counts."""
     comments = text[text.rfind("</testsuites>") :]
-    headers = [json.loads(data) for data in re.findall(r"<!-- shardctl header (.*?) -->", comments)]
-    exits = [
-        from_data(Exit, json.loads(data)) for data in re.findall(r"<!-- shardctl exit (.*?) -->", comments)
-    ]
+    headers, exits = _values(Header, comments), _values(Exit, comments)
     if not headers:
         return None
     worst = max(exits, key=lambda own: abs(own.status)) if len(exits) >= len(headers) else None
-    return Stamp(from_data(Header, headers[-1]), worst)
+    lifted = tuple(test for selection in _values(Selection, comments) for test in selection.lifted)
+    return Stamp(headers[-1], worst, lifted)
