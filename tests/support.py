@@ -19,6 +19,7 @@ from shardctl.cli import main
 
 REPOSITORY = Path(__file__).parents[1]
 WAIVES = "waivers/waives.txt"
+MODEL_CASES = int(os.environ.get("SHARDCTL_MODEL_CASES", "2000"))
 
 
 class Done(NamedTuple):
@@ -159,6 +160,10 @@ class Scratch:
 def _checked(done, code):
     assert code is None or done.code in (code if isinstance(code, tuple) else (code,)), done.out + done.err
     return done
+
+
+def verified(project, *args, code=1):
+    return project("verify", *args, "--format", "json", code=code).json
 
 
 def ran(output):

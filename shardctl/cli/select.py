@@ -73,7 +73,9 @@ def collect(output: str | None, pytest_args: tuple[str, ...]) -> None:
     from shardctl.sharding import collection
     from shardctl.sharding.testlist import dump_collected
 
-    suite = collection.collect(api.to_spec(api.Request(pytest_args=pytest_args)))
+    spec = api.to_spec(api.Request(pytest_args=pytest_args))
+    spec.project.refuse_secrets("the list", pytest_args)
+    suite = collection.collect(spec)
     if not suite.tests:
         raise ShardctlError("pytest collected no test at all. Check -k, -m and the paths.")
     text = dump_collected(suite, pytest_args)

@@ -98,10 +98,9 @@ def _is_partial(ledger: Ledger, asked: Collection[int] | None) -> bool:
 
 def by_digests(ledger: Ledger, asked: Collection[int] | None) -> Expected:
     listed = [session for session in ledger.sessions if session.selection and not session.selection.errors]
+    incomplete = _incomplete(listed) if listed else ledger.sessions
     if _is_partial(ledger, asked):
         incomplete = []  # the suite's digest is of all its shards
-    else:
-        incomplete = _incomplete(listed) if listed else ledger.sessions
     splits = max((session.header.splits for session in incomplete), default=0)
     needed = {*(asked or ()), *range(1, splits + 1)}
     held: dict[int, dict[str, None]] = {session.header.group: {} for session in ledger.sessions}

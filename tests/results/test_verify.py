@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from support import verified
 
 KILL = "os.path.exists('kill') and os.kill(os.getpid(), 9)"
 
@@ -11,10 +12,6 @@ def suite(project):
     project.tests("test_b.py", "test_3", body=KILL)
     project.tests("test_c.py", "test_4", "test_7")
     return project
-
-
-def verified(project, *args, code=1):
-    return project("verify", *args, "--format", "json", code=code).json
 
 
 def test_a_killed_shard_is_named_and_its_rerun_completes_the_plan(suite):

@@ -82,3 +82,43 @@ def test_a_saved_list_is_no_new_test_file(planned):
     planned.write("test_doc.txt", ">>> 1\n1\n")
     assert "never saw these tests: test_doc.txt" in planned.execute(planned.commands[0], code=2).err
     assert "belong to" in planned.refused("select", "--plan", "plan.json", "--group", 1, "--", "-k", "x")
+
+
+@pytest.mark.parametrize("other_test", ["", "def test_cpu(): pass"])
+def test_every_shard_notices_a_test_that_only_its_machine_defines(project, other_test):
+    project.tests("test_a.py", "test_a", "test_b")
+    project.write(
+        "test_gpu.py", f"import os\nif os.environ.get('GPU'):\n    def test_gpu(): pass\n{other_test}"
+    )
+    project("plan", "--splits", 2, "-o", "plan.json")
+    for command in project("command", "--plan", "plan.json").lines:
+        assert (
+            "never saw these tests: test_gpu.py::test_gpu"
+            in project.execute(command, env={"GPU": "1"}, code=2).err
+        )
+
+
+@pytest.mark.parametrize(("entry", "file"), [("sub/test_a.py", "sub/test_a.py"), ("sub", "sub/test_new.py")])
+def test_every_shard_notices_what_a_lists_entry_has_gained(project, entry, file):
+    project.tests("sub/test_a.py", "test_a")
+    project.tests("test_b.py", "test_b")
+    project.write("l.txt", f"sub/test_a.py::test_a\n{entry}\ntest_b.py::test_b")
+    project("plan", "--splits", 2, "--test-list", "l.txt", "-o", "plan.json")
+    commands = project("command", "--plan", "plan.json").lines
+    project.tests("test_b.py", "test_b", "test_unlisted")
+    project.execute(commands[1])
+    project.tests(file, "test_a", "test_new")
+    for command in commands:
+        assert f"{file}::test_new" in project.execute(command, code=2).err
+
+
+def test_other_shards_files_are_imported_only_once_the_source_has_changed(project):
+    project.write("test_a.py", "open('imported', 'w').close()\ndef test_a(): pass")
+    project.tests("test_b.py", "test_b")
+    project("plan", "--splits", 2, "-o", "plan.json")
+    (project / "imported").unlink()
+    second = project("command", "--plan", "plan.json").lines[1]
+    project.execute(second)
+    assert not (project / "imported").exists()
+    project.tests("test_a.py", "test_a", "test_new")
+    assert "test_a.py::test_new" in project.execute(second, code=2).err

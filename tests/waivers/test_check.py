@@ -175,3 +175,17 @@ def test_the_plain_hook_checks_what_is_staged(project):
     project.git("add", "-A")
     project.write(WAIVES, "")
     assert "until=soon is not a date" in project.git("commit", "-m", "x", code=1).err
+
+
+@pytest.mark.parametrize("config", [None, "repos: []\n"])
+def test_init_writes_no_hook_into_a_global_folder(project, tmp_path, monkeypatch, config):
+    (tmp_path / "hooks").mkdir()
+    (tmp_path / "gitconfig").write_text(f"[core]\nhooksPath={tmp_path}/hooks\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
+    if config:
+        project.write(".pre-commit-config.yaml", config)
+    assert "outside this clone" in project("init", code=2).err
+    assert list((tmp_path / "hooks").iterdir()) == []
+    project.git("config", "core.hooksPath", ".githooks")
+    assert "created .githooks/pre-commit" in project("init").out

@@ -161,3 +161,11 @@ def test_a_branch_from_before_the_file_was_moved(repo):
     repo.write("w.txt", B)
     repo.commit()
     assert findings(repo, "--waives-file", "w.txt") == [("conflict", "removed-and-changed", "main", "old")]
+
+
+@pytest.mark.parametrize(("change", "kind"), [(A + B + NEW, "revived"), (B, "removed-and-changed")])
+def test_a_change_that_the_base_later_made_and_took_back(repo, change, kind):
+    repo.branch("side", change)
+    repo.commit("the same change", waives=change)
+    repo.commit("taken back", waives=A + B)
+    assert findings(repo, code=1) == [("conflict", kind, "main", "side")]

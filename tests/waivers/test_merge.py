@@ -127,3 +127,12 @@ def test_changes_to_different_lines_that_undo_each_other(repo, base, ours, their
     repo("waivers", "conflicts", "other", "--base", "main", code=1)
     repo.git("merge", "other", code=1)
     assert "=======" in repo.read(WAIVES)
+
+
+def test_git_merges_by_line_if_shardctl_cannot_be_imported(repo, tmp_path):
+    repo.branch("other", "t.py::b SKIP (1)\nt.py::d SKIP (1)\nt.py::z SKIP (2)\n")
+    repo.commit(waives="t.py::a SKIP (3)\nt.py::b SKIP (1)\nt.py::d SKIP (1)\n")
+    (tmp_path / "shardctl.py").write_text("raise ImportError")
+    (repo / ".git/hooks/pre-commit").unlink(missing_ok=True)
+    assert "ImportError" in repo.git("merge", "other", env={"PYTHONPATH": str(tmp_path)}).err
+    assert [line[6] for line in repo.read(WAIVES).splitlines()] == list("abdz")

@@ -1,0 +1,62 @@
+"""JUnit XML that says nothing of where it ran."""
+
+import re
+
+import pytest
+from support import verified
+
+PLAN = ("--plan", "plan.json")
+
+
+@pytest.fixture
+def planned(project):
+    project.tests("test_a.py", "test_a", "test_b", body="assert not os.environ.get('FAIL')")
+    project("plan", "--splits", 1, "-o", "plan.json")
+    return project
+
+
+def test_a_pass_in_another_file_hides_no_failure(planned):
+    planned.pytest("--junitxml=xml/old-python.xml", env={"FAIL": "1"}, code=1)
+    planned.pytest("--junitxml=xml/new-python.xml")
+    assert len(verified(planned, "xml", *PLAN)["failed"]) == 2
+    assert "does not say which code" in planned("verify", "xml/new-python.xml", *PLAN).err
+
+
+def test_two_suites_in_one_file_are_two_runs(planned):
+    planned.pytest("--junitxml=j.xml")
+    planned.write("merged.xml", re.sub("<testsuite .*</testsuite>", r"\g<0>\g<0>", planned.read("j.xml")))
+    assert list(verified(planned, "merged.xml", *PLAN)["doubled"]) == planned.collected()
+
+
+def test_a_failed_case_and_then_a_clean_one_is_a_retry(planned):
+    cases = """
+        <testsuite>
+        <testcase classname="test_a" name="test_a"><failure message="first try"/></testcase>
+        <testcase classname="test_a" name="test_b"/>
+        <testcase classname="test_a" name="test_a"/>
+        </testsuite>
+    """
+    planned.write("j.xml", cases)
+    (flaky,) = verified(planned, "j.xml", *PLAN, code=0)["flaky"]
+    assert (flaky["test"], flaky["message"]) == ("test_a.py::test_a", "first try")
+    assert "no failure" in planned.refused("waive", 1, "--junit", "j.xml")
+
+
+def test_beside_records_only_its_failures_count(planned):
+    planned.pytest("--shardctl-record=r", "--junitxml=r/same-run.xml")
+    planned.pytest("--junitxml=r/passing.xml")
+    planned.write("r/coverage.xml", "<coverage version='7'/>")
+    assert verified(planned, "r", code=0)["tests"] == 2
+    planned.pytest("--junitxml=r/failing.xml", env={"FAIL": "1"}, code=1)
+    assert {failure["shard"] for failure in verified(planned, "r")["failed"]} == {"r/failing.xml"}
+
+
+def test_every_command_recovers_ids_from_a_rootdir_in_a_subfolder(project):
+    project.write("app/pytest.ini", "[pytest]")
+    project.tests("app/tests/test_a.py", "test_a", body="assert 0")
+    project.pytest("app", "--junitxml=j.xml", code=1)
+    assert "failed: tests/test_a.py::test_a" in project("report", "j.xml").out
+    assert project("waive", 1, "--junit", "j.xml").out == "+ app/tests/test_a.py::test_a SKIP (1)\n"
+    project.write("twin/pytest.ini", "[pytest]")
+    project.tests("twin/tests/test_a.py", "test_a")
+    assert "no test file here fits" in project.refused("waive", 1, "--junit", "j.xml")
