@@ -1,14 +1,15 @@
 """What recording costs, and how fast results are read."""
 
-import json
 import random
 import shutil
 import sys
 from pathlib import Path
 
-from common import best, run, scratch, show, suite_of, write
+from common import best, run, scratch, show, suite_of
 
-from shardctl.ids import split_digest
+from shardctl.ids import digest, split_digest
+from shardctl.results.model import Exit, Outcome, Result, Selection
+from shardctl.results.record import RecordWriter, read_record
 
 PARSE = "import glob, json\nrows = [json.loads(line) for path in glob.glob('r/*') for line in open(path)]"
 
@@ -16,16 +17,17 @@ PARSE = "import glob, json\nrows = [json.loads(line) for path in glob.glob('r/*'
 def records(header, size):
     chance = random.Random(size)
     shards = [[f"tests/test_{n // 100}.py::test_it[{n}]" for n in range(k, size, 8)] for k in range(8)]
+    suite, split = digest(test for tests in shards for test in tests), split_digest(shards)
+    shutil.rmtree("r")
+    Path("r").mkdir()
     for group, tests in enumerate(shards, 1):
-        own = {"run": str(group), "group": group, "splits": 8, "split": split_digest(shards), "tests": tests}
-        rows = [
-            [test, n / 10, "passed", 0.0002, round(chance.random(), 6), 0.0001, 0.0, 0, None]
-            for n, test in enumerate(tests)
-        ]
-        write(
-            f"r/{group}.jsonl",
-            "".join(json.dumps(row, separators=",:") + "\n" for row in (header | own, *rows)),
-        )
+        record = RecordWriter(Path(f"r/{group}.jsonl"))
+        record.header(header._replace(session=str(group), group=group, splits=8, found={}), "main")
+        record.selection(Selection(suite, split, tuple(tests)))
+        for number, test in enumerate(tests):
+            record.begin_test(test, number / 10)
+            record.end_test(Result(test, 0, Outcome.PASSED, 0.0002, chance.random(), 0.0001))
+        record.close(Exit(0, len(tests) / 10))
 
 
 def update():
@@ -37,11 +39,11 @@ with scratch():
     suite_of(100, 20, 10)
     times = best(["pytest", "-q", "--shardctl-record=r"], ["pytest", "-q"], rounds=7)
     show("20,000 trivial tests, with / without recording", *times, at_most=1.05)
-    header = json.loads(next(Path("r").iterdir()).read_text().partition("\n")[0])
-    shutil.rmtree("r")
+    header = read_record(next(Path("r").iterdir())).header
     tasks = {name: ["shardctl", *name.split(), "r"] for name in ("verify", "report", "report --format html")}
     tasks["durations update"] = update
     records(header, 100_000)
+    run("shardctl", "verify", "r")
     parse, *small = best([sys.executable, "-c", PARSE], *tasks.values())
     records(header, 1_000_000)
     for name, seconds, large in zip(tasks, small, best(*tasks.values(), rounds=2), strict=True):

@@ -12,8 +12,9 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 #: Shorter pieces occur by chance: in ids below the first length, in shardctl's own words below the second.
 _SHORTEST_IN_IDS = 4
@@ -22,26 +23,38 @@ _SHORTEST_IN_OUTPUT = 8
 _KEPT_ENDS = range(120, 3, -1)
 
 
+def _fields(data: object) -> Iterator[str]:
+    if isinstance(data, dict):
+        data = list(data.values())
+    if isinstance(data, list):
+        yield from (field for item in data for field in _fields(item))
+    elif len(str(data)) >= _SHORTEST_IN_OUTPUT:
+        yield str(data)
+
+
 def _parts(secret: str) -> Iterator[str]:
     """The value, and those parts of it that could be printed alone. A line such as `{` tells nothing."""
-    yield secret
-    yield secret.strip()
-    for line in secret.splitlines():
-        if sum(map(str.isalnum, line)) >= _SHORTEST_IN_IDS:
-            yield line.strip()
-    for field in re.findall(r':\s*("(?:[^"\\]|\\["\\/nrt])*")', secret):  # the values in a JSON object
-        if len(field) - 2 >= _SHORTEST_IN_OUTPUT:
-            yield json.loads(field, strict=False)
+    wholes = [secret, secret.strip()]
+    with suppress(ValueError):
+        wholes += _fields(json.loads(secret))
+    for whole in wholes:
+        yield whole
+        for line in whole.splitlines():
+            if sum(map(str.isalnum, line)) >= _SHORTEST_IN_IDS:
+                yield line.strip()
 
 
 def _spellings(text: str) -> Iterator[str]:
     """As it is, and as Python, JSON, pytest's ids, URLs and base64 write it."""
     data = text.encode(errors="surrogateescape")
-    yield text
-    yield repr(text)[1:-1]
-    yield json.dumps(text)[1:-1]
-    yield text.encode("unicode_escape").decode()
-    yield quote(data, safe="")
+    escaped = [
+        repr(text)[1:-1],
+        repr(data)[2:-1],
+        json.dumps(text)[1:-1],
+        text.encode("unicode_escape").decode(),
+    ]
+    yield from (text, *escaped, *(once.replace("\\", "\\\\") for once in escaped))
+    yield from (quote(data), quote(data, safe=""), quote_plus(data))
     if len(text) >= _SHORTEST_IN_OUTPUT:
         yield base64.b64encode(data).decode()
 
@@ -75,6 +88,8 @@ class Secrets:
                 sides[at] = before[:-head] + "***"
             if tail := next((size for size in _KEPT_ENDS if after[:size] in self._tails), 0):
                 sides[at + 1] = "***" + after[tail:]
+            elif len(after) >= _SHORTEST_IN_IDS and any(after in piece for piece in self._masks):
+                sides[at + 1] = "***"  # shortened twice
         return "...".join(sides)
 
     def hide(self, text: str) -> str:
@@ -86,9 +101,11 @@ class Secrets:
         if not self._masks:
             return test
         path, separator, name = test.partition("::")
+        return path + separator + self.hide_in_name(name)
+
+    def hide_in_name(self, name: str) -> str:
         function, bracket, parameters = name.partition("[")
-        parameters = self._replace(parameters, _SHORTEST_IN_IDS)
-        return path + separator + self.hide_in_output(function) + bracket + parameters
+        return self.hide_in_output(function) + bracket + self._replace(parameters, _SHORTEST_IN_IDS)
 
     def hide_in_output(self, text: str) -> str:
         """For text that is mostly shardctl's own."""

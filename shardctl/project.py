@@ -65,6 +65,11 @@ class Project:
     def setting(self, section: str, key: str, default: Any = None) -> Any:
         return (self.settings.get(section) or {}).get(key, default)
 
+    @property
+    def stage_settings(self) -> list[Mapping[str, Any]]:
+        """The stages' defaults, and each stage's own."""
+        return [self.settings.get("stage-defaults") or {}, *(self.settings.get("stages") or ())]
+
     def where(self, *keys: str | int) -> str:
         """The place of a setting in shardctl.yaml."""
         assert self.config

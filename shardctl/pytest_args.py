@@ -39,7 +39,7 @@ class Argument(NamedTuple):
     @property
     def is_harmless(self) -> bool:
         if self.option == "-p":
-            return str(self.value).startswith("no:")
+            return str(self.value).startswith("no:") and self.value not in ("no:unittest", "no:doctest")
         return self.option in _HARMLESS_FLAGS or self.option in _HARMLESS_WITH_VALUE
 
 
@@ -111,9 +111,9 @@ def ignores(words: Sequence[str]) -> list[str]:
     return [f"{found.option}={found.value}" for found in parse(words) if found.option in _IGNORES]
 
 
-def doubtful(words: Sequence[str]) -> list[str]:
-    """The options that may, for all that is known here, drop or reorder tests."""
-    return [found.option for found in parse(words) if found.option and not found.is_harmless]
+def shaping(words: Sequence[str]) -> list[Argument]:
+    """The arguments that may, for all that is known here, choose or order tests."""
+    return [argument for argument in parse(words) if not argument.is_harmless]
 
 
 def portable(words: Sequence[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 import pytest
 from hypothesis import given
@@ -111,6 +111,29 @@ def test_every_spelling_is_hidden(end):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TOK", value)
         secrets = Secrets(["TOK"])
-    spellings = [value, repr(value), json.dumps(value), quote(value, safe=""), f"{value[:6]}...{value[-5:]}"]
+    spellings = [
+        value,
+        repr(value),
+        json.dumps(value),
+        quote(value),
+        quote_plus(value),
+        repr(value.encode()),
+        f"{value[:6]}...{value[-5:]}",
+    ]
     assert not any("s3cr" in secrets.hide(f"before {text} after") for text in spellings)
     assert secrets.hide(base64.b64encode(value.encode()).decode()) == "***"
+
+
+def test_the_lines_and_numbers_inside_a_json_value(monkeypatch):
+    monkeypatch.setenv(
+        "KEY", json.dumps({"key": "BEGIN\nMIIEvQIBADANBg\nEND\n", "more": [{"pin": 918273645511}]})
+    )
+    assert Secrets(["KEY"]).hide("+ MIIEvQIBADANBg, 918273645511") == "+ ***, ***"
+
+
+def test_a_shard_masks_its_junit_file_for_readers_who_lack_the_value(secret, monkeypatch):
+    secret.write("test_a.py", IN_AN_ID)
+    secret.execute(secret("command", "--splits", 1).out, "--junitxml=j.xml", code=1)
+    monkeypatch.delenv("TOK")
+    assert secret("waive", 1, "--junit", "j.xml").out == "+ test_a.py::test_a[***] SKIP (1)\n"
+    assert leaks(secret) == []

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _PATHS_A_CALL = 200
+_SUBMODULE = "160000"
 #: How many fields stand before the path in each kind of line of `git status --porcelain=v2`.
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10}
 
@@ -28,6 +29,14 @@ class Status(NamedTuple):
     branch: str
     changed: list[str]
     untracked: list[str]
+
+
+class _IndexEntry(NamedTuple):
+    path: str
+    #: `H` for an ordinary file, `S` with skip-worktree, and in lower case with assume-unchanged.
+    flag: str
+    mode: str
+    content: str
 
 
 class GitFailed(Exception):
@@ -52,10 +61,23 @@ class WorkTree:
         return answer.split(end)[:-1]
 
     @cached_property
+    def _entries(self) -> list[_IndexEntry]:
+        entries = []
+        for line in self._ask("ls-files", "--stage", "-v", "-z"):
+            facts, _, path = line.partition("\t")
+            flag, mode, content, _ = facts.split(" ")
+            entries.append(_IndexEntry(path, flag, mode, content))
+        return entries
+
+    @cached_property
     def index(self) -> dict[str, str]:
         """The id of each tracked file's content, and of each submodule's commit."""
-        entries = (line.partition("\t") for line in self._ask("ls-files", "--stage", "-z"))
-        return {path: facts.split(" ")[1] for facts, _, path in entries}
+        return {entry.path: entry.content for entry in self._entries}
+
+    def unwatched(self) -> list[str]:
+        """The files here that `git status` was told to pass over, by skip-worktree or assume-unchanged."""
+        flagged = (entry for entry in self._entries if entry.flag != "H")
+        return [entry.path for entry in flagged if os.path.isfile(self.top / entry.path)]
 
     def status(self) -> Status:
         options = ("--no-renames", "--untracked-files=all", "--ignore-submodules=none", "--no-ahead-behind")
@@ -82,10 +104,6 @@ class WorkTree:
 
     def not_checked_out(self) -> set[str]:
         """The files that a sparse checkout leaves out, and the submodules that are not initialised."""
-        absent = set()
-        for line in self._ask("ls-files", "--stage", "-t", "-z"):
-            facts, _, path = line.partition("\t")
-            flag, mode, *_ = facts.split(" ")
-            if flag == "S" or (mode == "160000" and not (self.top / path / ".git").exists()):
-                absent.add(path)
-        return absent
+        sparse = {entry.path for entry in self._entries if entry.flag in "Ss"}
+        submodules = (entry.path for entry in self._entries if entry.mode == _SUBMODULE)
+        return sparse.union(path for path in submodules if not (self.top / path / ".git").exists())

@@ -29,6 +29,10 @@ def is_code(path: str) -> bool:
     return path.endswith(_CODE)
 
 
+def is_test_code(path: str) -> bool:
+    return bool(re.fullmatch(r"(?:test_.*|.*_test|conftest)\.py", path.rpartition("/")[2]))
+
+
 class OwnCode:
     """Tells a project's own code from outputs and environments, among files that git does not track."""
 
@@ -77,8 +81,9 @@ class Excluded:
 
     def __init__(self, project: Project, top: Path) -> None:
         self._top = top
-        stages = [project.settings.get("stage-defaults") or {}, *(project.settings.get("stages") or ())]
-        durations = [project.root / stage["durations"] for stage in stages if "durations" in stage]
+        durations = [
+            project.root / stage["durations"] for stage in project.stage_settings if "durations" in stage
+        ]
         self._named = {relative(file, top) for file in (project.own_waives_file, *durations)}
         patterns = []
         for pattern in project.setting("source", "exclude", ()):

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.checkout.git import GitFailed, Status, WorkTree
-from shardctl.checkout.kinds import Excluded, OwnCode, TooManyFiles, holds_durations, is_code
+from shardctl.checkout.kinds import Excluded, OwnCode, TooManyFiles, holds_durations
 from shardctl.checkout.written import Changes, Journal, Written
 from shardctl.files import relative
 from shardctl.project import Project
@@ -63,20 +63,23 @@ def _digest_of(contents: Mapping[str, str]) -> str:
 def _git_changes(tree: WorkTree, status: Status) -> Changes:
     own_code = OwnCode(tree.top)
     # A durations file under a name of the user's choosing stays as it was committed.
-    changed = [path for path in status.changed if not holds_durations(tree.top / path)]
+    reported = set(status.changed)
+    changed = [path for path in (*status.changed, *tree.unwatched()) if not holds_durations(tree.top / path)]
     changes, files = {}, []
     for path in dict.fromkeys([*changed, *filter(own_code.holds, status.untracked)]):
         full = tree.top / path
         if full.is_symlink():
             changes[path] = os.readlink(full)
         elif (full / ".git").exists():
-            if (content := _submodule_content(WorkTree(full))) != tree.index.get(path):
-                changes[path] = content
+            changes[path] = _submodule_content(WorkTree(full))
+            if changes[path] == tree.index.get(path):  # it holds only outputs
+                reported.discard(path)
         elif full.is_file():
             files.append(path)
         else:
             changes[path] = ""
-    return changes | tree.content_ids(files)
+    changes |= tree.content_ids(files)
+    return {path: new for path, new in changes.items() if path in reported or new != tree.index.get(path)}
 
 
 def _submodule_content(tree: WorkTree) -> str:
@@ -104,18 +107,6 @@ def work_tree_of(project: Project) -> WorkTree | None:
     return tree
 
 
-def code_files(project: Project) -> list[Path]:
-    """The project's own code, as far as it can be listed."""
-    with suppress(GitFailed):
-        if tree := work_tree_of(project):
-            paths = [*filter(is_code, tree.index), *filter(OwnCode(tree.top).holds, tree.status().untracked)]
-            return [tree.top / path for path in paths]
-    try:
-        return [project.root / path for path in OwnCode(project.root).walk()]
-    except TooManyFiles:
-        return []
-
-
 def _look(project: Project) -> _Look:
     with suppress(GitFailed):
         if tree := work_tree_of(project):
@@ -130,15 +121,25 @@ def _look(project: Project) -> _Look:
     return _Look(_BY_FILES, project.root, {}, changes)
 
 
-def _source(project: Project, look: _Look, written: Written) -> Source:
+class State(NamedTuple):
+    source: Source
+    #: The files whose changes are part of the source, and the tracked ones whose changes are the tests'.
+    edited: list[str]
+    written: list[str]
+
+
+def _state(project: Project, look: _Look, written: Written) -> State:
     excluded = Excluded(project, look.top)
     changes = {path: content for path, content in written.undone().items() if path not in excluded}
     tracked = {path: content for path, content in look.tracked.items() if path not in excluded}
     contents = {path: content for path, content in (tracked | changes).items() if content}
-    return Source(
+    source = Source(
         id=look.kind + _digest_of(contents) if contents else "",
         commit="" if changes else look.commit,
         branch=look.branch or next(filter(None, map(os.environ.get, _BRANCH_VARIABLES)), ""),
+    )
+    return State(
+        source, sorted(changes) if look.commit else [], sorted(tracked.keys() & written.before.keys())
     )
 
 
@@ -157,17 +158,21 @@ class Checkout:
         by_tests = self._journal.tests_are_running()
         return look, self._journal.load().updated(look.changes, look.tracked, by_tests)
 
-    def _named(self, look: _Look, written: Written) -> Source:
-        found = _source(self._project, look, written)
+    def _named(self, look: _Look, written: Written) -> State:
+        state = _state(self._project, look, written)
         if given := os.environ.get("SHARDCTL_SOURCE", "").strip():
-            return found._replace(id=_BY_USER + given)
+            return state._replace(source=state.source._replace(id=_BY_USER + given))
         if self._supplied and look.kind != _BY_GIT:
-            return Source.from_option(self._supplied)
-        return found
+            return state._replace(source=Source.from_option(self._supplied))
+        return state
 
     @cached_property
-    def source(self) -> Source:
+    def state(self) -> State:
         return self._named(*self._observe())
+
+    @property
+    def source(self) -> Source:
+        return self.state.source
 
     def is_source(self, other: Source) -> bool | None:
         """Whether results of that source are results of this checkout. None if nobody can tell."""
@@ -176,9 +181,9 @@ class Checkout:
             return None
         if own.id.partition(":")[0] == other.id.partition(":")[0]:
             return own.id == other.id
-        given = other.id.removeprefix(_BY_USER)
-        if own.id.startswith(_BY_GIT) and re.fullmatch("[0-9a-f]{7,64}", given):
-            return own.commit.startswith(given)
+        commit = other.commit or other.id.removeprefix(_BY_USER)
+        if own.id.startswith(_BY_GIT) and re.fullmatch("[0-9a-f]{7,64}", commit):
+            return own.commit.startswith(commit)
         return None
 
     @contextmanager
@@ -193,7 +198,7 @@ class Checkout:
                 stack.callback(self._note_what_tests_wrote)
             except OSError:  # a checkout that cannot be written to
                 look, written = self._observe()
-            self.source = self._named(look, written)
+            self.state = self._named(look, written)
             yield self.source
 
     def _note_what_tests_wrote(self) -> None:

@@ -1,8 +1,8 @@
 """Keeps what tests write into a checkout out of its source.
 
 Each process that runs tests looks at the checkout's changes when it starts and when it ends. A file that
-changed while any such process was alive was written by tests, and counts as it was before. The exception
-is code that was already there: only people and builds change that.
+changed while any such process was alive was written by tests, and counts as it was before. The exceptions
+are tests, and code that was already there: only people and builds change those.
 """
 
 import json
@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from shardctl.checkout.kinds import is_code
+from shardctl.checkout.kinds import is_code, is_test_code
 from shardctl.errors import ShardctlError
 from shardctl.files import read_own, write_atomic
 from shardctl.locks import create_held, is_held
@@ -33,7 +33,7 @@ class Written(NamedTuple):
             if changes.get(path) == self.seen.get(path):
                 continue
             was_there = path in tracked or (path in self.seen and path not in before)
-            if by_tests and not (is_code(path) and was_there):
+            if by_tests and not (is_test_code(path) or (is_code(path) and was_there)):
                 before.setdefault(path, self.seen.get(path))
             else:
                 before.pop(path, None)

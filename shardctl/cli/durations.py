@@ -72,19 +72,22 @@ def update(
 
     project, path = _durations_file(inputs)
     ledger, stored = measurements(project, results, path, inputs["stage"])
-    keep = None
+    gone: set[str] = set()
     if prune:
-        from shardctl.sharding.whole import still_exists
+        from shardctl.sharding.whole import gone_keys
 
-        keep = still_exists(project, ledger.history)
+        keys = without_secrets(project, load_durations(path) if path.exists() else {})
+        gone = gone_keys(project, {*keys, *(key for file in stored for key in file)}) - ledger.history.keys()
     with project.editing(path):
         old, beside = load_durations(path) if path.exists() else {}, load_setups(path)
-        new = updates.update(without_secrets(project, old), beside, ledger, stored, keep, trust)
+        new = updates.update(without_secrets(project, old), beside, ledger, stored, gone, trust)
         if new.durations != old and not dry_run:
             write_atomic(path, dump_durations(new.durations))
         if new.setups != beside and not dry_run:
             write_atomic(setups_path(path), dump_setups(new.setups))
     common.note(*ledger.unmatched())
+    if gone:
+        common.note(f"pruned {some(sorted(gone))}")
     if new.held:
         common.note(
             f"kept the old time of {some(new.held)}: a drastic change needs a second run, or --trust."

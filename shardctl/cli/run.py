@@ -78,7 +78,7 @@ def _summarize(project: Project, run: "Run", style: str) -> bool:
         common.print_lines([report.as_text(summary)])
     common.note(
         f"logs and results are in {shown(run.folder)}"
-        + ("" if found.ok else "; `shardctl run --rerun` completes it")
+        + ("" if found.ok else "; `shardctl run --rerun` runs what is left")
     )
     return found.ok
 

@@ -155,7 +155,7 @@ def _verdicts(
     from shardctl.waivers.trials import Trials
 
     known, ledger = Waivers.of(project), load(project, ResultFiles(results))
-    trials = Trials(known, ledger, Relevance(project).objection)
+    trials = Trials(known, ledger, Relevance(project))
     passed, notes = passed_everywhere(project, trials, min_runs)
     states = (
         bug_states(filter(None, map(known.bugs.of, known.entries)), command) if command is not None else {}

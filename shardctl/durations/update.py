@@ -1,6 +1,6 @@
 """Folds new measurements into the durations, so that the file changes only when the tests have."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -154,10 +154,10 @@ def update(
     beside: SetupsFile,
     ledger: Ledger,
     stored: Sequence[Mapping[str, float]] = (),
-    keep: Callable[[str], bool] | None = None,
+    gone: Collection[str] = (),
     trust: bool = False,
 ) -> Update:
-    """`stored` are files of --store-durations. Tests that `keep` rejects are pruned."""
+    """`stored` are files of --store-durations. Tests that are `gone` are pruned."""
     found = _Samples(old, beside)
     for session in ledger.sessions:
         found.add_session(session)
@@ -193,8 +193,8 @@ def update(
         {test: seconds for test, seconds in old.items() if durations[test] != seconds} if stored else {}
     )
     replaced = beside.replaced | overwritten
-    if keep is not None:
-        durations = {test: seconds for test, seconds in durations.items() if keep(test)}
+    if gone:
+        durations = {test: seconds for test, seconds in durations.items() if test not in gone}
         if old and old.keys().isdisjoint(durations):
             raise ShardctlError(
                 "no key matches a collected test, so nothing was pruned. Run `durations check`."
@@ -202,7 +202,9 @@ def update(
         waiting, replaced = (
             {t: s for t, s in times.items() if t in durations} for times in (waiting, replaced)
         )
-        left = {setup: [test for test in learned.tests if keep(test)] for setup, learned in setups.items()}
+        left = {
+            setup: [test for test in learned.tests if test not in gone] for setup, learned in setups.items()
+        }
         setups = {setup: Learned(setups[setup].seconds, tests) for setup, tests in left.items() if tests}
     return Update(
         durations, SetupsFile(setups, waiting, replaced), added, changed, size - len(durations), held

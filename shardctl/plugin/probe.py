@@ -81,6 +81,7 @@ class Probe(Watch):
                 self.name(item, self.id_now(item)) for item in self.collected if id(item) not in reached
             ],
             "files": self.files,
+            "follows_cache": any(getattr(self.config.option, name, False) for name in ("lf", "stepwise")),
             "addopts": self.config.getini("addopts"),
         }
         Path(self._question["answer"]).write_text(json.dumps(answer), encoding="utf-8")

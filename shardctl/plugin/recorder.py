@@ -6,7 +6,7 @@ import pytest
 
 from shardctl.plugin.meter import Meter, clock
 from shardctl.plugin.shard import Shard
-from shardctl.plugin.tries import Tries
+from shardctl.plugin.tries import Tries, is_subtest
 from shardctl.plugin.waiving import WAIVED
 from shardctl.results.model import Details, Result, Selection, Setup
 from shardctl.results.record import RecordWriter
@@ -56,6 +56,11 @@ class Recorder:
         last, earlier = tries.outcome(item.session), tries.earlier()
         shared = self._meter.shared + (tries.last_began - began if earlier else 0)
         details = Details(last.message, last.where, earlier, item.stash.get(WAIVED, None))
+        for report in tries.reports:
+            if report.outcome == "failed" and report.when == "teardown":
+                details = details._replace(teardown_failed=True)
+            elif report.outcome == "skipped" and is_subtest(report):
+                details = details._replace(subtest_skipped=True)
         return Result("", 0, last.outcome, setup, call, whole - setup - call, shared, needs, details)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -30,6 +30,11 @@ class ExpectedSubtestFailures:
         self, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if self._reason and call.when == "call" and call.excinfo is None and not self._is_calling:
+        if call.when != "call" or call.excinfo is not None:
+            return report
+        if self._is_calling:
+            if str(report.longrepr).startswith("[XPASS(strict)] waived: "):  # only the whole test can xpass
+                report.outcome, report.longrepr = "passed", None
+        elif self._reason:
             report.outcome, report.longrepr, report.wasxfail = "skipped", None, self._reason
         return report

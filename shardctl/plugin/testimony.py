@@ -129,6 +129,8 @@ class Testimony:
         path = getattr(self._config.option, "xmlpath", None)
         file = self._config.invocation_params.dir / os.path.expanduser(os.path.expandvars(path or ""))
         if file.is_file():
+            if self.project.secrets.names:
+                stamp.hide_secrets(file, self.project.secrets)
             stamp.append(file, self._header)
             shard = self._config.pluginmanager.get_plugin("shardctl-shard")
             if shard and shard.lifted:

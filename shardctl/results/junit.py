@@ -49,13 +49,15 @@ def _details(case: Element, last: Try) -> Details:
             waiver = from_data(Waived, json.loads(item.get("value", "")))
         elif item.get("name") == stamp.TRY_PROPERTY:
             tries.append(Try(Outcome.FAILED, item.get("value", "")))
-    return Details(last.message, last.where, tuple(tries), waiver)
+    return Details(
+        last.message, last.where, tuple(tries), waiver, last.message.startswith("failed on teardown")
+    )
 
 
-def _retried(earlier: Result, later: Result, is_teardown_error: bool) -> Result:
+def _retried(earlier: Result, later: Result) -> Result:
     """pytest writes a test twice for a retry, and for a teardown error after a failure."""
-    if earlier.outcome in FAILURES and is_teardown_error:
-        return earlier
+    if earlier.outcome in FAILURES and later.details.teardown_failed:
+        return earlier._replace(details=earlier.details._replace(teardown_failed=True))
     if later.details.earlier_tries:  # the plugin has listed them
         return later
     return later.after(earlier if earlier.outcome in FAILURES else earlier._replace(outcome=Outcome.FAILED))
@@ -87,8 +89,7 @@ class JUnitReader:
             raise ShardctlError(f"{name} is not JUnit XML: {error}") from None
 
     def _name(self, case: Element) -> CaseName:
-        name = self._secrets.hide_in_id(f"::{case.get('name', '')}").removeprefix("::")
-        return CaseName(case.get("classname", ""), name)
+        return CaseName(case.get("classname", ""), self._secrets.hide_in_name(case.get("name", "")))
 
     def _session(self, name: str, suite: Element, content: str, stamped: stamp.Stamp | None) -> Session:
         # A case without a class is a module that failed, or skipped itself, while it was collected.
@@ -124,7 +125,7 @@ class JUnitReader:
             seconds = finite(float(case.get("time") or 0))
             result = Result(test, clock, last.outcome, call=seconds, details=_details(case, last))
             if test in results:
-                result = _retried(results.pop(test), result, last.message.startswith("failed on teardown"))
+                result = _retried(results.pop(test), result)
             results[test] = result
             clock += seconds
         return list(results.values())

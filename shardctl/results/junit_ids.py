@@ -7,11 +7,9 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from shardctl.checkout.source import code_files
-from shardctl.files import relative
+from shardctl.checkout.rootdirs import possible_rootdirs
 from shardctl.ids import function_of, own_name
 from shardctl.project import Project
-from shardctl.pytest_config import CONFIG_NAMES, predict_setup
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
@@ -56,20 +54,12 @@ class IdRecovery:
             self._on_disk[rootdir, classname] = list(found)
         return self._on_disk[rootdir, classname]
 
-    def _possible_rootdirs(self) -> list[str]:
-        """The one that pytest would take from here comes first."""
-        project = self._project
-        marks = (*CONFIG_NAMES, "setup.py")
-        marked = [file.parent for file in code_files(project) if file.name in marks]
-        folders = [predict_setup(project.cwd).rootdir, project.base, project.cwd, project.root, *marked]
-        return list(dict.fromkeys(relative(folder, project.base) for folder in folders))
-
     def rootdir_of(self, cases: Collection[CaseName]) -> str | None:
         """The folder in which most of these cases have a file. None if several fit equally well."""
         classnames = {case.classname for case in cases}
         fits = {
             rootdir: sum(bool(self._fitting(rootdir, classname)) for classname in classnames)
-            for rootdir in self._project.once("possible rootdirs", self._possible_rootdirs)
+            for rootdir in possible_rootdirs(self._project)
         }
         best = [rootdir for rootdir, number in fits.items() if number == max(fits.values())]
         return best[0] if len(best) == 1 or not fits[best[0]] else None

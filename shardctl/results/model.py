@@ -58,6 +58,9 @@ class Details(NamedTuple):
     where: str = ""
     earlier_tries: tuple[Try, ...] = ()
     waiver: Waived | None = None
+    #: pytest bills a shared fixture's teardown to whichever test is the last in the fixture's scope.
+    teardown_failed: bool = False
+    subtest_skipped: bool = False
 
 
 class Setup(NamedTuple):
@@ -116,6 +119,13 @@ class Result(NamedTuple):
         """Those that a plugin ran again."""
         return [earlier for earlier in self.details.earlier_tries if earlier.outcome in FAILURES]
 
+    def as_it_counts(self) -> "Result":
+        """A retry that skips itself is no pass, so the failure before it stands."""
+        if self.outcome is not Outcome.SKIPPED or self.is_excused or not self.failed_tries:
+            return self
+        outcome, message, where = self.failed_tries[-1]
+        return self._replace(outcome=outcome, details=self.details._replace(message=message, where=where))
+
     def after(self, earlier: "Result") -> "Result":
         """This result, with another as a try before its own."""
         tries = (*earlier.details.earlier_tries, earlier.last_try, *self.details.earlier_tries)
@@ -138,7 +148,10 @@ class Environment(NamedTuple):
     def facts(self) -> list[str]:
         """In words, for telling two environments of one stage apart."""
         named = {"Python {}": self.python, "{}": self.system, "rootdir {}": self.rootdir}
-        facts = [*self.tags, *(words.format(value) for words, value in named.items() if value)]
+        facts = [
+            *(tag for tag in self.tags if tag != self.stage),
+            *(words.format(value) for words, value in named.items() if value),
+        ]
         return facts + [f"waivers of {bug} lifted" for bug in self.lifted]
 
 
@@ -283,7 +296,7 @@ class Session:
     @cached_property
     def results(self) -> list[Result]:
         """A test whose worker died, and that a plugin gave to another worker, has one result of two tries."""
-        results = [result for lane in self.lanes for result in lane]
+        results = [result.as_it_counts() for lane in self.lanes for result in lane]
         died = {result.id: result for result in results if result.outcome is Outcome.DIED}
         if not died:
             return results

@@ -29,8 +29,11 @@ class Question(NamedTuple):
     #: The checkout's source, and whether another is the same code. None if nobody can tell.
     source: Source = Source()
     is_source: Callable[[Source], bool | None] = lambda source: None
-    #: Whether the waiver that excused a result has since been removed.
-    is_unwaived: Callable[[Session, Result], bool] = lambda session, result: False
+    #: The checkout's files that differ from its commit, and the tracked ones that tests have changed.
+    edited: Collection[str] = ()
+    written: Collection[str] = ()
+    #: Whether the waiver that excused a result is still there. None if nobody can tell.
+    is_waived: Callable[[Session, Result], bool | None] = lambda session, result: None
 
     def asks_for(self, session: Session) -> bool:
         if self.groups is None or session.origin is Origin.PLAIN_JUNIT:
@@ -70,10 +73,14 @@ def _beside_the_checkouts(ledger: Ledger, own: Ledger, question: Question) -> Ch
         if source.id and question.is_source(source) is None:
             problems.append(f"{session.file} is of {source}, which cannot be compared with {question.source}")
         elif not _environment_is_covered(session, current):
-            facts = ", ".join(filter(None, [environment.stage, *environment.facts()])) or "a run"
-            problems.append(f"{facts} has results only for {source}, and none for this checkout")
-    notes = [f"left out {count(len(others), 'result file')} of other code: {_sources(others)}"]
-    return Choice(own, list(dict.fromkeys(problems)), notes if others else [])
+            run = f"{environment.stage or 'the run'} ({', '.join(environment.facts())})".removesuffix(" ()")
+            problems.append(f"{run} has results only for {source}, and none for this checkout")
+    notes = []
+    if others:
+        notes.append(f"left out {count(len(others), 'result file')} of other code: {_sources(others)}")
+    if question.written:
+        notes.append(f"changed while tests ran, and so taken for their output: {some(question.written)}")
+    return Choice(own, list(dict.fromkeys(problems)), notes)
 
 
 def of_one_source(ledger: Ledger, question: Question) -> Choice:
@@ -86,8 +93,9 @@ def of_one_source(ledger: Ledger, question: Question) -> Choice:
     newest = ledger.sessions[-1].header.source
     shown = ledger.where(lambda session: session.header.source.id == newest.id)
     if any(question.is_source(session.header.source) is False for session in ledger.sessions):
+        edits = f", with changes to {some(question.edited)}" if question.edited else ""
         problem = (
-            f"the results are of {_sources(ledger.sessions)}, but this checkout is {question.source}. "
+            f"the results are of {_sources(ledger.sessions)}, but this checkout is {question.source}{edits}. "
             "Run the tests again, or list files that make no difference under source.exclude"
         )
         return Choice(shown, [problem], [], is_stale=True)

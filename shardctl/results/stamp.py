@@ -9,6 +9,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from shardctl.files import write_atomic
+from shardctl.masking import Secrets
 from shardctl.results.fields import Value, from_data, to_data
 from shardctl.results.model import Exit, Header, Selection, Waived
 
@@ -24,6 +26,21 @@ class Stamp(NamedTuple):
 
 def waiver_property(waiver: Waived) -> tuple[str, str]:
     return WAIVER_PROPERTY, json.dumps(to_data(waiver))
+
+
+def hide_secrets(path: Path, secrets: Secrets) -> None:
+    """Here their values are known, which they may not be where the file is read."""
+    from xml.etree import ElementTree
+
+    root = ElementTree.parse(path).getroot()
+    for element in root.iter():
+        element.text = element.text and secrets.hide(element.text)
+        for key, hide in (("message", secrets.hide), ("value", secrets.hide_in_output)):
+            if key in element.attrib:
+                element.set(key, hide(element.attrib[key]))
+        if element.tag == "testcase":
+            element.set("name", secrets.hide_in_name(element.get("name", "")))
+    write_atomic(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True).decode())
 
 
 def append(path: Path, value: Header | Selection | Exit) -> None:

@@ -151,12 +151,13 @@ def judge(ledger: Ledger, question: Question) -> Verdict:
     ledger = ledger.where(question.asks_for)
     bystanders = _bystanders(ledger, question)
     choice = of_one_source(ledger.where(lambda session: session not in bystanders), question)
-    unwaived = [
-        result
+    excused = {
+        result: question.is_waived(session, result)
         for session in choice.ledger.sessions
         for result in session.results
-        if result.details.waiver and result.is_excused and question.is_unwaived(session, result)
-    ]
+        if result.details.waiver and result.details.waiver.file and result.is_excused
+    }
+    unwaived = [result for result, is_waived in excused.items() if is_waived is False]
     current = choice.ledger.without(unwaived)
 
     judging = _Judge(current, question)
@@ -175,6 +176,8 @@ def judge(ledger: Ledger, question: Question) -> Verdict:
         shard.must_repeat |= choice.is_stale
     if absent := sorted({result.id for result in unwaived if result.id in verdict.missing}):
         verdict.problems.append(f"no longer waived, and not run since: {some(absent)}")
+    if unchecked := [result for result, is_waived in excused.items() if is_waived is None]:
+        verdict.notes.append(f"the waivers of {count(len(unchecked), 'test')} cannot be looked up here")
     verdict.notes += dict.fromkeys([*choice.notes, *_notes(current)])
     return verdict
 

@@ -86,7 +86,12 @@ def _collect(
                 f"{done.returncode}):\n{output[-8000:]}"
             )
         found = json.loads(answer.read_bytes())
+    if found["follows_cache"]:
+        raise ShardctlError(
+            "--lf and --sw choose tests by pytest's cache, which differs between shards and runs. "
+            "Leave them out; `shardctl run --rerun` runs what failed."
+        )
     tests = list(map(Test, found["ids"], found["names"], found["forms"]))
     for index, details in found["details"]:
         tests[index] = tests[index]._replace(**details)
-    return Suite(tests, found["files"], found["addopts"], found["deselected"])
+    return Suite(tests, found["files"], with_files_read(spec.cwd, found["addopts"]), found["deselected"])

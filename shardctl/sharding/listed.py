@@ -7,7 +7,7 @@ from pathlib import Path
 from shardctl.errors import ShardctlError, count, nearest, some
 from shardctl.ids import containers, function_of, path_of, rebase
 from shardctl.project import Project
-from shardctl.pytest_args import doubtful, filters, ignores, narrows, with_files_read
+from shardctl.pytest_args import filters, narrows, shaping, with_files_read
 from shardctl.sharding.collection import collect, configured_words
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.suite import Suite, Test
@@ -32,6 +32,11 @@ def wanted(project: Project, listing: TestList, tags: Collection[str]) -> dict[s
         if entry.platform is None or entry.platform in tags:
             entries.setdefault(entry.test if listing.printed else project.test_name(entry.test), entry)
     return entries
+
+
+def is_here(project: Project, suite: Suite) -> bool:
+    """Whether this machine has a collected list's files, and so the configuration that goes with them."""
+    return any(source_tree(project).has_file(test.name) for test in suite.tests[:100])
 
 
 def match(entries: Iterable[str], *namings: Sequence[str]) -> dict[str, list[int]]:
@@ -81,17 +86,19 @@ class Listed:
         self.tests = suite.tests
         if suite.files is None:
             self.notes.append(f"{name} was edited or cut short, so only the tests left in it count.")
-        if spec.assume_functions:
+        if spec.assume_functions or not is_here(spec.project, suite):
             return
-        then, now = suite.addopts or [], spec.pytest_setup()
-        if now.file and (filters(then), ignores(then)) != (filters(now.addopts), ignores(now.addopts)):
+        if shaping(suite.addopts or []) != shaping(with_files_read(spec.cwd, spec.pytest_setup().addopts)):
             raise ShardctlError(
-                f"pytest's addopts select other tests than when {name} was collected. Collect it again."
+                f"pytest's addopts have changed since {name} was collected. Collect it again."
             )
-        if filters(spec.words_from_environment) or ignores(spec.words_from_environment):
-            self._ask(self.tests, "which tests PYTEST_ADDOPTS selects")
+        added = [*spec.words_from_environment, *spec.extra_args[len(self._listing.args) :]]
+        if filters(added):
+            self._ask(self.tests, f"what {' '.join(filters(added))} selects")
         elif spec.project.secrets.names and (masked := [test for test in self.tests if "***" in test.id]):
             self._ask(masked, "for the ids that hold a secret")
+        elif doubt := self._doubt(added):
+            self._ask_if_possible(doubt)
 
     def _take_entries(self) -> None:
         spec = self._spec
@@ -138,7 +145,7 @@ class Listed:
         """What may drop or add tests here. A conftest with its own list option follows the list."""
         if self._spec.own_list_option:
             return None
-        if options := doubtful(words):
+        if options := [argument.option for argument in shaping(words) if argument.option]:
             return options[0]
         if self._listing.printed:
             return None

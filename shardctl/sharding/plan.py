@@ -9,6 +9,7 @@ from shardctl.errors import ShardctlError
 from shardctl.files import read_own, relative, shown
 from shardctl.ids import digest
 from shardctl.results.question import Planned
+from shardctl.sharding.definition import definition
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.split import Split
 from shardctl.sharding.suite import Suite, Test
@@ -42,6 +43,7 @@ def dump_plan(split: Split) -> str:
         "cwd": relative(spec.cwd, spec.project.root),
         "pytest": {key: getattr(spec, key) for key in _SETTINGS},
         "files": files,
+        "definition": definition(spec.project, spec.stage),
         "scopes": split.suite.scopes,
         "source": split.suite.source or Checkout.of(spec.project).source.id,
     }
@@ -82,6 +84,9 @@ def load_plan(spec: Spec) -> Split:
     """The split of `spec.plan`."""
     file = spec.cwd / str(spec.plan)
     plan = _read(file)
+    now = definition(spec.project, plan["pytest"]["stage"])
+    if changed := [name for name, then in plan.get("definition", {}).items() if now.get(name, then) != then]:
+        raise ShardctlError(f"{changed[0]} has changed since {shown(file)} was made. Plan, or run, anew.")
     tests: list[Test] = []
     groups, seconds, guessed = [], [], set[int]()
     for shard in plan["shards"]:

@@ -11,7 +11,7 @@ from shardctl.ids import digest, split_digest
 from shardctl.project import Project
 from shardctl.sharding import algorithms
 from shardctl.sharding.collection import collect, configured_words
-from shardctl.sharding.listed import Listed
+from shardctl.sharding.listed import Listed, is_here
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.suite import Suite, Test
 
@@ -98,7 +98,9 @@ class Splitter:
 
     def __init__(self, spec: Spec, need_splits: bool = True) -> None:
         listing, once = spec.test_list, spec.project.once
-        self.spec = settled(spec, listing.suite.addopts if listing and listing.suite else None, need_splits)
+        collected = listing and listing.suite
+        stored_addopts = collected.addopts if collected and not is_here(spec.project, collected) else None
+        self.spec = settled(spec, stored_addopts, need_splits)
         self._listed = listing and Listed(self.spec, listing, self.spec.algorithm == algorithms.SETUP_AWARE)
         if listing:
             self._suite = listing.suite or Suite([])

@@ -1,12 +1,13 @@
 """The project's whole suite, and what it proves about tests that may be gone."""
 
-from collections.abc import Callable, Collection
+import os
+from collections.abc import Collection
 from typing import NamedTuple
 
+from shardctl.checkout.rootdirs import possible_rootdirs
 from shardctl.errors import ShardctlError
 from shardctl.ids import path_of, rebase
 from shardctl.project import Project
-from shardctl.pytest_config import predict_setup
 from shardctl.sharding.collection import collect
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.suite import Suite
@@ -49,21 +50,19 @@ def collected_in(project: Project, files: Collection[str]) -> Collected:
     return Collected(source_tree(project), *_listed(project, suite))
 
 
-def still_exists(project: Project, with_results: Collection[str]) -> Callable[[str], bool]:
-    """Judges a durations key against a full collection. In doubt, the test exists."""
+def gone_keys(project: Project, keys: Collection[str]) -> set[str]:
+    """The keys of a durations file whose tests are certainly gone, whichever rootdir they count from."""
     suite = whole_suite(project)
     if not suite.tests:
         raise ShardctlError("pytest collects no test here, so every duration would be pruned.")
-    found, rootdir = collected(project), predict_setup(project.base).rootdir
-    alive = {*with_results, *(test.id for test in suite.tests)}
-    # A stage may have another rootdir, from which its keys count.
-    paths = {path_of(name) for name in (suite.files or ())}
-    ends = {path[at + 1 :] for path in paths for at, letter in enumerate(path) if letter == "/"}
-
-    def exists(key: str) -> bool:
-        if key in alive or project.is_mapped(key):
-            return True
-        name = rebase(key, rootdir, project.base)
-        return not found.is_certainly_gone(name) or (path_of(key) in ends and path_of(name) not in paths)
-
-    return exists
+    found, paths = collected(project), set(map(path_of, keys))
+    rootdirs = [project.base / rootdir for rootdir in possible_rootdirs(project)]
+    in_use = [rootdir for rootdir in rootdirs if any(os.path.exists(rootdir / path) for path in paths)]
+    return {
+        key
+        for key in set(keys).difference(test.id for test in suite.tests)
+        if not project.is_mapped(key)
+        and all(
+            found.is_certainly_gone(rebase(key, rootdir, project.base)) for rootdir in in_use or rootdirs[:1]
+        )
+    }

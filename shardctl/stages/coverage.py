@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from shardctl.errors import ShardctlError
+from shardctl.ids import containers
 from shardctl.project import Project
 from shardctl.sharding.suite import Suite
 from shardctl.sharding.whole import all_tests, whole_suite
@@ -57,7 +58,7 @@ class _Coverage:
         self.needed[waiver][test] = {frozenset([tag]) for tag in declared}
 
     def _is_one_test(self, waiver: Entry, name: str) -> bool:
-        return self._trials.has_seen(waiver, name) and not source_tree(self._project).may_be_wide(name)
+        return name in self._trials.seen_names(waiver) and not source_tree(self._project).may_be_wide(name)
 
     def from_collection(self) -> None:
         """For the waivers that no stage runs."""
@@ -75,6 +76,17 @@ class _Coverage:
             for waiver in waivers.covering(test):
                 self._add_on_declared_platforms(waiver, test)
         self._note_unknown(waivers, whole_suite(self._project))
+        for waiver in wide:
+            self._note_unseen(waiver)
+
+    def _note_unseen(self, waiver: Entry) -> None:
+        """Tests that the files show, and that neither this machine nor any in the results has collected."""
+        known = {*self.needed[waiver], *self._trials.seen_names(waiver)}
+        scopes = {scope for test in known for scope in containers(test)}
+        files = whole_suite(self._project).files or {}
+        for name in source_tree(self._project).optional_tests(self._project.test_name(waiver.test)):
+            if name not in scopes and name not in files:
+                self.unknown.setdefault(waiver, f"only other machines may collect {name}")
 
     def find(self) -> None:
         table = StageTable(self._project)
@@ -108,4 +120,6 @@ def passed_everywhere(project: Project, trials: "Trials", min_runs: int) -> tupl
             notes.append(f"{waiver.subject} has not failed, but {lack}")
         else:
             passed.add(waiver)
+    for waiver, file in trials.failed_despite_passes().items():
+        notes.append(f"{waiver.subject} has passed, but it failed in {file}")
     return passed, notes

@@ -9,7 +9,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from shardctl.waivers.definitions import bound_name, may_add_names, parse_plain
+from shardctl.waivers.plugins import GIVES_CASES
 
+_CHANGES_IDS = GIVES_CASES + rb"|pytest_make_parametrize_id|\._nodeid\b|\._id\b|\.add_marker\(.*parametrize"
 _PYTESTS_FIXTURES = {
     *("self", "cls", "request", "pytestconfig", "cache", "monkeypatch", "recwarn", "subtests"),
     *("tmp_path", "tmp_path_factory", "tmpdir", "capsys", "capfd", "caplog", "record_property"),
@@ -69,28 +71,20 @@ def _parameters(module: ast.Module, own: Sequence[ast.ClassDef | _Function]) -> 
     ]
     of_others = {decorator for node in others for decorator in node.decorator_list}
     for call in (node for node in ast.walk(module) if isinstance(node, ast.Call)):
-        called = ast.unparse(call.func)
-        if called.endswith("parametrize") and call not in of_others:
+        if ast.unparse(call.func).endswith("parametrize") and call not in of_others:
             yield from (*call.args, *(keyword.value for keyword in call.keywords))
-        elif called.endswith("fixture"):
-            yield from (keyword.value for keyword in call.keywords if keyword.arg in ("params", "ids"))
 
 
-def has_fixed_cases(source: bytes, names: Sequence[str], conftests: Sequence[bytes]) -> bool:
-    if any(b"pytest_generate_tests" in text for text in (source, *conftests)):
+def has_fixed_cases(source: bytes, names: Sequence[str], plugins: Sequence[bytes]) -> bool:
+    """`plugins` are the sources of the conftests and plugins that act on the file."""
+    module = parse_plain(source)
+    if module is None or any(re.search(_CHANGES_IDS, text) for text in (source, *plugins)):
         return False
-    modules = [module for module in map(parse_plain, (source, *conftests)) if module]
-    if len(modules) <= len(conftests):
+    own = _definitions(module, names)
+    parameters = list(_parameters(module, own))
+    if not own or any(map(may_add_names, own)) or not all(_is_written_out(module, one) for one in parameters):
         return False
-    own = _definitions(modules[0], names)
-    if not own or any(map(may_add_names, own)):
-        return False
-    parameters = [(module, value) for module in modules for value in _parameters(module, own)]
-    if not all(_is_written_out(module, value) for module, value in parameters):
-        return False
-    # A fixture from elsewhere may have parameters of its own.
-    nodes = [node for module in modules for node in ast.walk(module)]
-    known = {node.name for node in nodes if isinstance(node, _Function)} | _PYTESTS_FIXTURES
-    for _, value in parameters:
-        known.update(re.findall(r"\w+", ast.unparse(value)))
+    # Any other fixture comes from an installed plugin, and may have parameters of its own.
+    defined = (name.decode() for text in (source, *plugins) for name in re.findall(rb"def (\w+)", text))
+    known = {*_PYTESTS_FIXTURES, *defined, *re.findall(r"\w+", " ".join(map(ast.unparse, parameters)))}
     return all(node.arg in known for node in ast.walk(own[-1]) if isinstance(node, ast.arg))

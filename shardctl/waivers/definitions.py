@@ -30,14 +30,20 @@ def bound_name(node: ast.AST) -> str | None:
     return node.id if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) else None
 
 
-@functools.lru_cache(maxsize=64)
-def parse_plain(source: bytes) -> ast.Module | None:
-    """None if the module cannot be judged by reading it."""
+def _syntax_tree(source: bytes) -> ast.Module | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            module = ast.parse(source)
+            return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+@functools.lru_cache(maxsize=64)
+def parse_plain(source: bytes) -> ast.Module | None:
+    """None if the module cannot be judged by reading it."""
+    module = _syntax_tree(source)
+    if module is None:
         return None
     for node in ast.walk(module):
         if (isinstance(node, ast.Name) and node.id in _DYNAMIC) or bound_name(node) in ("*", "__getattr__"):
@@ -100,3 +106,16 @@ def certainly_lacks(source: bytes, names: list[str]) -> bool:
     if module is None or (len(names) == 1 and b">>>" in source):  # a module's doctest bears its name
         return False
     return _lacks(module, module, names) and not _is_derived(module, names[0])
+
+
+def conditional_tests(source: bytes) -> list[str]:
+    """The test functions and classes that a module defines inside an `if`, a `try` or the like."""
+    module = _syntax_tree(source)
+    nested = (
+        [node for top in module.body if not isinstance(top, _SCOPES) for node in _statements(top)]
+        if module
+        else []
+    )
+    return [
+        node.name for node in nested if isinstance(node, _SCOPES) and node.name.lower().startswith("test")
+    ]

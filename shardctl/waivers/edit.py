@@ -9,7 +9,7 @@ from shardctl.files import write_atomic
 from shardctl.ids import containers
 from shardctl.project import Project
 from shardctl.waivers.bugs import Bug
-from shardctl.waivers.existence import SourceTree
+from shardctl.waivers.existence import source_tree
 from shardctl.waivers.file import UNTIL, WaivesFile, until
 from shardctl.waivers.grammar import Entry, format_entry
 from shardctl.waivers.matching import Waivers, applies, platforms_meet
@@ -66,7 +66,7 @@ def waive(
     check_tests: bool = True,
 ) -> Edit:
     """Add the `wanted` waivers. Nothing is added unless all of them can be."""
-    waivers, tree = Waivers(project, file.waivers), SourceTree(project.base)
+    waivers, tree = Waivers(project, file.waivers), source_tree(project)
     bugs, edit, refusals = waivers.bugs, Edit("", [], [], []), []
     replace: dict[int, list[str]] = {}
     fresh = []

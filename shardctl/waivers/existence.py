@@ -2,20 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
 from shardctl.checkout.gaps import Gaps
 from shardctl.errors import nearest
+from shardctl.files import relative
 from shardctl.ids import containers, function_of, path_of
 from shardctl.project import Project
-from shardctl.waivers.plugins import Plugins
+from shardctl.waivers.plugins import GIVES_CASES, Plugins
 
 _DEFINITION = r"\n([ \t]*)(?:(def|async def|class) (\w+)|@[\w.]*parametrize)"
 #: Ways in which a function gets cases without a decorator that shows it.
-_HIDDEN_CASES = rb"(?m)pytest_generate_tests|fixture\([^)]*\bparams\s*=|^\s*\w+\s*=.*parametrize"
+_HIDDEN_CASES = GIVES_CASES + rb"|(?m:^\s*\w+\s*=.*parametrize)"
 _SELECTS = rb"pytest_collection_modifyitems|pytest_ignore_collect|collect_ignore"
 
 
@@ -50,9 +51,10 @@ def _outline(source: str) -> dict[str, bool]:
 class SourceTree:
     """The test files below one folder. Every doubt counts in favour of the test existing."""
 
-    def __init__(self, base: Path, deleted: Iterable[str] = ()) -> None:
+    def __init__(self, base: Path, deleted: Iterable[str] = (), pytest_args: Sequence[str] = ()) -> None:
+        """`pytest_args` are those of any stage, for the plugins that they load."""
         self._base = base
-        self.gaps, self._plugins = Gaps(base), Plugins(base)
+        self.gaps, self._plugins = Gaps(base), Plugins(base, pytest_args)
         self._present = dict.fromkeys(deleted, False)
         self._gone: dict[str, str | None] = {}
         self._hides_cases: dict[str, bool] = {}
@@ -104,7 +106,18 @@ class SourceTree:
         path, *names = function_of(name).split("::")
         if not self._outline(path) or self._plugins.may_make_tests(path):
             return False
-        return has_fixed_cases(self._source(path), names, self._plugins.conftests(path))
+        return has_fixed_cases(self._source(path), names, self._plugins.loaded(path) or ())
+
+    def optional_tests(self, name: str) -> Iterator[str]:
+        """What a folder or file may hold on some machines only: test files, and tests under a condition."""
+        from shardctl.waivers.definitions import conditional_tests
+
+        files = [name] if name.endswith(".py") and self._outline(name) is not None else []
+        if "::" not in name and (self._base / name).is_dir():
+            files = [relative(file, self._base) for file in sorted((self._base / name).rglob("test_*.py"))]
+        for path in files:
+            yield path
+            yield from (f"{path}::{test}" for test in conditional_tests(self._source(path)))
 
     def _why_gone(self, path: str) -> str | None:
         if self.gaps.may_hide(path):
@@ -136,7 +149,11 @@ class SourceTree:
 
 
 def source_tree(project: Project) -> SourceTree:
-    return project.once("source tree", lambda: SourceTree(project.base))
+    def make() -> SourceTree:
+        sections = [project.settings.get("pytest") or {}, *project.stage_settings]
+        return SourceTree(project.base, (), [str(word) for own in sections for word in own.get("args", ())])
+
+    return project.once("source tree", make)
 
 
 class Collected:

@@ -175,6 +175,11 @@ class History:
         patches = self._output("log", "--format=", "-p", *_PLAIN_DIFF, f"{fork}..{base}", "--", *paths)
         return wanted <= set(_changed_lines(patches))
 
+    def changed_since(self, commit: str, base: Path) -> list[str]:
+        """The files in which the work tree differs from a commit, from `base`."""
+        names = self._output("diff", "--name-only", "--no-renames", "-z", commit, "--").split("\0")[:-1]
+        return [relative(f"{self._top}/{name}", base) for name in names]
+
     def staged(self, base: Path) -> tuple[str, list[str]]:
         """The file as git would commit it, and the files below `base` that the commit deletes."""
         names = self._output(

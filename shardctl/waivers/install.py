@@ -95,6 +95,10 @@ def _install_hook(repo: git.Repo, top: Path, project: Project, shardctl: str) ->
         yield from _through_pre_commit(top, config, hook)
         if "pre-commit" in _text(hook):
             return
+    if not hook.resolve().is_relative_to(
+        Path(repo.common_dir).resolve()
+    ):  # it may be committed, so it names no path of this machine
+        shardctl = "shardctl"
     command = f"cd {shlex.quote(relative(project.root, top))} && exec {shardctl} waivers check --staged"
     is_inside, text = _is_inside(repo, top, hook), _text(hook)
     if is_inside and (not hook.exists() or f"# {HOOK_ID}\n" in text):
@@ -128,7 +132,8 @@ def install(project: Project) -> Iterator[str]:
     # If shardctl fails without having written markers, git would keep our side, and lose their waivers.
     driver = (
         f"before=$(cksum <%A); {shardctl} waivers merge %O %A %B --marker-size %L --path %P && exit 0; "
-        '[ "$before" = "$(cksum <%A)" ] || exit 1; git merge-file --marker-size=%L %A %O %B'
+        '[ "$before" = "$(cksum <%A)" ] || exit 1; '
+        "git merge-file -L ours -L base -L theirs --marker-size=%L %A %O %B"
     )
     with repo:
         if repo.git.config("--local", "merge.shardctl.driver", with_exceptions=False) != driver:

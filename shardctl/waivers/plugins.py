@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from shardctl.ids import containers
 from shardctl.pytest_args import values_of
 from shardctl.pytest_config import PytestSetup, predict_setup
 
+#: A hook or a fixture that gives cases to tests whose own text shows none.
+GIVES_CASES = rb"pytest_generate_tests|(?s:fixture\(.{0,200}?\bparams\s*=)"
 _MAKES_TESTS = rb"pytest_pycollect_make|pytest_collect_file|pytest_collectstart"
 #: They have such a hook, but keep each test's name.
 _KEEP_NAMES = ("pytest_asyncio", "anyio", "pytest_trio", "pytest_aiohttp", "aiohttp", "pytest_twisted")
@@ -26,8 +28,8 @@ def _brought_in(source: bytes) -> Iterator[str]:
 
 
 class Plugins:
-    def __init__(self, base: Path) -> None:
-        self._base = base
+    def __init__(self, base: Path, pytest_args: Sequence[str]) -> None:
+        self._base, self._args = base, pytest_args
         self._sources: dict[Path, bytes] = {}
         self._makes_tests: dict[str, bool] = {}
 
@@ -56,10 +58,14 @@ class Plugins:
                     return self._read(file)
         return None
 
-    def _loaded(self, path: str) -> list[bytes] | None:
+    def loaded(self, path: str) -> list[bytes] | None:
         """The conftests, and the plugins that they or `-p` name. None if one cannot be found."""
         sources, near = self.conftests(path), self._folders(path)
-        named = [name for name in values_of(self._setup.addopts, "-p") if not name.startswith("no:")]
+        named = [
+            name
+            for name in values_of([*self._setup.addopts, *self._args], "-p")
+            if not name.startswith("no:")
+        ]
         pending, seen = [*named, *(name for source in sources for name in _brought_in(source))], {"pytester"}
         while pending:
             if (name := pending.pop()) not in seen:
@@ -83,7 +89,7 @@ class Plugins:
         """Whether a file's tests may have names that its text does not show."""
         folder = path.rpartition("/")[0]
         if folder not in self._makes_tests:
-            loaded = self._loaded(path)
+            loaded = self.loaded(path)
             has_hook = loaded is None or any(re.search(_MAKES_TESTS, source) for source in loaded)
             self._makes_tests[folder] = has_hook or self._installed_one_makes_tests
         return self._makes_tests[folder]

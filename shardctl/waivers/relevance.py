@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from shardctl.checkout.source import Checkout
 from shardctl.errors import ShardctlError
+from shardctl.ids import path_of
 from shardctl.project import Project
 from shardctl.results.model import Session
 from shardctl.waivers.changes import Key, Versions
@@ -11,46 +12,53 @@ from shardctl.waivers.grammar import Entry
 
 
 class _Past(NamedTuple):
-    """A commit, as HEAD sees it."""
+    """What has happened since an earlier commit of this branch."""
 
-    #: None if this clone cannot tell.
-    is_ancestor: bool | None = None
-    removed_since: frozenset[Key] = frozenset()
+    removed_waivers: frozenset[Key]
+    #: Named as waivers name them.
+    changed_files: frozenset[str]
 
 
 class Relevance:
     def __init__(self, project: Project) -> None:
         self._project, self._checkout, self._versions = project, Checkout.of(project), Versions(project)
-        self._pasts = {"": _Past()}
+        self._pasts: dict[str, _Past | None] = {"": None}
 
-    def _look_up(self, commit: str) -> _Past:
+    def _look_up(self, commit: str) -> _Past | None:
         from shardctl.waivers.history import open_history
 
         try:
             with open_history(self._project) as history:
                 sha = history.commit(commit)
                 if history.merge_base(sha, "HEAD") != sha:
-                    return _Past(None if history.is_shallow else False)
+                    return None
                 edits = list(history.edits(f"{sha}..HEAD"))
+                changed = history.changed_since(sha, self._project.base)
         except ShardctlError:
-            return _Past()
+            return None
         removed: set[Key] = set()
         for _, old_lines, new_lines in edits:
             changes = self._versions.changes(self._versions.read(old_lines), self._versions.read(new_lines))
             removed.update(key for key, change in changes.items() if not change.new)
-        return _Past(True, frozenset(removed))
+        return _Past(frozenset(removed), frozenset(changed))
+
+    def _past(self, session: Session) -> _Past | None:
+        """None unless this clone shows that HEAD descends from the session's commit."""
+        commit = session.header.source.commit
+        if commit not in self._pasts:
+            self._pasts[commit] = self._look_up(commit)
+        return self._pasts[commit]
 
     def objection(self, session: Session, waiver: Entry) -> str | None:
         """A fix that passed on another branch, or in someone's work tree, is not in this checkout."""
-        source = session.header.source
-        if source.commit not in self._pasts:
-            self._pasts[source.commit] = self._look_up(source.commit)
-        past = self._pasts[source.commit]
-        if self._versions.key(waiver) in past.removed_since:
+        source, past = session.header.source, self._past(session)
+        if past and self._versions.key(waiver) in past.removed_waivers:
             return "is from before this waiver was removed and added again"
-        if past.is_ancestor or self._checkout.is_source(source) is not False:
-            return None
-        on_this_branch = source.commit and source.branch and source.branch == self._checkout.source.branch
-        if past.is_ancestor is None and on_this_branch:
-            return None
-        return f"is of {source}, which is not in this branch's history"
+        if past is None and self._checkout.is_source(source) is False:
+            return f"is of {source}, which is not in the history that this clone has of its branch"
+        return None
+
+    def is_of_todays_test(self, session: Session, name: str) -> bool:
+        past = self._past(session)
+        is_this_source = self._checkout.is_source(session.header.source)
+        return past is None or bool(is_this_source) or path_of(name) not in past.changed_files

@@ -3,7 +3,7 @@
 A waiver may go only on positive evidence. Whatever is unknown or doubtful here speaks for keeping it.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from shardctl.ids import function_of, rebase
@@ -12,11 +12,10 @@ from shardctl.results.ledger import Ledger
 from shardctl.results.model import FAILURES, Origin, Outcome, Result, Session, Unmatched
 from shardctl.results.order import follows
 from shardctl.waivers.grammar import Entry
-from shardctl.waivers.matching import Waivers
+from shardctl.waivers.matching import Waivers, applies
+from shardctl.waivers.relevance import Relevance
 
 Tags = frozenset[str]
-#: Why a session's passes say nothing about a waiver here, such as that they are of another branch.
-Objection = Callable[[Session, Entry], str | None]
 
 
 @dataclass
@@ -29,11 +28,16 @@ class _Test:
 @dataclass
 class _Evidence:
     tests: dict[str, _Test] = field(default_factory=dict)
-    has_failed: bool = False
+    #: The file of a run in which a test under it failed.
+    failed_in: str | None = None
     #: Why it must stay although no test of it is known to have failed.
     doubt: str | None = None
     #: Why some pass did not count.
     discounted: str | None = None
+
+    @property
+    def was_tried(self) -> bool:
+        return bool(self.doubt or self.discounted or any(test.passes for test in self.tests.values()))
 
 
 def name_of(project: Project, session: Session, test: str) -> str:
@@ -68,12 +72,13 @@ def _may_cover(name: str, case: Unmatched) -> bool:
 
 
 class Trials:
-    def __init__(self, waivers: Waivers, ledger: Ledger, objection: Objection) -> None:
-        self._waivers, self._ledger, self._objection = waivers, ledger, objection
+    def __init__(self, waivers: Waivers, ledger: Ledger, relevance: Relevance) -> None:
+        self._waivers, self._ledger, self._relevance = waivers, ledger, relevance
         self._evidence: dict[Entry, _Evidence] = {}
         for session in ledger.sessions:
             self._read(session)
         self._doubt_what_is_unmatched()
+        self._doubt_what_was_not_collected()
 
     def _of(self, waiver: Entry) -> _Evidence:
         return self._evidence.setdefault(waiver, _Evidence())
@@ -105,7 +110,7 @@ class Trials:
             name = name_of(self._waivers.project, session, result.id)
             if result.outcome in FAILURES or result.outcome is Outcome.XFAILED or result.failed_tries:
                 for waiver in self._possible_waivers(session, name):
-                    self._of(waiver).has_failed = True
+                    self._of(waiver).failed_in = session.file
             elif (seen := self._seen(session, name)) and result.outcome is Outcome.PASSED:
                 self._weigh_pass(session, result, *seen)
 
@@ -113,13 +118,15 @@ class Trials:
         used, evidence, fault = result.details.waiver, self._of(waiver), self._ledger.faults.get(session)
         if used is None or not used.lifted:
             return
-        if fault and not fault.is_interruption:  # the test itself may be the cause
+        if fault and result.id in fault.tests:  # the test itself may be the cause
             evidence.doubt = f"in {session.file}, {fault.reasons[0]}"
-        elif fault or session.exit is None:
+        elif (fault and fault.is_interruption) or session.exit is None:
             evidence.discounted = f"{session.file} does not show that pytest ended well"
+        elif result.details.subtest_skipped:
+            evidence.discounted = f"in {session.file}, a subtest skipped itself"
         elif not self._waivers.bugs.is_label_of(used.bug, waiver):
             evidence.discounted = f"{session.file} was made under the waiver for {used.bug}"
-        elif why := self._objection(session, waiver):
+        elif why := self._relevance.objection(session, waiver):
             evidence.discounted = f"{session.file} {why}"
         else:
             test.passes.append(session)
@@ -139,19 +146,35 @@ class Trials:
             elif lost:
                 evidence.doubt = f"the record {lost[0]} is lost or cut off"
 
+    def _doubt_what_was_not_collected(self) -> None:
+        """Where pytest never got through a collection, nobody knows which tests there are."""
+        blind: dict[tuple[Tags, str], Session] = {}
+        sighted = set()
+        for session in self._ledger.sessions:
+            place = (session.tags - {session.shard_name}, session.header.environment.python)
+            if session.selection and not session.selection.errors:
+                sighted.add(place)
+            else:
+                blind[place] = session
+        for session in (session for place, session in blind.items() if place not in sighted):
+            for waiver, evidence in self._evidence.items():
+                if applies(waiver, session.tags):
+                    evidence.doubt = f"pytest could not collect the tests in {session.file}"
+
     def candidates(self) -> list[Entry]:
         """The waivers that were tried, and under which no test has failed."""
-        return [
-            waiver
-            for waiver, evidence in self._evidence.items()
-            if not evidence.has_failed
-            and (
-                evidence.doubt or evidence.discounted or any(test.passes for test in evidence.tests.values())
-            )
-        ]
+        return [waiver for waiver, own in self._evidence.items() if own.was_tried and not own.failed_in]
 
-    def has_seen(self, waiver: Entry, name: str) -> bool:
-        return name in self._evidence[waiver].tests
+    def failed_despite_passes(self) -> dict[Entry, str]:
+        """The waivers whose every test has passed too, each with the file of a failure."""
+        return {
+            waiver: own.failed_in
+            for waiver, own in self._evidence.items()
+            if own.failed_in and own.tests and all(test.passes for test in own.tests.values())
+        }
+
+    def seen_names(self, waiver: Entry) -> Collection[str]:
+        return self._evidence[waiver].tests.keys()
 
     def lack(self, waiver: Entry, needed: Mapping[str, Collection[Tags]], min_runs: int) -> str | None:
         """What evidence is still missing. `needed` gives tests with the platforms known to run them."""
@@ -166,4 +189,6 @@ class Trials:
                     on = f" on {', '.join(sorted(tags))}" if tags else ""
                     why = f"; {evidence.discounted}" if evidence.discounted else ""
                     return f"{name} has {runs} of the {min_runs} passes that it needs{on}{why}"
+            if test.passes and not any(self._relevance.is_of_todays_test(one, name) for one in test.passes):
+                return f"the file of {name} has changed since it last passed"
         return None

@@ -136,7 +136,7 @@ def test_a_rerun_after_a_durations_refresh(project, made_again):
 EXITS = {
     "cov": ("", "--cov=. --cov-fail-under=100", "exited 1"),
     "abort": ("import atexit, os\natexit.register(os.abort)", "", "did not exit"),
-    "os._exit": ("import atexit, os\natexit.register(os._exit, 3)", "", "exited 3"),
+    "os._exit": ("import atexit, os\natexit.register(lambda: os._exit(3))", "", "exited 3"),
     "unconfigure": ("def pytest_unconfigure(): raise OSError", "", "exited 3"),
     "status": ("def pytest_sessionfinish(session): session.exitstatus = 7", "-n 1", "exited 7"),
 }
@@ -181,3 +181,36 @@ def test_a_record_that_is_cut_off_is_never_green(project, command):
     for size in range(0, len(whole), 37):
         record.write_bytes(whole[:size])
         verified(project, "r")
+
+
+def test_a_shared_fixtures_teardown_error_is_not_cleared_by_its_last_test_alone(project):
+    source = """
+        import pytest
+        @pytest.fixture(scope="session")
+        def leaks():
+            yield (leaked := [])
+            assert not leaked
+        def test_a(leaks): leaks.append(1)
+        def test_b(leaks): pass
+    """
+    project.write("test_a.py", source)
+    project("run", "--splits", 1, code=1)
+    assert "failed: test_a.py::test_b" in project("run", "--rerun", code=1).out
+
+
+def test_a_waiver_from_another_file_is_looked_up_there(project):
+    project.tests("test_a.py", "test_a", body="assert 0")
+    project.write("merged.txt", "test_a.py SKIP (1)")
+    project.pytest("--shardctl-record=r", "--shardctl-waives-file=merged.txt")
+    assert project("verify", "r").err == ""
+    project.write("merged.txt", "")
+    verified(project, "r")
+    (project / "merged.txt").unlink()
+    assert "cannot be looked up here" in project("verify", "r").err
+
+
+def test_pytests_cache_cannot_shrink_a_run(project):
+    project.tests("test_a.py", "test_a")
+    project.write("pytest.ini", "[pytest]\naddopts = --lf")
+    env = {"PYTEST_ADDOPTS": without_plugins("cacheprovider")}
+    assert "--lf and --sw" in project.run("shardctl", "run", "--splits", 1, env=env, code=2).err

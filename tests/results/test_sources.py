@@ -72,15 +72,16 @@ def test_what_tests_write_is_no_part_of_the_source(repo):
     before = source(repo).id
     for line in repo("command", "--splits", 2, "--record", "r").lines:
         repo.execute(line)
-    assert source(repo).id == before and verified(repo, "r", code=0)
+    assert source(repo).id == before and "taken for their output: data.txt" in repo("verify", "r").err
     repo("run", "--splits", 2, "-j", 2)
     repo.write("data.txt", "by hand")
-    verified(repo, "r")
+    assert "with changes to data.txt" in verified(repo, "r")["problems"][0]
 
 
-def test_code_that_changes_while_tests_run_is_another_source(repo):
+@pytest.mark.parametrize("file", ["helper.py", "conftest.py"])
+def test_code_that_changes_while_tests_run_is_another_source(repo, file):
     repo.write("helper.py", "")
-    repo.tests("test_a.py", "test_a", "test_b", body="print('# an edit', file=open('helper.py', 'a'))")
+    repo.tests("test_a.py", "test_a", "test_b", body=f"print('# an edit', file=open('{file}', 'a'))")
     repo("run", "--splits", 2, "-j", 1, code=1)
 
 
@@ -149,3 +150,12 @@ def test_a_project_in_a_folder_that_git_ignores(repo):
     repo("verify", "out", cwd="r/unpacked")
     repo.tests("r/unpacked/test_u.py", "test_u", body="assert 0")
     repo("verify", "out", cwd="r/unpacked", code=1)
+
+
+@pytest.mark.parametrize("flag", ["--skip-worktree", "--assume-unchanged"])
+def test_an_edit_that_git_status_was_told_to_pass_over(repo, flag):
+    before = source(repo)
+    repo.git("update-index", flag, "data.txt")
+    assert source(repo) == before
+    repo.write("data.txt", "2")
+    assert source(repo).id != before.id

@@ -56,4 +56,16 @@ def test_a_stage_that_has_only_old_results(staged):
     staged.write("helper.py", "")
     for line in staged("command", "--stage", "A", "--record", "r").lines:
         staged.execute(line)
-    assert verified(staged, "r")["problems"][0].startswith("B, Python 3.")
+    assert verified(staged, "r")["problems"][0].startswith("B (Python 3.")
+
+
+@pytest.mark.parametrize("changed", ["l.txt", "shardctl.yaml"])
+def test_an_old_plan_does_not_answer_for_a_stage_that_has_changed(project, changed):
+    project.tests("test_a.py", "test_a", "test_b")
+    project.write("l.txt", "test_a.py::test_a")
+    project.write("shardctl.yaml", "stages: [{name: A, test-list: l.txt}]")
+    project("run", "--stage-list", "A")
+    command = project("command", "--plan", ".shardctl/latest/A.json").out
+    project.write(changed, "test_a.py" if changed == "l.txt" else "stages: [{name: A}]")
+    assert f"{changed} has changed" in project.refused("run", "--rerun")
+    assert f"{changed} has changed" in project.execute(command, code=2).err

@@ -75,3 +75,13 @@ def test_only_pytest_timeout_makes_a_time_out(project):
     project.write("test_a.py", source)
     project.pytest("--shardctl-record=r", code=1)
     assert [failure["outcome"] for failure in verified(project, "r")["failed"]] == ["failed", "timeout"]
+
+
+def test_a_retry_that_skips_itself_clears_no_failure(project):
+    project.tests(
+        "test_a.py",
+        "test_a",
+        body="import pytest; os.mkdir('x') if not os.path.exists('x') else pytest.skip(); 1 / 0",
+    )
+    project.pytest("--reruns=1", "--shardctl-record=r")
+    assert "ZeroDivisionError" in verified(project, "r")["failed"][0]["message"]

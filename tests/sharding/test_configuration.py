@@ -59,8 +59,12 @@ def test_a_collected_list_follows_the_configuration(listed, monkeypatch):
     listed("collect", "-o", "l.txt")
     monkeypatch.setenv("PYTEST_ADDOPTS", "-k 'not slow'")
     assert listed("select", *HALF).lines == ["test_a.py::test_b"]
-    listed.write("pytest.ini", "[pytest]\naddopts=-k b")
-    assert "Collect it again" in listed.refused("select", *HALF)
+    listed.write("other.json", {"test_a.py::test_b": 1, "test_a.py::test_c": 2})
+    listed.write("pytest.ini", "[pytest]\naddopts=--durations-path other.json")
+    assert listed("select", *HALF).lines == ["test_a.py::test_c"]
+    for addopts in ("-k b", "-o python_functions=test_b", "test_a.py::test_b"):
+        listed.write("pytest.ini", f"[pytest]\naddopts={addopts}")
+        assert "Collect it again" in listed.refused("select", *HALF)
 
 
 def test_a_shell_variable_that_may_choose_tests_is_refused(listed):

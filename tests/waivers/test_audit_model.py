@@ -123,7 +123,7 @@ def audits(scratch, sources, cases):
         history = History(seed, project, sources)
         history.write(emptied(folder))
         ledger = load(project, ResultFiles([folder]))
-        tried = trials.Trials(history.waivers, ledger, relevance.objection)
+        tried = trials.Trials(history.waivers, ledger, relevance)
         passed, _ = passed_everywhere(project, tried, min_runs=history.chance.choice([1, 2]))
         verdicts = audit(history.waivers, passed, Existence(project, ledger, found, True), {}, None)
         yield history, {verdict.waiver: verdict.reasons[0] for verdict in verdicts if verdict.prunable}

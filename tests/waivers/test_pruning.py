@@ -86,7 +86,7 @@ def test_a_case_that_only_another_machine_has_is_kept(project):
     ],
 )
 def test_a_case_is_certainly_gone_only_from_written_out_parameters(project, values, is_gone):
-    head = "import os, pytest\nSIZES = (1, pytest.param(2, marks=pytest.mark.skip))\nMORE = [1]\nx = MORE.append(2)"
+    head = "import os, pytest\nSIZES = (1, pytest.param(2))\nMORE = [1]\nx = MORE.append(2)"
     project.write(
         "test_a.py", f"{head}\n@pytest.mark.parametrize('n', {values})\ndef test_a(n, tmp_path): pass"
     )
@@ -212,3 +212,92 @@ def test_unwaive_reads_a_pipe_to_its_end(project):
     assert project.bash("(sleep 2.5; echo t.py::a) | shardctl unwaive 1").out == "- t.py::a SKIP (1)\n"
     assert len(project.bash("shardctl unwaive 1 -n </dev/null").lines) == 2
     assert len(project.bash("true | shardctl unwaive 1 --all").lines) == 2
+
+
+def test_a_shallow_clone_counts_only_passes_of_its_own_source(waived, tmp_path):
+    trial(waived)
+    waived.write("regression.py", "")
+    waived.commit()
+    waived.git("clone", "-q", "--depth=1", f"file://{waived.root}", tmp_path / "shallow")
+    assert pruned(Scratch(tmp_path / "shallow"), waived / "r") == []
+
+
+def test_a_test_whose_file_has_changed_must_pass_again(waived):
+    trial(waived)
+    waived.tests("test_a.py", "test_a", body="assert 0")
+    waived.commit()
+    assert pruned(waived, "r") == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"sub/test_b.py": "import os\nif os.environ.get('GPU'):\n    def test_gpu(): assert 0"},
+        {"sub/test_b.py": "def test_gpu(): assert 0", "sub/conftest.py": "collect_ignore = ['test_b.py']"},
+    ],
+)
+def test_a_folder_whose_files_show_tests_that_no_machine_has_collected(project, files):
+    project.tests("sub/test_a.py", "test_a")
+    for name, text in {WAIVES: "sub SKIP (1)\n", **files}.items():
+        project.write(name, text)
+    trial(project)
+    assert pruned(project, "r") == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"conftest.py": "def pytest_make_parametrize_id(val): pass"},
+        {"conftest.py": "import pytest\nif 0:\n  @pytest.fixture(params=[1])\n  def f(): pass"},
+        {"shardctl.yaml": "stages: [{name: A, args: [-p, on_the_nodes_only]}]"},
+    ],
+)
+def test_ids_that_a_plugin_may_change_are_not_certainly_gone(project, files):
+    project.write("test_a.py", "import pytest\n@pytest.mark.parametrize('n', [1])\ndef test_a(n): pass")
+    for name, text in {WAIVES: "test_a.py::test_a[1-big] SKIP (1)\n", **files}.items():
+        project.write(name, text)
+    assert pruned(project, "--collect") == []
+
+
+@pytest.mark.parametrize("trouble", ["import missing", "os.abort()"])
+def test_a_platform_that_never_collected_is_unknown(waived, trouble):
+    waived.write(
+        "test_a.py", f"import os\nif os.environ['SHARDCTL_PLATFORM'] == 'B': {trouble}\ndef test_a(): pass"
+    )
+    trial(waived, SHARDCTL_PLATFORM="A")
+    trial(waived, SHARDCTL_PLATFORM="B", code=None)
+    assert pruned(waived, "r") == []
+
+
+@pytest.mark.parametrize(("scope", "expected"), [("module", []), ("function", ["test_a.py::test_a"])])
+def test_a_shared_fixtures_teardown_error_counts_against_its_tests(waived, scope, expected):
+    source = f"""
+        import pytest
+        @pytest.fixture(scope="{scope}")
+        def server(request):
+            yield
+            assert request.node.name == "test_a"
+        def test_a(server): pass
+        def test_z(server): pass
+    """
+    waived.write("test_a.py", source)
+    trial(waived, code=1)
+    assert pruned(waived, "r") == expected
+
+
+def test_a_skipped_subtest_is_no_clean_pass(waived):
+    waived.write("test_a.py", "import pytest\ndef test_a(subtests):\n    with subtests.test(): pytest.skip()")
+    trial(waived)
+    assert pruned(waived, "r") == []
+
+
+def test_durations_keys_of_a_rootdir_in_a_subfolder(project):
+    project.write("tests/pytest.ini", "[pytest]")
+    project.write("tests/conftest.py", "collect_ignore = ['test_gpu.py']")
+    project.tests("tests/test_a.py", "test_a")
+    project.tests("tests/test_gpu.py", "test_g")
+    kept = {"test_a.py::test_a": 1, "test_gpu.py::test_g": 500}
+    project.write(".test_durations", kept | {"test_a.py::test_gone": 5})
+    project.write("shard.json", {})
+    assert "pruned test_a.py::test_gone" in project("durations", "update", "shard.json", "--prune").err
+    assert json.loads(project.read(".test_durations")) == kept
