@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+MASK = "***"
 #: Shorter pieces occur by chance: in ids below the first length, in shardctl's own words below the second.
 _SHORTEST_IN_IDS = 4
 _SHORTEST_IN_OUTPUT = 8
@@ -67,7 +68,7 @@ class Secrets:
         for number, name in enumerate(names, 1):
             for part in filter(str.strip, _parts(os.environ.get(name, ""))):
                 for piece in _spellings(part):
-                    self._masks.setdefault(piece, "***" if number == 1 else f"***{number}")
+                    self._masks.setdefault(piece, MASK if number == 1 else f"{MASK}{number}")
         self._heads = {piece[:size] for piece in self._masks for size in _KEPT_ENDS if size < len(piece)}
         self._tails = {piece[-size:] for piece in self._masks for size in _KEPT_ENDS if size < len(piece)}
         self._patterns: dict[int, re.Pattern[str]] = {}
@@ -85,11 +86,11 @@ class Secrets:
         for at in range(len(sides) - 1):
             before, after = sides[at], sides[at + 1]
             if head := next((size for size in _KEPT_ENDS if before[-size:] in self._heads), 0):
-                sides[at] = before[:-head] + "***"
+                sides[at] = before[:-head] + MASK
             if tail := next((size for size in _KEPT_ENDS if after[:size] in self._tails), 0):
-                sides[at + 1] = "***" + after[tail:]
+                sides[at + 1] = MASK + after[tail:]
             elif len(after) >= _SHORTEST_IN_IDS and any(after in piece for piece in self._masks):
-                sides[at + 1] = "***"  # shortened twice
+                sides[at + 1] = MASK  # shortened twice
         return "...".join(sides)
 
     def hide(self, text: str) -> str:

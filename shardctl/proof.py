@@ -1,18 +1,18 @@
 """From what `verify` and `report` are given to their verdict."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from shardctl.errors import ShardctlError
 from shardctl.project import Project, split_tags
 from shardctl.results.findings import Verdict
 from shardctl.results.load import ResultFiles, load
-from shardctl.results.question import Planned
+from shardctl.results.question import Groups, Planned
 from shardctl.results.verdict import describe, judge
-from shardctl.waivers.excuses import question_here
+from shardctl.waivers.question import question_here
 
 
-def _groups(project: Project, stage_list: str) -> dict[str | None, Collection[int]]:
+def _groups(project: Project, stage_list: str) -> Groups:
     from shardctl.stages.bot import named_shards
     from shardctl.stages.table import StageTable
 
@@ -20,7 +20,7 @@ def _groups(project: Project, stage_list: str) -> dict[str | None, Collection[in
     groups: dict[str | None, set[int]] = {}
     for stage, group in map(table.find, named_shards(table, split_tags(stage_list) or [""])):
         groups.setdefault(stage.name, set()).add(group or 1)
-    return dict(groups)
+    return groups
 
 
 def _plans(paths: Sequence[str]) -> list[Planned]:

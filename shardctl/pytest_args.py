@@ -116,6 +116,25 @@ def shaping(words: Sequence[str]) -> list[Argument]:
     return [argument for argument in parse(words) if not argument.is_harmless]
 
 
+def _may_take_value(argument: Argument) -> bool:
+    return argument.value is None and not argument.is_harmless
+
+
+def _paths(words: Sequence[str]) -> list[str]:
+    """The bare words, less those that may belong to an option that is not known here."""
+    arguments = parse(words)
+    return [
+        str(argument.value)
+        for at, argument in enumerate(arguments)
+        if argument.option is None and not (at and _may_take_value(arguments[at - 1]))
+    ]
+
+
+def selecting(words: Sequence[str]) -> list[str]:
+    """The words that choose among a suite's tests."""
+    return _paths(words) + filters(words) + ignores(words)
+
+
 def portable(words: Sequence[str]) -> list[str]:
     """The words of another host's command that shape the collection, and that work here too."""
     kept = filters(words) + ignores(words)

@@ -70,7 +70,7 @@ class Process:
         return None if self.status is None else Exit(self.status, len(self.did) + 1.0)
 
     def _waiver(self, test):
-        return Waived(self.lifted[test], lifted=True) if test in self.lifted else None
+        return Waived(self.lifted[test], is_lifted=True) if test in self.lifted else None
 
     def write_record(self, folder):
         path = folder / f"{self.name}.jsonl"
@@ -111,7 +111,9 @@ class Process:
     def write_junit(self, folder, stamped):
         path = write_junit(folder / f"{self.name}.xml", [self])
         if stamped:
-            for value in filter(None, [self.header, Selection(lifted=self.selection.lifted), self.exit]):
+            for value in filter(
+                None, [self.header, Selection(lifted_tests=self.selection.lifted_tests), self.exit]
+            ):
                 stamp.append(path, value)
         return path
 

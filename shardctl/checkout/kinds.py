@@ -64,7 +64,7 @@ class OwnCode:
             yield from (prefix + name for name in files if is_code(name))
 
 
-def holds_durations(path: Path) -> bool:
+def holds_durations(path: Path, may_be_empty: bool = False) -> bool:
     """Any file can be named with --durations-path, so only its content can tell."""
     if path.suffix not in ("", ".json") or not path.is_file():
         return False
@@ -73,7 +73,7 @@ def holds_durations(path: Path) -> bool:
     except (ShardctlError, TypeError, ValueError):
         return False
     are_times = all(isinstance(seconds, int | float) for seconds in durations.values())
-    return are_times and (not durations or any("::" in str(test) for test in durations))
+    return are_times and ((may_be_empty and not durations) or any("::" in str(test) for test in durations))
 
 
 class Excluded:
@@ -94,6 +94,6 @@ class Excluded:
     def __contains__(self, path: str) -> bool:
         if path in self._named or path.endswith((".setups.json", ".test_durations")):
             return True
-        if "duration" in path and holds_durations(self._top / path):
+        if "duration" in path and holds_durations(self._top / path, may_be_empty=True):
             return True
         return bool(self._configured.match(path))

@@ -9,13 +9,14 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.checkout.git import GitFailed, Status, WorkTree
 from shardctl.checkout.kinds import Excluded, OwnCode, TooManyFiles, holds_durations
-from shardctl.checkout.written import Changes, Journal, Written
+from shardctl.checkout.written import DELETED, Changes, Journal, Written
 from shardctl.files import relative
 from shardctl.project import Project
 
@@ -26,6 +27,18 @@ _BRANCH_VARIABLES = (
     *("GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME"),
     *("BUILDKITE_BRANCH", "CIRCLE_BRANCH", "BRANCH_NAME"),
 )
+
+
+class Answer(Enum):
+    """What nobody can tell must never pass for a yes, so it is no boolean."""
+
+    YES = auto()
+    NO = auto()
+    UNKNOWN = auto()
+
+    @classmethod
+    def of(cls, is_so: bool) -> "Answer":
+        return cls.YES if is_so else cls.NO
 
 
 class Source(NamedTuple):
@@ -39,9 +52,13 @@ class Source(NamedTuple):
         where = " on ".join(filter(None, [self.commit[:9], self.branch]))
         return (self.id or "an unknown source") + (f" ({where})" if where else "")
 
+    @property
+    def kind(self) -> str:
+        return self.id[: self.id.find(":") + 1]
+
     def as_option(self) -> str:
         """What a command carries for a node that has no git. Such a node can name its files by itself."""
-        if not self.id or self.id.startswith(_BY_FILES):
+        if not self.id or self.kind == _BY_FILES:
             return ""
         return f"{self.commit}:{self.branch}:{self.id}"
 
@@ -62,8 +79,8 @@ def _digest_of(contents: Mapping[str, str]) -> str:
 
 def _git_changes(tree: WorkTree, status: Status) -> Changes:
     own_code = OwnCode(tree.top)
-    # A durations file under a name of the user's choosing stays as it was committed.
     reported = set(status.changed)
+    # A durations file under a name of the user's choosing stays as it was committed.
     changed = [path for path in (*status.changed, *tree.unwatched()) if not holds_durations(tree.top / path)]
     changes, files = {}, []
     for path in dict.fromkeys([*changed, *filter(own_code.holds, status.untracked)]):
@@ -77,7 +94,7 @@ def _git_changes(tree: WorkTree, status: Status) -> Changes:
         elif full.is_file():
             files.append(path)
         else:
-            changes[path] = ""
+            changes[path] = DELETED
     changes |= tree.content_ids(files)
     return {path: new for path, new in changes.items() if path in reported or new != tree.index.get(path)}
 
@@ -113,6 +130,10 @@ def _look(project: Project) -> _Look:
             status = tree.status()
             changes = _git_changes(tree, status)
             return _Look(_BY_GIT, tree.top, tree.index, changes, status.commit, status.branch)
+    return _look_without_git(project)
+
+
+def _look_without_git(project: Project) -> _Look:
     changes = {}
     with suppress(TooManyFiles):
         for path in list(OwnCode(project.root).walk()):
@@ -132,7 +153,7 @@ def _state(project: Project, look: _Look, written: Written) -> State:
     excluded = Excluded(project, look.top)
     changes = {path: content for path, content in written.undone().items() if path not in excluded}
     tracked = {path: content for path, content in look.tracked.items() if path not in excluded}
-    contents = {path: content for path, content in (tracked | changes).items() if content}
+    contents = {path: content for path, content in (tracked | changes).items() if content != DELETED}
     source = Source(
         id=look.kind + _digest_of(contents) if contents else "",
         commit="" if changes else look.commit,
@@ -174,17 +195,25 @@ class Checkout:
     def source(self) -> Source:
         return self.state.source
 
-    def is_source(self, other: Source) -> bool | None:
-        """Whether results of that source are results of this checkout. None if nobody can tell."""
+    @cached_property
+    def _id_without_git(self) -> str:
+        """What a copy of this checkout would call itself on a node that has no git."""
+        look = _look_without_git(self._project)
+        return _state(self._project, look, Written(look.changes, {})).source.id
+
+    def is_source(self, other: Source) -> Answer:
+        """Whether results of that source are results of this checkout."""
         own = self.source
         if not (own.id and other.id):
-            return None
-        if own.id.partition(":")[0] == other.id.partition(":")[0]:
-            return own.id == other.id
+            return Answer.UNKNOWN
+        if own.kind == other.kind:
+            return Answer.of(own.id == other.id)
+        if own.kind == _BY_GIT and other.kind == _BY_FILES:
+            return Answer.of(self._id_without_git == other.id)
         commit = other.commit or other.id.removeprefix(_BY_USER)
-        if own.id.startswith(_BY_GIT) and re.fullmatch("[0-9a-f]{7,64}", commit):
-            return own.commit.startswith(commit)
-        return None
+        if own.kind == _BY_GIT and re.fullmatch("[0-9a-f]{7,64}", commit):
+            return Answer.of(own.commit.startswith(commit))
+        return Answer.UNKNOWN
 
     @contextmanager
     def running_tests(self) -> Iterator[Source]:

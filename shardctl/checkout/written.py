@@ -17,14 +17,15 @@ from shardctl.errors import ShardctlError
 from shardctl.files import read_own, write_atomic
 from shardctl.locks import create_held, is_held
 
-#: The content of each file that differs from the commit's; empty if the file was deleted.
+#: The content of each file that differs from the commit's, or `DELETED`.
 Changes = dict[str, str]
+DELETED = ""
 
 
 class Written(NamedTuple):
     #: The changes at the last look.
     seen: Changes
-    #: The files that tests wrote, each with its content before that. None is the commit's.
+    #: The files that tests wrote, each with its content before that. None if it was as committed.
     before: dict[str, str | None]
 
     def updated(self, changes: Changes, tracked: Container[str], by_tests: bool) -> "Written":

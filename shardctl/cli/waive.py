@@ -31,7 +31,6 @@ shared = common.stacked(
 
 def _failures(project: Project, files: Sequence[str]) -> list[str]:
     from shardctl.results.load import ResultFiles, load
-    from shardctl.waivers.trials import name_of
 
     ledger = load(project, ResultFiles(files, are_junit=True))
     for session in ledger.sessions:
@@ -39,7 +38,7 @@ def _failures(project: Project, files: Sequence[str]) -> list[str]:
             raise ShardctlError(
                 f"{session.file}: no test file here fits {some(unmatched)}. Give their ids instead."
             )
-    return [name_of(project, session, result.id) for session, result in ledger.standing_failures]
+    return [session.name_of(result.id, project.base) for session, result in ledger.standing_failures]
 
 
 def _asked(

@@ -15,7 +15,7 @@ from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.matching import Waivers, applies
 
 if TYPE_CHECKING:
-    from shardctl.waivers.audit import Verdict
+    from shardctl.waivers.audit import Finding
 
 collect_flag = click.option(
     "--collect", is_flag=True, help="Ask pytest which tests exist. This imports them."
@@ -136,14 +136,14 @@ def check(
     common.finish(found)
 
 
-def _verdicts(
+def _findings(
     project: Project,
     results: tuple[str, ...],
     collect: bool,
     prune: bool,
     min_runs: int,
     command: list[str] | None,
-) -> "list[Verdict]":
+) -> "list[Finding]":
     from datetime import date
 
     from shardctl.results.load import ResultFiles, load
@@ -207,12 +207,12 @@ def audit(
 
     project = Project(waives_file=waives_file)
     command = split_words(bug_command) if bug_command else project.setting("waivers", "bug-command", [])
-    verdicts = _verdicts(project, results, collect, prune, min_runs, None if offline else command)
-    written = authors(project) if verdicts else {}
-    prunable = [verdict.waiver for verdict in verdicts if verdict.prunable]
+    findings = _findings(project, results, collect, prune, min_runs, None if offline else command)
+    written = authors(project) if findings else {}
+    prunable = [finding.waiver for finding in findings if finding.prunable]
     pruned = remove(project, prunable).comments if prune and prunable else {}
     rows, lines = [], []
-    for waiver, reasons, can_go in verdicts:
+    for waiver, reasons, can_go in findings:
         author, days = written.get(waiver.line, (None, None))
         is_pruned, comments = waiver.raw in pruned, pruned.get(waiver.raw, [])
         facts = {"reasons": reasons, "prunable": can_go, "pruned": is_pruned, "comments": comments}
@@ -222,4 +222,4 @@ def audit(
         lines.append(f"pruned: {waiver.raw}" if is_pruned else f"line {waiver.line}: {waiver.raw}")
         lines.append(f"    {'; '.join(reasons)} ({age})")
     common.print_json(rows) if style == "json" else common.print_lines(lines)
-    common.finish(any(verdict.waiver.raw not in pruned for verdict in verdicts))
+    common.finish(any(finding.waiver.raw not in pruned for finding in findings))

@@ -1,18 +1,15 @@
 """The verdict on a run's folder, and what is left to do in it."""
 
-from collections.abc import Collection, Mapping
-
 from shardctl.files import shown
 from shardctl.jobs.run import PASSED, Run
 from shardctl.project import Project
 from shardctl.results.findings import Verdict
 from shardctl.results.load import read_records
-from shardctl.results.model import FAILURES, shard_name
+from shardctl.results.model import FAILURES
+from shardctl.results.question import Groups
 from shardctl.results.verdict import judge
 from shardctl.sharding.plan import read_promise
-from shardctl.waivers.excuses import question_here
-
-Groups = Mapping[str | None, Collection[int]]
+from shardctl.waivers.question import question_here
 
 
 def verdict_of(project: Project, run: Run, groups: Groups | None = None) -> Verdict:
@@ -35,12 +32,9 @@ def verdict_of(project: Project, run: Run, groups: Groups | None = None) -> Verd
 def still_to_run(run: Run, verdict: Verdict) -> dict[str, set[str] | None]:
     """For each job that is not done, its tests that failed or never ran; None if it must repeat all."""
     left: dict[str, set[str] | None] = {}
+    by_shard = verdict.by_shard()
     for job in run.jobs:
-        shards = [
-            shard
-            for shard in verdict.shards
-            if shard.group and shard_name(shard.stage, shard.group) == job.name
-        ]
+        shards = by_shard[job.name]
         tests = {test for shard in shards for test in shard.missing}
         tests.update(result.id for shard in shards for result in shard.results if result.outcome in FAILURES)
         if any(shard.must_repeat for shard in shards):

@@ -31,14 +31,14 @@ def _witness(config: pytest.Config, project: Project, shard: Shard) -> None:
     plugins, workerinput = config.pluginmanager, getattr(config, "workerinput", None)
     if workerinput is None:
         testimony = plugins.get_plugin(TESTIMONY) or Testimony(config, config.option, project)
-        record, origin = testimony.record, testimony.origin
+        record, began = testimony.record, testimony.began
     else:
-        record, origin = worker_record(config, workerinput) if config.option.shardctl_record else (None, 0.0)
+        record, began = worker_record(config, workerinput) if config.option.shardctl_record else (None, 0.0)
     if not plugins.hasplugin("dsession"):  # xdist's controller runs no test
         tries = Tries(config, project.secrets)
         plugins.register(tries, "shardctl-tries")
         if record:
-            plugins.register(Recorder(shard, tries, record, origin), "shardctl-recorder")
+            plugins.register(Recorder(shard, tries, record, began), "shardctl-recorder")
 
 
 def activate(config: pytest.Config, start: Path, is_asked: bool) -> None:
@@ -54,17 +54,17 @@ def activate(config: pytest.Config, start: Path, is_asked: bool) -> None:
     if option.shardctl_plan:
         from shardctl.plugin.pinned import Pinned
 
-        shard.source = Pinned(shard, project, option.shardctl_plan)
-        register(shard.source, "shardctl-pinned")
+        shard.chooser = Pinned(shard, project, option.shardctl_plan)
+        register(shard.chooser, "shardctl-pinned")
     elif option.shardctl_test_list:
         from shardctl.plugin.listing import Listing
 
-        shard.source = Listing(shard, project, option.shardctl_test_list, tags)
-    if shard.source:
+        shard.chooser = Listing(shard, project, option.shardctl_test_list, tags)
+    if shard.chooser:
         from shardctl.plugin.timeouts import HardTimeouts
 
         register(HardTimeouts(config), "shardctl-timeouts")
-    if project.has_waivers or shard.source or option.shardctl_run_bug:
+    if project.has_waivers or shard.chooser or option.shardctl_run_bug:
         from shardctl.plugin.waiving import Waiving
 
         register(Waiving(shard, project, tags, is_witnessed), "shardctl-waiving")

@@ -7,16 +7,19 @@ from typing import NoReturn
 
 
 class _LastWord:
-    """atexit lets go of its handlers only when all of them have run, in whatever order they were added."""
+    """atexit lets go of its handlers only when all of them have run, in whatever order they were added.
+
+    So this handler does nothing when it is called, and speaks when it is let go.
+    """
 
     def __init__(self, say: Callable[[], None]) -> None:
-        self._say, self._pid, self._getpid = say, os.getpid(), os.getpid
+        self._say, self._pid = say, os.getpid()
 
     def __call__(self) -> None:
         pass
 
     def __del__(self) -> None:
-        if self._getpid() == self._pid:
+        if os.getpid() == self._pid:  # not in a forked child
             self._say()
 
 

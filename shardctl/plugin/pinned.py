@@ -4,7 +4,6 @@ A test that the plan never saw must be noticed, so every file that could hold on
 shard's files are left to that shard, and only while the source is the plan's.
 """
 
-import re
 from collections.abc import Callable, Generator
 
 import pytest
@@ -18,13 +17,7 @@ from shardctl.project import Project
 from shardctl.sharding.algorithms import SETUP_AWARE
 from shardctl.sharding.plan import load_plan
 from shardctl.sharding.spec import Spec
-
-#: A test inside a block at the top of a module, which may exist on some machines only.
-_CONDITIONAL_TEST = re.compile(
-    rb"(?m)^(?:if|elif|else|try|except|for|while|with)\b.*\n"
-    rb"(?:(?:[ \t#)].*|\r)?\n)*?"
-    rb"[ \t]+(?:async def|def|class) [tT]est"
-)
+from shardctl.waivers.definitions import conditional_tests
 
 
 class Pinned:
@@ -61,7 +54,7 @@ class Pinned:
         if self._suite.files is None and self._scope_paths.isdisjoint(containers(name)):
             return False  # the list names nothing in it but single tests
         if self._is_of_another_shard(name, file) and self._is_plans_source:
-            return bool(_CONDITIONAL_TEST.search(file.path.read_bytes()))
+            return bool(conditional_tests(file.path.read_bytes()))
         return True
 
     @pytest.hookimpl(wrapper=True)

@@ -6,16 +6,18 @@ import pytest
 
 from shardctl.plugin.meter import Meter, clock
 from shardctl.plugin.shard import Shard
-from shardctl.plugin.tries import Tries, is_subtest
+from shardctl.plugin.tries import Tries
 from shardctl.plugin.waiving import WAIVED
-from shardctl.results.model import Details, Result, Selection, Setup
+from shardctl.results.model import NO_DETAILS, Details, Outcome, Result, Selection
 from shardctl.results.record import RecordWriter
 
 
 class Recorder:
-    def __init__(self, shard: Shard, tries: Tries, record: RecordWriter, origin: float) -> None:
-        """`origin` is the session's start, by `clock`."""
-        self._shard, self._tries, self._record, self._origin = shard, tries, record, origin
+    def __init__(self, shard: Shard, tries: Tries, record: RecordWriter, began: float) -> None:
+        """`began` is the session's start, by `clock`."""
+        self._shard, self._tries, self._record = shard, tries, record
+        self._session_began = self._test_began = began
+        tries.on_retry = self._note_retry
         self._meter = Meter()
         shard.config.pluginmanager.register(self._meter, "shardctl-meter")
         self._errors: list[str] = []
@@ -37,38 +39,45 @@ class Recorder:
                 only=tuple(map(shard.id_of, session.items))
                 if len(session.items) < len(shard.tests)
                 else None,
-                lifted=tuple(shard.lifted),
+                lifted_tests=tuple(shard.lifted),
                 errors=(*self._errors, *refusal),
             )
         )
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_setup(self) -> None:
-        self._meter.shared = 0.0  # again for each try, as only the last one's times count
+    def _note_retry(self) -> None:
+        """Only the last try's time is the test's own."""
+        self._meter.shared = clock() - self._test_began
 
-    def _result(self, item: pytest.Item, began: float, needs: tuple[Setup, ...]) -> Result:
-        """The phases fill the test's whole time, with pytest's own work in the last."""
-        tries, whole = self._tries, clock() - began
-        reported = {report.when: report.duration for report in tries.reports}
+    def _outcome(self, item: pytest.Item, failures_before: int) -> tuple[Outcome, Details]:
+        if self._tries.is_plain_pass():
+            outcome, details = Outcome.PASSED, NO_DETAILS
+        else:
+            outcome, details = self._tries.outcome(has_failed=item.session.testsfailed > failures_before)
+        if WAIVED in item.stash:
+            details = details._replace(waiver=item.stash[WAIVED])
+        return outcome, details
+
+    def _phases(self) -> tuple[float, float, float]:
+        """They fill the test's whole time, with pytest's own work in the last."""
+        whole = clock() - self._test_began
+        reported = {report.when: report.duration for report in self._tries.last.reports}
         # pytest's figures are nonsense if a test freezes the clock.
         setup = min(max(reported.get("setup", 0), 0), whole)
         call = min(max(reported.get("call", 0), 0), whole - setup)
-        last, earlier = tries.outcome(item.session), tries.earlier()
-        shared = self._meter.shared + (tries.last_began - began if earlier else 0)
-        details = Details(last.message, last.where, earlier, item.stash.get(WAIVED, None))
-        for report in tries.reports:
-            if report.outcome == "failed" and report.when == "teardown":
-                details = details._replace(teardown_failed=True)
-            elif report.outcome == "skipped" and is_subtest(report):
-                details = details._replace(subtest_skipped=True)
-        return Result("", 0, last.outcome, setup, call, whole - setup - call, shared, needs, details)
+        return setup, call, whole - setup - call
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         meter, request = self._meter, getattr(item, "_request", None)  # pytest lets go of it afterwards
-        began = clock()
-        self._record.begin_test(self._shard.id_of(item), began - self._origin)
+        self._test_began, meter.shared, failures_before = clock(), 0.0, item.session.testsfailed
+        test, start = self._shard.id_of(item), self._test_began - self._session_began
+        self._tries.forget()
+        self._record.begin_test(test, start)
         answer = yield
-        self._record.end_test(self._result(item, began, meter.needs(item, request)), meter.costs)
+        outcome, details = self._outcome(item, failures_before)
+        result = Result(
+            test, start, outcome, *self._phases(), meter.shared, meter.needs(item, request), details
+        )
+        self._record.end_test(result, meter.costs)
         meter.costs.clear()
         return answer

@@ -14,7 +14,7 @@ from shardctl.project import Project
 from shardctl.waivers.grammar import Entry
 
 
-class Source(Protocol):
+class Chooser(Protocol):
     """A test list or a plan."""
 
     def wants_file(self, name: str, file: pytest.File) -> bool: ...
@@ -27,8 +27,8 @@ class Shard(Watch):
     def __init__(self, config: pytest.Config, project: Project) -> None:
         super().__init__(config, project.base, project.secrets)
         self.together: Sequence[str] = project.settings.get("together", ())
-        self.source: Source | None = None
-        #: The source has put the tests in their final order.
+        self.chooser: Chooser | None = None
+        #: The chooser has put the tests in their final order.
         self.keeps_order = False
         self.group: int = getattr(config.option, "group", None) or 1
         self.splits: int = getattr(config.option, "splits", None) or 1
@@ -85,11 +85,11 @@ class Shard(Watch):
         return next((tests for tests in shards if digest(tests) == predicted), set())
 
     def wants_file(self, name: str, file: pytest.File) -> bool:
-        return not self.source or self.source.wants_file(name, file)
+        return not self.chooser or self.chooser.wants_file(name, file)
 
     def at_split(self, items: Items, split: Callable[[], object]) -> None:
         try:
-            (self.source.choose if self.source else self.split_as_usual)(items, split)
+            (self.chooser.choose if self.chooser else self.split_as_usual)(items, split)
             self.ids = {id(item): self.id_now(item) for item in items}
             if expected := self.config.option.shardctl_expect:
                 self._guard(expected)

@@ -5,6 +5,7 @@ from collections.abc import Generator
 import pytest
 
 from shardctl.plugin.tries import is_subtest
+from shardctl.results.model import WAIVED_REASON
 
 
 class ExpectedSubtestFailures:
@@ -22,7 +23,7 @@ class ExpectedSubtestFailures:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         reason = getattr(report, "wasxfail", "")
-        if is_subtest(report) and report.skipped and reason.startswith("waived: "):
+        if is_subtest(report) and report.skipped and reason.startswith(WAIVED_REASON):
             self._reason = reason
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -33,7 +34,7 @@ class ExpectedSubtestFailures:
         if call.when != "call" or call.excinfo is not None:
             return report
         if self._is_calling:
-            if str(report.longrepr).startswith("[XPASS(strict)] waived: "):  # only the whole test can xpass
+            if str(report.longrepr).startswith(f"[XPASS(strict)] {WAIVED_REASON}"):  # a subtest cannot xpass
                 report.outcome, report.longrepr = "passed", None
         elif self._reason:
             report.outcome, report.longrepr, report.wasxfail = "skipped", None, self._reason

@@ -41,9 +41,9 @@ from shardctl.results.record import RecordWriter, state_of
 _MAX_OTHERS_FOUND = 500
 
 
-def _found(folder: Path, stage: str | None, own_shard: str) -> dict[str, Found]:
+def _found(folder: Path, own_shard: str) -> dict[str, Found]:
     """The state of the stage's other sessions in the folder. A worker's record has a longer name."""
-    pattern = re.compile(re.escape(stage or "shard") + r"-\d+-[0-9a-f]{12}")
+    pattern = re.compile(re.escape(own_shard.rpartition("-")[0]) + r"-\d+-[0-9a-f]{12}")
     records = [path for path in folder.rglob("*.jsonl") if pattern.fullmatch(path.stem)]
     own = [path for path in records if shard_of_record(path.stem) == own_shard]
     others = [path for path in records if shard_of_record(path.stem) != own_shard]
@@ -64,7 +64,7 @@ def _header(config: pytest.Config, option: Any, project: Project, source: Source
             python=f"{sys.version_info.major}.{sys.version_info.minor}",
             system=sys.platform,
             tags=tuple(sorted(given)),
-            lifted=("*",) if option.shardctl_run_waived else tuple(sorted(option.shardctl_run_bug)),
+            lifted_bugs=("*",) if option.shardctl_run_waived else tuple(sorted(option.shardctl_run_bug)),
         ),
         machine=Machine(
             platform.node(), platform.machine(), tuple(sorted(project.machine_platforms - given))
@@ -102,7 +102,7 @@ class Testimony:
         self.project = project
         source = self._running.enter_context(Checkout.of(project, option.shardctl_source).running_tests())
         self._header = _header(config, option, project, source)
-        self.origin = clock()
+        self.began = clock()
         self.record: RecordWriter | None = None
         if option.shardctl_record:
             self._begin_record(config.invocation_params.dir / option.shardctl_record)
@@ -115,7 +115,7 @@ class Testimony:
         # Its own record comes first, so that of two ranks at least one finds the other.
         header = self._header
         self.record = _new_record(folder, header.session)
-        found = _found(folder, header.environment.stage, shard_of_record(header.session))
+        found = _found(folder, shard_of_record(header.session))
         found.pop(header.session, None)
         self.record.header(header._replace(found=found), "main")
 
@@ -134,7 +134,7 @@ class Testimony:
             stamp.append(file, self._header)
             shard = self._config.pluginmanager.get_plugin("shardctl-shard")
             if shard and shard.lifted:
-                stamp.append(file, Selection(lifted=tuple(shard.lifted)))
+                stamp.append(file, Selection(lifted_tests=tuple(shard.lifted)))
             self._junit = file
 
     def note_return(self, status: int) -> None:
@@ -150,7 +150,7 @@ class Testimony:
             return
         self._is_over = True
         self._running.close()
-        ending = Exit(status, round(clock() - self.origin, 3))
+        ending = Exit(status, round(clock() - self.began, 3))
         if self.record:
             self.record.close(ending)
         if self._junit:

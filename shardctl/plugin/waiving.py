@@ -11,7 +11,7 @@ from shardctl.files import relative, shown
 from shardctl.plugin.shard import Shard
 from shardctl.plugin.subtests import ExpectedSubtestFailures
 from shardctl.project import Project
-from shardctl.results.model import Waived
+from shardctl.results.model import WAIVED_REASON, Waived
 from shardctl.results.stamp import waiver_property
 from shardctl.waivers.existence import Collected, source_tree
 from shardctl.waivers.grammar import Entry
@@ -26,8 +26,8 @@ WAIVED = pytest.StashKey[Waived]()
 @functools.cache
 def _marker(kind: str, bug: str) -> pytest.MarkDecorator:
     if kind == "SKIP":
-        return pytest.mark.skip(reason=f"waived: {bug}")
-    xfail = pytest.mark.xfail(reason=f"waived: {bug}")
+        return pytest.mark.skip(reason=WAIVED_REASON + bug)
+    xfail = pytest.mark.xfail(reason=WAIVED_REASON + bug)
     return xfail if kind == "XFAIL" else xfail.with_args(strict=False)
 
 

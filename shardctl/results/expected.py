@@ -24,25 +24,20 @@ def _selection(session: Session) -> Selection:
     return session.selection or Selection()
 
 
-def first_attempts(ledger: Ledger) -> list[Session]:
-    """The sessions that must be the shards of one split. A rerun may have seen fresher durations."""
-    return [
-        session
-        for session in ledger.sessions
-        if not (ledger.is_superseded(session) or ledger.is_rerun(session))
-    ]
-
-
 def _groups(ledger: Ledger, plan: Planned) -> dict[Session, int]:
     """Plain JUnit XML, or a run of its own, shows its shard only by its tests."""
-    groups, owner = {}, dict[str, int]()
+    groups, unnumbered = {}, []
     for session in ledger.sessions:
         if session.origin is not Origin.PLAIN_JUNIT and session.header.splits == len(plan.tests):
             groups[session] = session.header.group
-            continue
-        owner = owner or {test: group for group, tests in enumerate(plan.tests, 1) for test in tests}
-        if len(owners := {owner[result.id] for result in session.results if result.id in owner}) == 1:
-            groups[session] = owners.pop()
+        else:
+            unnumbered.append(session)
+    if unnumbered:
+        owner = {test: group for group, tests in enumerate(plan.tests, 1) for test in tests}
+        for session in unnumbered:
+            owners = {owner[result.id] for result in session.results if result.id in owner}
+            if len(owners) == 1:
+                groups[session] = owners.pop()
     return groups
 
 
@@ -58,7 +53,7 @@ def by_plan(ledger: Ledger, plan: Planned, asked: Collection[int] | None) -> Exp
     }
     problems = [
         f"{session.file} is from another split ({_selection(session).split}) than the plan ({plan.digest})"
-        for session in first_attempts(ledger)
+        for session in ledger.first_attempts
         if _selection(session).split not in (None, plan.digest)
     ]
     return Expected(tests, _groups(ledger, plan), problems)
@@ -92,31 +87,45 @@ def _dropped_against_prediction(sessions: Sequence[Session]) -> list[str]:
     return sorted(dropped)
 
 
-def _is_partial(ledger: Ledger, asked: Collection[int] | None) -> bool:
-    return asked is not None and any(len(asked) < session.header.splits for session in ledger.sessions)
+def _listed(ledger: Ledger) -> list[Session]:
+    """The sessions that know their shard's tests."""
+    return [session for session in ledger.sessions if session.selection and not session.selection.errors]
+
+
+def _lacking_shards(ledger: Ledger, asked: Collection[int] | None) -> list[Session]:
+    """The sessions that cannot be shown to make up a whole suite. Nobody asks that of a partial run."""
+    if asked is not None and any(len(asked) < session.header.splits for session in ledger.sessions):
+        return []
+    listed = _listed(ledger)
+    return _incomplete(listed) if listed else ledger.sessions
+
+
+def _tests_by_group(ledger: Ledger) -> dict[int, dict[str, None]]:
+    held: dict[int, dict[str, None]] = {session.header.group: {} for session in ledger.sessions}
+    for session in _listed(ledger):
+        held[session.header.group].update(dict.fromkeys(_selection(session).tests))
+    return held
+
+
+def _unheld_tests(ledger: Ledger, is_incomplete: bool) -> list[str]:
+    dropped = _dropped_against_prediction(_listed(ledger))
+    if not (is_incomplete or dropped):
+        return []
+    run = ledger.sessions[0].header.environment.stage or "the run"
+    cause = f"; after the split, a hook or --lf dropped {some(dropped)}" if dropped else ""
+    return [f"the shards of {run} do not hold the tests that were split{cause}"]
 
 
 def by_digests(ledger: Ledger, asked: Collection[int] | None) -> Expected:
-    listed = [session for session in ledger.sessions if session.selection and not session.selection.errors]
-    incomplete = _incomplete(listed) if listed else ledger.sessions
-    if _is_partial(ledger, asked):
-        incomplete = []  # the suite's digest is of all its shards
-    splits = max((session.header.splits for session in incomplete), default=0)
-    needed = {*(asked or ()), *range(1, splits + 1)}
-    held: dict[int, dict[str, None]] = {session.header.group: {} for session in ledger.sessions}
-    for session in listed:
-        held[session.header.group].update(dict.fromkeys(_selection(session).tests))
-
-    problems = _different_splits(first_attempts(ledger))
-    # Otherwise the cause is reported as a missing shard, or as a fault.
-    if needed <= held.keys() and all(fault.is_interruption for fault in ledger.standing_faults.values()):
-        dropped = _dropped_against_prediction(listed)
-        if incomplete or dropped:
-            run = ledger.sessions[0].header.environment.stage or "the run"
-            cause = f"; after the split, a hook or --lf dropped {some(dropped)}" if dropped else ""
-            problems.append(f"the shards of {run} do not hold the tests that were split{cause}")
+    held, lacking = _tests_by_group(ledger), _lacking_shards(ledger, asked)
+    splits = max((session.header.splits for session in lacking), default=0)
+    silent = {*(asked or ()), *range(1, splits + 1)} - held.keys()
+    problems = _different_splits(ledger.first_attempts)
+    has_plainer_cause = silent or any(fault.hides_tests for fault in ledger.standing_faults.values())
+    if not has_plainer_cause:
+        problems += _unheld_tests(ledger, is_incomplete=bool(lacking))
     return Expected(
-        tests={group: held.get(group) for group in sorted({*held, *needed})},
+        tests={group: held.get(group) for group in sorted({*held, *silent})},
         groups={session: session.header.group for session in ledger.sessions},
         problems=problems,
     )
@@ -125,7 +134,7 @@ def by_digests(ledger: Ledger, asked: Collection[int] | None) -> Expected:
 def doubled(ledger: Ledger) -> dict[str, list[Session]]:
     """The tests that ran in two shards of one suite, or more often in one session than it collected them."""
     repeated = {test: postings for test, postings in ledger.history.items() if len(postings) > 1}
-    counted = set(first_attempts(ledger)) if repeated else set()
+    counted = set(ledger.first_attempts) if repeated else set()
     times_listed = {session: Counter(_selection(session).tests) for session in counted}
     found = {}
     for test, postings in repeated.items():

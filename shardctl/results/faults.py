@@ -17,6 +17,8 @@ class Fault(NamedTuple):
     tests: Collection[str]
     #: The session only stopped early, so the results that it has are good.
     is_interruption: bool = False
+    #: Nobody knows all the tests that it should have had, so its shard must also be collected again.
+    hides_tests: bool = False
 
 
 def _exit_is_explained(session: Session, status: int) -> bool:
@@ -62,12 +64,12 @@ def _exit_fault(session: Session) -> str | None:
 def fault_of(session: Session) -> Fault | None:
     selection = session.selection
     if selection is None:
-        return Fault(["pytest ended before it had collected its tests"], ())
+        return Fault(["pytest ended before it had collected its tests"], (), hides_tests=True)
     ran = {result.id for result in session.results}
     to_run = selection.tests if selection.only is None else selection.only
     unfinished = [test for test in to_run if test not in ran]
     if selection.errors:
-        return Fault(list(selection.errors), ran.union(unfinished))
+        return Fault(list(selection.errors), ran.union(unfinished), hides_tests=True)
     if not unfinished and (reason := _exit_fault(session)):
         return Fault([reason], ran)
     if sharing := _under_failed_teardown(session):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from shardctl.results.ledger import Posting
-from shardctl.results.model import FAILURES, Outcome, Result, Session
+from shardctl.results.model import FAILURES, Outcome, Result, Session, shard_name
 
 
 def place_of(shard: str, machine_tags: Sequence[str]) -> str:
@@ -65,6 +65,14 @@ class Verdict:
     #: Failures that a pass replaced, and what the results cannot prove. Neither makes a run red.
     flaky: list[Failure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def by_shard(self) -> dict[str, list[ShardResults]]:
+        """Each shard, in all of its environments."""
+        shards: dict[str, list[ShardResults]] = {}
+        for shard in self.shards:
+            if shard.group:
+                shards.setdefault(shard_name(shard.stage, shard.group), []).append(shard)
+        return shards
 
     @property
     def ok(self) -> bool:

@@ -14,6 +14,7 @@ from shardctl.results.fields import DAMAGE, finite, from_data
 from shardctl.results.junit_ids import CaseName, IdRecovery
 from shardctl.results.model import (
     FAILURES,
+    WAIVED_REASON,
     Details,
     Header,
     Origin,
@@ -42,16 +43,15 @@ def _try(case: Element, secrets: Secrets) -> Try:
 def _details(case: Element, last: Try) -> Details:
     waiver, tries = None, []
     skipped = case.find("skipped")
-    if skipped is not None and (reason := skipped.get("message", "")).startswith("waived: "):
-        waiver = Waived(reason.removeprefix("waived: "))
+    if skipped is not None and (reason := skipped.get("message", "")).startswith(WAIVED_REASON):
+        waiver = Waived(reason.removeprefix(WAIVED_REASON))
     for item in case.iter("property"):
         if item.get("name") == stamp.WAIVER_PROPERTY:
             waiver = from_data(Waived, json.loads(item.get("value", "")))
         elif item.get("name") == stamp.TRY_PROPERTY:
             tries.append(Try(Outcome.FAILED, item.get("value", "")))
-    return Details(
-        last.message, last.where, tuple(tries), waiver, last.message.startswith("failed on teardown")
-    )
+    teardown_failed = last.message.startswith("failed on teardown")
+    return Details(last.message, last.where, tuple(tries), waiver, teardown_failed=teardown_failed)
 
 
 def _retried(earlier: Result, later: Result) -> Result:
@@ -78,9 +78,9 @@ class JUnitReader:
             if root.tag not in ("testsuites", "testsuite"):
                 raise ValueError(f"its root element is <{root.tag}>")
             suites = [suite for suite in root.iter() if suite.find("testcase") is not None] or [root]
-            if len(suites) == 1:
-                return [self._session(name, suites[0], digest([text]), stamp.read(text))]
             content = digest([text])
+            if len(suites) == 1:
+                return [self._session(name, suites[0], content, stamp.read(text))]
             return [
                 self._session(f"{name} (suite {number})", suite, f"{content}-{number}", None)
                 for number, suite in enumerate(suites, 1)
@@ -108,7 +108,7 @@ class JUnitReader:
         broken = [case for case in modules if _try(case, self._secrets).outcome in FAILURES]
         session.selection = Selection(
             tests=tuple(result.id for result in results),
-            lifted=stamped.lifted if stamped else (),
+            lifted_tests=stamped.lifted if stamped else (),
             errors=tuple(f"{case.get('name')} failed to collect" for case in broken),
         )
         return session

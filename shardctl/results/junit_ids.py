@@ -61,8 +61,9 @@ class IdRecovery:
             rootdir: sum(bool(self._fitting(rootdir, classname)) for classname in classnames)
             for rootdir in possible_rootdirs(self._project)
         }
-        best = [rootdir for rootdir, number in fits.items() if number == max(fits.values())]
-        return best[0] if len(best) == 1 or not fits[best[0]] else None
+        most = max(fits.values())
+        best = [rootdir for rootdir, number in fits.items() if number == most]
+        return best[0] if len(best) == 1 or not most else None
 
     def recover(self, rootdir: str | None, case: CaseName) -> str | None:
         if known := self._known.get(case):

@@ -1,7 +1,7 @@
 """What is known about each test: the one place in which results are weighed against each other.
 
 A failure stands until a later attempt, of the same source and environment and on a like machine, passes
-that test or has a waiver for it. So does a session's fault, until such attempts have run its tests again.
+that test or has a waiver for it. A session's fault stands until such attempts have run its tests again.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -10,8 +10,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.errors import some
+from shardctl.pytest_args import selecting
 from shardctl.results.faults import Fault, fault_of
-from shardctl.results.model import FAILURES, PASSES, Environment, Found, Result, Session, shard_of_record
+from shardctl.results.model import (
+    FAILURES,
+    PASSES,
+    Environment,
+    Found,
+    Outcome,
+    Result,
+    Session,
+    shard_of_record,
+)
 from shardctl.results.order import Later, follows
 
 
@@ -33,7 +43,7 @@ def can_replace(later: Session, earlier: Session) -> Later | None:
 
 class Ledger:
     def __init__(
-        self, sessions: Iterable[Session], cut_off: Sequence[Path] = (), void: Collection[Result] = ()
+        self, sessions: Iterable[Session], cut_off: Sequence[Path] = (), void: Collection[Posting] = ()
     ) -> None:
         #: Oldest first, by their clocks. That order is for showing them, and decides nothing.
         self.sessions = sorted(sessions, key=lambda session: (session.header.started, session.file))
@@ -45,7 +55,7 @@ class Ledger:
     def where(self, keep: Callable[[Session], object]) -> "Ledger":
         return Ledger(filter(keep, self.sessions), self.cut_off, self._void)
 
-    def without(self, void: Iterable[Result]) -> "Ledger":
+    def without(self, void: Iterable[Posting]) -> "Ledger":
         return Ledger(self.sessions, self.cut_off, set(void))
 
     def by_environment(self) -> dict[Environment, "Ledger"]:
@@ -60,8 +70,9 @@ class Ledger:
         history: dict[str, list[Posting]] = {}
         for session in self.sessions:
             for result in session.results:
-                if not (self._void and result in self._void):
-                    history.setdefault(result.id, []).append(Posting(session, result))
+                posting = Posting(session, result)
+                if not (self._void and posting in self._void):
+                    history.setdefault(result.id, []).append(posting)
         return history
 
     @cached_property
@@ -117,39 +128,51 @@ class Ledger:
             if test in self.history and self.standing(test).result.outcome in PASSES:
                 yield posting
 
-    def not_run_again(self, session: Session, tests: Iterable[str]) -> list[str]:
-        """Those of these tests that have no result which could replace one of this session's."""
-        return [
-            test
-            for test in tests
-            if not any(can_replace(other.session, session) for other in self.history.get(test, ()))
-        ]
+    def _later_results(self, session: Session, test: str) -> list[Result]:
+        postings = self.history.get(test, ())
+        return [posting.result for posting in postings if can_replace(posting.session, session)]
+
+    def _is_made_good(self, session: Session, test: str, had_run: bool) -> bool:
+        """A test that may have caused a fault is not cleared by skipping itself."""
+        later = self._later_results(session, test)
+        return any(not (had_run and result.has_skipped_itself) for result in later)
 
     def _was_started_again(self, session: Session) -> bool:
-        return any(can_replace(other, session) for other in self._by_shard[session.shard])
+        """With arguments that leave out no other tests."""
+        return any(
+            can_replace(other, session)
+            and selecting(other.header.arguments) in ([], selecting(session.header.arguments))
+            for other in self._by_shard[session.shard]
+        )
 
     @cached_property
     def standing_faults(self) -> dict[Session, Fault]:
         """Each with the tests that are still to run again."""
         standing = {}
         for session, fault in self.faults.items():
-            left = self.not_run_again(session, fault.tests)
-            if left or not (fault.tests or self._was_started_again(session)):
+            ran = {result.id for result in session.results if result.outcome is not Outcome.SKIPPED}
+            left = [test for test in fault.tests if not self._is_made_good(session, test, test in ran)]
+            if left or (fault.hides_tests and not self._was_started_again(session)):
                 standing[session] = fault._replace(tests=left)
         return standing
 
-    def is_superseded(self, session: Session) -> bool:
+    def _is_superseded(self, session: Session) -> bool:
         """Whether later attempts have done all that it did."""
         if not session.results:
             return self._was_started_again(session)
-        return not any(self.not_run_again(session, [result.id]) for result in session.results)
+        return all(self._later_results(session, result.id) for result in session.results)
 
-    def is_rerun(self, session: Session) -> bool:
+    def _is_rerun(self, session: Session) -> bool:
         """Whether it comes after an attempt of its shard that did not pass."""
         return any(
             (other.failures or other in self.faults) and can_replace(session, other)
             for other in self._by_shard[session.shard]
         )
+
+    @cached_property
+    def first_attempts(self) -> list[Session]:
+        """The sessions that must be the shards of one split. A rerun may have seen fresher durations."""
+        return [one for one in self.sessions if not (self._is_superseded(one) or self._is_rerun(one))]
 
     def unmatched(self) -> list[str]:
         """A line for each JUnit file with cases whose ids could not be recovered."""

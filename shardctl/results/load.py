@@ -9,7 +9,7 @@ from shardctl.errors import ShardctlError
 from shardctl.files import read_text, shown
 from shardctl.project import Project
 from shardctl.results.ledger import Ledger
-from shardctl.results.model import Exit, Session, shard_name, shard_of_record
+from shardctl.results.model import Exit, Outcome, Session, shard_name, shard_of_record
 from shardctl.results.record import read_record
 
 #: Beside a job's records: its exit status, as the shell that started pytest saw it.
@@ -62,9 +62,10 @@ class ResultFiles:
         return bool(self.records or self.junit)
 
 
-def _progress(part: Session) -> tuple[bool, int, int, bool]:
-    """How far a copy of a record got."""
-    return part.exit is not None, len(part.lanes[0]), -len(part.failures), part.selection is not None
+def _progress(part: Session) -> int:
+    """How far a copy of a record got: two steps for each line, and one for a test that had only begun."""
+    steps = sum(1 if result.outcome is Outcome.DIED else 2 for result in part.lanes[0])
+    return steps + 2 * (part.selection is not None) + 2 * (part.exit is not None)
 
 
 def _joined(parts: Sequence[Session]) -> Session:

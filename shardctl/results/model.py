@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.checkout.source import Source
+from shardctl.ids import rebase
 
 # pytest-timeout's own words, since version 2.4 and before it.
 _TIMEOUT = re.compile(r"Failed: Timeout (?:\(>[\d.e+-]+s\) from pytest-timeout\.|>[\d.e+-]+s)$")
@@ -23,8 +25,7 @@ class Outcome(str, Enum):
     #: The process ended while the test was running.
     DIED = "died"
 
-    def __str__(self) -> str:
-        return self.value
+    __str__ = str.__str__
 
     @classmethod
     def of_failure(cls, message: str) -> "Outcome":
@@ -46,9 +47,13 @@ class Try(NamedTuple):
 class Waived(NamedTuple):
     bug: str
     #: The test ran as if it had no waiver.
-    lifted: bool = False
+    is_lifted: bool = False
     #: The waivers file, from the project's root. Empty for a marker in a test list.
     file: str = ""
+
+
+#: How the reason of a waiver's skip or xfail marker begins.
+WAIVED_REASON = "waived: "
 
 
 class Details(NamedTuple):
@@ -61,6 +66,9 @@ class Details(NamedTuple):
     #: pytest bills a shared fixture's teardown to whichever test is the last in the fixture's scope.
     teardown_failed: bool = False
     subtest_skipped: bool = False
+
+
+NO_DETAILS = Details()
 
 
 class Setup(NamedTuple):
@@ -98,7 +106,7 @@ class Result(NamedTuple):
     #: The part of those three that is not the test's own: shared set-ups, and earlier tries.
     shared: float = 0.0
     needs: tuple[Setup, ...] = ()
-    details: Details = Details()
+    details: Details = NO_DETAILS
 
     @property
     def seconds(self) -> float:
@@ -108,7 +116,13 @@ class Result(NamedTuple):
     def is_excused(self) -> bool:
         """It did not pass, and a waiver allows that."""
         waiver = self.details.waiver
-        return waiver is not None and not waiver.lifted and self.outcome in (Outcome.SKIPPED, Outcome.XFAILED)
+        return (
+            waiver is not None and not waiver.is_lifted and self.outcome in (Outcome.SKIPPED, Outcome.XFAILED)
+        )
+
+    @property
+    def has_skipped_itself(self) -> bool:
+        return self.outcome is Outcome.SKIPPED and not self.is_excused
 
     @property
     def last_try(self) -> Try:
@@ -121,7 +135,7 @@ class Result(NamedTuple):
 
     def as_it_counts(self) -> "Result":
         """A retry that skips itself is no pass, so the failure before it stands."""
-        if self.outcome is not Outcome.SKIPPED or self.is_excused or not self.failed_tries:
+        if not self.details.earlier_tries or not self.has_skipped_itself or not self.failed_tries:
             return self
         outcome, message, where = self.failed_tries[-1]
         return self._replace(outcome=outcome, details=self.details._replace(message=message, where=where))
@@ -143,16 +157,14 @@ class Environment(NamedTuple):
     #: The platform tags that the command gave, less the shard's own name.
     tags: tuple[str, ...] = ()
     #: The bugs whose waivers were lifted; `*` for all.
-    lifted: tuple[str, ...] = ()
+    lifted_bugs: tuple[str, ...] = ()
 
     def facts(self) -> list[str]:
         """In words, for telling two environments of one stage apart."""
-        named = {"Python {}": self.python, "{}": self.system, "rootdir {}": self.rootdir}
-        facts = [
-            *(tag for tag in self.tags if tag != self.stage),
-            *(words.format(value) for words, value in named.items() if value),
-        ]
-        return facts + [f"waivers of {bug} lifted" for bug in self.lifted]
+        facts = [tag for tag in self.tags if tag != self.stage]
+        if self.python:
+            facts += [f"Python {self.python}", self.system, f"rootdir {self.rootdir}"]
+        return facts + [f"waivers of {bug} lifted" for bug in self.lifted_bugs]
 
 
 class Machine(NamedTuple):
@@ -210,6 +222,7 @@ class Header(NamedTuple):
     group: int = 1
     splits: int = 1
     roster: Roster | None = None
+    #: pytest's command line.
     arguments: tuple[str, ...] = ()
 
 
@@ -225,7 +238,7 @@ class Selection(NamedTuple):
     #: The tests that this session was to run, if they are fewer than the shard's.
     only: tuple[str, ...] | None = None
     #: The tests under a lifted waiver that it collected, whether or not it ran them.
-    lifted: tuple[str, ...] = ()
+    lifted_tests: tuple[str, ...] = ()
     errors: tuple[str, ...] = ()
 
 
@@ -292,6 +305,10 @@ class Session:
     @property
     def shard_name(self) -> str:
         return shard_name(self.header.environment.stage, self.header.group)
+
+    def name_of(self, test: str, base: Path) -> str:
+        """One of its ids, as waivers name it from the folder `base`."""
+        return test if self.rootdir == "." else rebase(test, base / self.rootdir, base)
 
     @cached_property
     def results(self) -> list[Result]:

@@ -1,6 +1,6 @@
 """Which of two sessions came later. If neither did, they are one attempt, as the ranks of a shard are."""
 
-from enum import Enum
+from enum import Enum, auto
 
 from shardctl.results.model import Found, Launch, Session
 
@@ -8,9 +8,11 @@ from shardctl.results.model import Found, Launch, Session
 class Later(Enum):
     """How it is known that a session came after another, from the best evidence to the worst."""
 
-    BY_RECORDS = "it found the other's record, finished"
-    BY_NUMBER = "the CI counted it as a later attempt"
-    BY_CLOCKS = "it started after the other had ended"
+    #: It found the other's record, finished.
+    BY_RECORDS = auto()
+    #: The CI counted it as a later attempt.
+    BY_NUMBER = auto()
+    BY_CLOCKS = auto()
 
 
 def _are_ranks(one: Launch, other: Launch) -> bool:

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from shardctl.checkout.source import Source
+from shardctl.checkout.source import Answer, Source
 from shardctl.errors import count, some
-from shardctl.results.ledger import Ledger
-from shardctl.results.model import Environment, Origin, Result, Session
+from shardctl.results.ledger import Ledger, Posting
+from shardctl.results.model import Environment, Origin, Session
+
+#: Some groups of each of some stages.
+Groups = Mapping[str | None, Collection[int]]
 
 
 class Planned(NamedTuple):
@@ -25,15 +28,15 @@ class Planned(NamedTuple):
 class Question(NamedTuple):
     plans: Sequence[Planned] = ()
     #: The groups of each stage that were asked for. None asks for all that is known to have been emitted.
-    groups: Mapping[str | None, Collection[int]] | None = None
-    #: The checkout's source, and whether another is the same code. None if nobody can tell.
+    groups: Groups | None = None
+    #: The checkout's source, and whether another is the same code.
     source: Source = Source()
-    is_source: Callable[[Source], bool | None] = lambda source: None
+    is_source: Callable[[Source], Answer] = lambda source: Answer.UNKNOWN
     #: The checkout's files that differ from its commit, and the tracked ones that tests have changed.
     edited: Collection[str] = ()
     written: Collection[str] = ()
-    #: Whether the waiver that excused a result is still there. None if nobody can tell.
-    is_waived: Callable[[Session, Result], bool | None] = lambda session, result: None
+    #: Whether the waiver that excused a result is still there.
+    is_waived: Callable[[Posting], Answer] = lambda posting: Answer.UNKNOWN
 
     def asks_for(self, session: Session) -> bool:
         if self.groups is None or session.origin is Origin.PLAIN_JUNIT:
@@ -70,7 +73,7 @@ def _beside_the_checkouts(ledger: Ledger, own: Ledger, question: Question) -> Ch
     problems = []
     for session in others:
         source, environment = session.header.source, session.header.environment
-        if source.id and question.is_source(source) is None:
+        if source.id and question.is_source(source) is Answer.UNKNOWN:
             problems.append(f"{session.file} is of {source}, which cannot be compared with {question.source}")
         elif not _environment_is_covered(session, current):
             run = f"{environment.stage or 'the run'} ({', '.join(environment.facts())})".removesuffix(" ()")
@@ -87,12 +90,12 @@ def of_one_source(ledger: Ledger, question: Question) -> Choice:
     """Those of the checkout, if there is one to compare with. Different sources never add up."""
     if not ledger.sessions:
         return Choice(ledger, [], [])
-    own = ledger.where(lambda session: question.is_source(session.header.source))
+    own = ledger.where(lambda session: question.is_source(session.header.source) is Answer.YES)
     if own.sessions:
         return _beside_the_checkouts(ledger, own, question)
     newest = ledger.sessions[-1].header.source
     shown = ledger.where(lambda session: session.header.source.id == newest.id)
-    if any(question.is_source(session.header.source) is False for session in ledger.sessions):
+    if any(question.is_source(session.header.source) is Answer.NO for session in ledger.sessions):
         edits = f", with changes to {some(question.edited)}" if question.edited else ""
         problem = (
             f"the results are of {_sources(ledger.sessions)}, but this checkout is {question.source}{edits}. "

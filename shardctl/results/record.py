@@ -26,6 +26,7 @@ from shardctl.locks import create_held, is_held
 from shardctl.results import record_1
 from shardctl.results.fields import DAMAGE, finite, from_data, to_data
 from shardctl.results.model import (
+    NO_DETAILS,
     Cost,
     Details,
     Exit,
@@ -40,8 +41,8 @@ from shardctl.results.model import (
 )
 
 FORMAT = 2
+_OPENING = '{"shardctl_record"'
 _OUTCOMES = {outcome.value: outcome for outcome in Outcome}
-_NO_DETAILS = Details()
 #: The first half of a test's line, in either format.
 _BEGUN = re.compile(r'(?:\{"test":|\[)("(?:[^"\\]|\\.)*")(?:,(?:"start":)?(\d+\.?\d*))?')
 
@@ -52,7 +53,7 @@ class RecordWriter:
     def __init__(self, path: Path) -> None:
         self._file = create_held(path)
         self._needs: dict[tuple[Setup, ...], int] = {(): 0}
-        self._in_test = False
+        self._running: tuple[str, float] | None = None
 
     def _write(self, **line: object) -> None:
         self._file.write(f"{json.dumps(line)}\n".encode())
@@ -66,26 +67,26 @@ class RecordWriter:
     def begin_test(self, test: str, start: float) -> None:
         """If the process dies now, this half of a line says where."""
         self._file.write(f'{{"test":{encode_basestring_ascii(test)},"start":{start:.3f}'.encode())
-        self._in_test = True
+        self._running = test, start
 
     def end_test(self, result: Result, costs: Iterable[Cost] = ()) -> None:
         # By hand, as json.dumps would add a tenth to the time of a trivial test.
         is_new = result.needs not in self._needs
         needs = self._needs.setdefault(result.needs, len(self._needs))
-        details = "" if result.details == _NO_DETAILS else f',"details":{json.dumps(to_data(result.details))}'
+        details = "" if result.details == NO_DETAILS else f',"details":{json.dumps(to_data(result.details))}'
         self._file.write(
-            f',"outcome":"{result.outcome.value}","setup":{result.setup:.6f},"call":{result.call:.6f},'
+            f',"outcome":"{result.outcome!s}","setup":{result.setup:.6f},"call":{result.call:.6f},'
             f'"teardown":{result.teardown:.6f},"shared":{result.shared:.6f},"needs":{needs}{details}}}\n'.encode()
         )
-        self._in_test = False
+        self._running = None
         if is_new:
             self._write(needs=to_data(result.needs))
         for cost in costs:
             self._write(cost=to_data(cost))
 
     def close(self, ending: Exit | None = None) -> None:
-        if self._in_test:
-            self.end_test(Result("", 0, Outcome.DIED))
+        if self._running:
+            self.end_test(Result(*self._running, Outcome.DIED))
         if ending:
             self._write(exit=to_data(ending))
         self._file.close()
@@ -115,7 +116,7 @@ def _results(lines: list[dict[str, Any]], needs: list[tuple[Setup, ...]]) -> lis
                 line["teardown"],
                 line["shared"],
                 needs[line["needs"]] if line["needs"] < len(needs) else (),  # the record may be cut
-                from_data(Details, line["details"]) if "details" in line else _NO_DETAILS,
+                from_data(Details, line["details"]) if "details" in line else NO_DETAILS,
             )
         )
     return results
@@ -145,13 +146,14 @@ def _session(name: str, first: dict[str, Any], lines: list[dict[str, Any]]) -> S
 def _check(session: Session) -> None:
     """Tests' lines are too many to check field by field."""
     results = session.lanes[0]
-    "".join(result.id for result in results)
+    if not all(isinstance(result.id, str) for result in results):
+        raise TypeError("an id is not text")
     finite(sum(result.start + result.seconds + result.shared for result in results))
     if not 0 < session.header.group <= session.header.splits <= MAX_SPLITS:
         raise ValueError("no such group")
 
 
-def _cut_off(lines: list[str]) -> str:
+def _pop_unfinished(lines: list[str]) -> str:
     """Takes the last line away, if it is unfinished."""
     try:
         json.loads(lines[-1])
@@ -164,8 +166,8 @@ def read_record(path: Path) -> Session | None:
     """The session as far as this process saw it. None if the record ends within its first line."""
     name = shown(path)
     lines = list(filter(None, map(str.strip, split_lines(read_text(path)))))
-    unfinished = _cut_off(lines) if lines else ""
-    if not lines and '{"shardctl_record"'.startswith(unfinished[:18]):
+    unfinished = _pop_unfinished(lines) if lines else ""
+    if not lines and _OPENING.startswith(unfinished[: len(_OPENING)]):
         return None
     first = parse_json(lines[0] if lines else unfinished, name)
     version = check_format(first, "shardctl_record", name, newest=FORMAT)

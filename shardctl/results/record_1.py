@@ -27,7 +27,8 @@ def _setup(values: list[str]) -> Setup:
 def _details(extra: dict[str, Any]) -> Details:
     """Earlier tries were only counted."""
     tries = [{"outcome": "failed"}] * min(extra.get("reruns", 0), _MAX_RERUNS)
-    return from_data(Details, extra | {"earlier_tries": tries, "waiver": extra if "bug" in extra else None})
+    waiver = {"bug": extra["bug"], "is_lifted": extra["lifted"]} if "bug" in extra else None
+    return from_data(Details, extra | {"earlier_tries": tries, "waiver": waiver})
 
 
 def _result(row: list[Any], needs: list[tuple[Setup, ...]]) -> Result:

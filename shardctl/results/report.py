@@ -76,7 +76,7 @@ def _waived(verdict: Verdict) -> dict[str, list[str]]:
     for shard in verdict.shards:
         for result in shard.results:
             if waiver := result.details.waiver:
-                lifted = f" (ran: {result.outcome})" if waiver.lifted else ""
+                lifted = f" (ran: {result.outcome})" if waiver.is_lifted else ""
                 waived.setdefault(waiver.bug, []).append(result.id + lifted)
     return waived
 

@@ -61,5 +61,5 @@ def read(text: str) -> Stamp | None:
     if not headers:
         return None
     worst = max(exits, key=lambda own: abs(own.status)) if len(exits) >= len(headers) else None
-    lifted = tuple(test for selection in _values(Selection, comments) for test in selection.lifted)
+    lifted = tuple(test for selection in _values(Selection, comments) for test in selection.lifted_tests)
     return Stamp(headers[-1], worst, lifted)

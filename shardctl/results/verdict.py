@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterator
 
+from shardctl.checkout.source import Answer
 from shardctl.errors import count, some
+from shardctl.results.bystanders import bystanders_in, hear
 from shardctl.results.check import EnvironmentCheck
 from shardctl.results.expected import Expected, by_digests, by_plan, within
-from shardctl.results.findings import Failure, ShardResults, Verdict
-from shardctl.results.ledger import Ledger, can_replace
-from shardctl.results.model import Environment, Origin, Session, shard_name, shard_of_record
+from shardctl.results.findings import ShardResults, Verdict
+from shardctl.results.ledger import Ledger, Posting, can_replace
+from shardctl.results.model import Environment, Origin, shard_name, shard_of_record
 from shardctl.results.order import Later
 from shardctl.results.question import Planned, Question, of_one_source
 
@@ -83,23 +85,22 @@ class _Judge:
                 self.verdict.problems.append(f"{count(total - len(names), 'more stage')} left no result")
         return stages
 
-    def silent_stages(self) -> None:
+    def report_silent_stages(self) -> None:
         heard = {shard.stage for shard in self.verdict.shards}
         for stage, groups in (self._question.groups or self._emitted()).items():
-            for group in sorted(groups) if stage not in heard else ():
-                self.verdict.shards.append(ShardResults(shard_name(stage, group), stage, group))
-                self.verdict.missing_shards.append(shard_name(stage, group))
+            if stage not in heard:
+                silent = [ShardResults(shard_name(stage, group), stage, group) for group in sorted(groups)]
+                self.verdict.shards += silent
+                self.verdict.missing_shards += [shard.name for shard in silent]
 
-    def lost_records(self) -> None:
-        asked = self._question.groups
-        names = {shard_name(stage, group) for stage, groups in (asked or {}).items() for group in groups}
+    def report_lost_records(self) -> None:
+        shards = self.verdict.by_shard()
         for record in self._ledger.lost_records():
-            if asked is None or shard_of_record(record) in names:
-                self.verdict.problems.append(
-                    f"the record {record} is lost or cut off, so its results are unknown"
-                )
-                for shard in self.verdict.shards:
-                    shard.must_repeat |= shard.name == shard_of_record(record)
+            if self._question.groups is None or shard_of_record(record) in shards:
+                problem = f"the record {record} is lost or cut off, so its results are unknown"
+                self.verdict.problems.append(problem)
+                for shard in shards.get(shard_of_record(record), ()):
+                    shard.must_repeat = True
 
 
 def _notes(ledger: Ledger) -> Iterator[str]:
@@ -113,72 +114,50 @@ def _notes(ledger: Ledger) -> Iterator[str]:
             yield f"only clocks say that {answer.session.file} came after {failure.session.file}"
 
 
-def _bystanders(ledger: Ledger, question: Question) -> set[Session]:
-    """JUnit XML that cannot be placed among better results. It proves nothing, but its failures count."""
-    junit = [session for session in ledger.sessions if session.is_junit]
-    if not question.plans:
-        return set(junit)
-    plain = {session for session in junit if session.origin is Origin.PLAIN_JUNIT}
-    beside = {session for session in junit if session.beside_records}
-    return beside | (plain if len(plain) < len(ledger.sessions) else set())
+def _excused(ledger: Ledger, question: Question) -> dict[Answer, list[Posting]]:
+    """The results that a waivers file excused, by whether it still does."""
+    excused: dict[Answer, list[Posting]] = {answer: [] for answer in Answer}
+    for session in ledger.sessions:
+        for result in session.results:
+            if result.details.waiver and result.details.waiver.file and result.is_excused:
+                posting = Posting(session, result)
+                excused[question.is_waived(posting)].append(posting)
+    return excused
 
 
-def _compare_with_plans(verdict: Verdict, ledger: Ledger, bystanders: Ledger, question: Question) -> None:
-    planned = {test for plan in question.plans for tests in plan.tests for test in tests}
-    for test, postings in bystanders.history.items():
-        files = [
-            one.session.file for one in (*ledger.history.get(test, ()), *postings) if one.session.is_junit
-        ]
-        if planned and test not in planned:
-            verdict.unplanned[test] = files[-1]
-        elif len(files) > 1:
-            verdict.doubled[test] = files
-
-
-def _hear_bystanders(verdict: Verdict, ledger: Ledger, bystanders: Ledger, question: Question) -> None:
-    for failure in bystanders.failures:
-        is_other_code = question.is_source(failure.session.header.source) is False
-        if failure.result.id in ledger.history and not is_other_code:
-            verdict.failed.append(Failure.of(failure, failure.session.file))
-    named = bystanders.where(lambda session: not session.beside_records)
-    if files := [session.file for session in named.sessions]:
-        verdict.problems += named.unmatched()
-        _compare_with_plans(verdict, ledger, named, question)
-        verdict.notes.append(f"beside better results, only failures count in {some(files)}")
-
-
-def judge(ledger: Ledger, question: Question) -> Verdict:
-    ledger = ledger.where(question.asks_for)
-    bystanders = _bystanders(ledger, question)
-    choice = of_one_source(ledger.where(lambda session: session not in bystanders), question)
-    excused = {
-        result: question.is_waived(session, result)
-        for session in choice.ledger.sessions
-        for result in session.results
-        if result.details.waiver and result.details.waiver.file and result.is_excused
-    }
-    unwaived = [result for result, is_waived in excused.items() if is_waived is False]
-    current = choice.ledger.without(unwaived)
-
-    judging = _Judge(current, question)
+def _judge_one_source(ledger: Ledger, question: Question) -> Verdict:
+    excused = _excused(ledger, question)
+    ledger = ledger.without(excused[Answer.NO])
+    judging = _Judge(ledger, question)
     verdict = judging.verdict
-    verdict.problems += [*choice.problems, *current.unmatched()]
+    verdict.problems += ledger.unmatched()
     if question.plans:
         judging.against_plans()
     else:
         judging.against_digests()
-    judging.silent_stages()
-    judging.lost_records()
-    _hear_bystanders(verdict, current, ledger.where(bystanders.__contains__), question)
+    judging.report_silent_stages()
+    judging.report_lost_records()
+    if unwaived := verdict.missing.keys() & {posting.result.id for posting in excused[Answer.NO]}:
+        verdict.problems.append(f"no longer waived, and not run since: {some(sorted(unwaived))}")
+    if unknown := excused[Answer.UNKNOWN]:
+        verdict.notes.append(f"the waivers of {count(len(unknown), 'test')} cannot be looked up here")
+    verdict.notes += dict.fromkeys(_notes(ledger))
+    return verdict
+
+
+def judge(ledger: Ledger, question: Question) -> Verdict:
+    ledger = ledger.where(question.asks_for)
+    bystanders = bystanders_in(ledger, question)
+    choice = of_one_source(ledger.where(lambda session: session not in bystanders), question)
+    verdict = _judge_one_source(choice.ledger, question)
+    verdict.problems = choice.problems + verdict.problems
+    verdict.notes = choice.notes + verdict.notes
+    if choice.is_stale:
+        for shard in verdict.shards:
+            shard.must_repeat = True
+    hear(verdict, choice.ledger, ledger.where(bystanders.__contains__), question)
     if not verdict.shards:
         verdict.problems.append("there are no results")
-    for shard in verdict.shards:
-        shard.must_repeat |= choice.is_stale
-    if absent := sorted({result.id for result in unwaived if result.id in verdict.missing}):
-        verdict.problems.append(f"no longer waived, and not run since: {some(absent)}")
-    if unchecked := [result for result, is_waived in excused.items() if is_waived is None]:
-        verdict.notes.append(f"the waivers of {count(len(unchecked), 'test')} cannot be looked up here")
-    verdict.notes += dict.fromkeys([*choice.notes, *_notes(current)])
     return verdict
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from shardctl.errors import ShardctlError
 from shardctl.files import relative, shown
 from shardctl.project import split_tags
-from shardctl.pytest_args import Argument, filters, parse, portable, take_options
+from shardctl.pytest_args import portable, selecting, take_options
 from shardctl.sharding.algorithms import CHUNKS
 from shardctl.sharding.collection import configured_words
 from shardctl.sharding.shell import read_command
@@ -32,13 +32,7 @@ def _durations_here(spec: Spec, path: str, durations_dir: Path) -> Spec:
 
 def _refuse_variables(words: list[str], source: str) -> None:
     """Nothing is executed, so nobody knows what a variable in such a place selects."""
-    arguments = parse(words)
-    standing_alone = [
-        str(argument.value)
-        for before, argument in zip([Argument("-q"), *arguments], arguments, strict=False)
-        if argument.option is None and (before.is_harmless or before.value is not None)
-    ]
-    if unknown := [word for word in (*filters(words), *standing_alone) if re.fullmatch(r"\$\{?\w+\}?", word)]:
+    if unknown := [word for word in selecting(words) if re.fullmatch(r"\$\{?\w+\}?", word)]:
         raise ShardctlError(
             f"{source} chooses its tests by {unknown[0]}. Give it with the variable expanded."
         )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from shardctl.errors import ShardctlError, count, nearest, some
 from shardctl.ids import containers, function_of, path_of, rebase
+from shardctl.masking import MASK
 from shardctl.project import Project
 from shardctl.pytest_args import filters, narrows, shaping, with_files_read
 from shardctl.sharding.collection import collect, configured_words
@@ -95,10 +96,14 @@ class Listed:
         added = [*spec.words_from_environment, *spec.extra_args[len(self._listing.args) :]]
         if filters(added):
             self._ask(self.tests, f"what {' '.join(filters(added))} selects")
-        elif spec.project.secrets.names and (masked := [test for test in self.tests if "***" in test.id]):
+        elif masked := self._masked():
             self._ask(masked, "for the ids that hold a secret")
         elif doubt := self._doubt(added):
             self._ask_if_possible(doubt)
+
+    def _masked(self) -> list[Test]:
+        """pytest-split sees these ids with their secrets, which only pytest can tell."""
+        return [test for test in self.tests if MASK in test.id] if self._spec.project.secrets.names else []
 
     def _take_entries(self) -> None:
         spec = self._spec
@@ -135,8 +140,7 @@ class Listed:
         if is_by_hand:
             self._refuse_dead()
         has_scopes = is_by_hand and any(self._tree.is_wide(test.name) for test in self.tests)
-        has_secrets = spec.project.secrets.names and any("***" in test.id for test in self.tests)
-        if active or need_markers or has_scopes or has_secrets:
+        if active or need_markers or has_scopes or self._masked():
             self._ask(self.tests, "which tests the list stands for")
         elif doubt := self._doubt(words):
             self._ask_if_possible(doubt)

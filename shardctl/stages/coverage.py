@@ -12,7 +12,7 @@ from shardctl.stages.locate import Locator
 from shardctl.stages.table import StageTable
 from shardctl.waivers.existence import source_tree
 from shardctl.waivers.grammar import Entry
-from shardctl.waivers.matching import Waivers
+from shardctl.waivers.matching import Waivers, applies
 
 if TYPE_CHECKING:
     from shardctl.waivers.trials import Tags, Trials
@@ -38,16 +38,12 @@ class _Coverage:
                 self.unknown[waiver] = f"{path} skips itself here"
 
     def from_stages(self, table: StageTable) -> None:
-        waivers, anywhere = Waivers(self._project, self.needed), {None, *table.machine_tags()}
+        waivers, anywhere = Waivers(self._project, self.needed), table.machine_tags()
         places = Locator(table).of_waivers(waivers.entries)
         for place in places:
             stage = table.find(place.stage)[0]
             for waiver in waivers.covering(place.test):
-                if waiver.platform in anywhere or waiver.platform in (
-                    *stage.platforms,
-                    stage.name,
-                    place.shard,
-                ):
+                if applies(waiver, {*anywhere, *stage.platforms, stage.name, place.shard}):
                     tags = frozenset([waiver.platform] if waiver.platform else stage.platforms)
                     self.needed[waiver].setdefault(place.test, set()).add(tags)
         for name in {place.stage for place in places}:
@@ -115,7 +111,7 @@ def passed_everywhere(project: Project, trials: "Trials", min_runs: int) -> tupl
         if waiver in coverage.unknown:
             lack: str | None = f"its tests are not all known: {coverage.unknown[waiver]}"
         else:
-            lack = trials.lack(waiver, needed, min_runs)
+            lack = trials.missing_evidence(waiver, needed, min_runs)
         if lack:
             notes.append(f"{waiver.subject} has not failed, but {lack}")
         else:

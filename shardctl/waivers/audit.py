@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from datetime import date
 from typing import NamedTuple
 
-from shardctl.checkout.source import Checkout
+from shardctl.checkout.source import Answer, Checkout
 from shardctl.errors import ShardctlError
 from shardctl.ids import containers, path_of
 from shardctl.project import Project
@@ -18,10 +18,9 @@ from shardctl.waivers.grammar import Entry
 from shardctl.waivers.history import open_history
 from shardctl.waivers.matching import Waivers, applies
 from shardctl.waivers.trackers import State
-from shardctl.waivers.trials import name_of
 
 
-class Verdict(NamedTuple):
+class Finding(NamedTuple):
     waiver: Entry
     reasons: list[str]
     #: It passed everywhere, or is certainly gone: removing it needs no judgement.
@@ -44,9 +43,9 @@ class Existence:
         self._runs: set[str] = set()
         for session in ledger.sessions:
             tests = [result.id for result in session.results]
-            names = {scope for test in tests for scope in containers(name_of(project, session, test))}
+            names = {scope for test in tests for scope in containers(session.name_of(test, project.base))}
             self._ever_ran |= names
-            if Checkout.of(project).is_source(session.header.source) is not False:
+            if Checkout.of(project).is_source(session.header.source) is not Answer.NO:
                 self._runs |= names
 
     def absence(self, waiver: Entry) -> Absence | None:
@@ -77,8 +76,8 @@ def audit(
     existence: Existence,
     states: Mapping[Bug, State],
     today: date,
-) -> list[Verdict]:
-    verdicts = []
+) -> list[Finding]:
+    findings = []
     for waiver in waivers.entries:
         reasons = []
         if waiver in passed:
@@ -91,10 +90,10 @@ def audit(
         if bug and bug in states and states[bug].state == "closed":
             reasons.append("its bug is closed" + (f" ({states[bug].detail})" if states[bug].detail else ""))
         if reasons:
-            verdicts.append(
-                Verdict(waiver, reasons, waiver in passed or bool(absence and absence.is_certain))
+            findings.append(
+                Finding(waiver, reasons, waiver in passed or bool(absence and absence.is_certain))
             )
-    return verdicts
+    return findings
 
 
 def authors(project: Project) -> dict[int, tuple[str, int]]:

@@ -5,10 +5,12 @@ everywhere; those that are computed may depend on the machine's GPUs, files or v
 """
 
 import ast
+import functools
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from shardctl.waivers.definitions import bound_name, may_add_names, parse_plain
+from shardctl.waivers.definitions import bound_name, may_add_names, parse_plain, statements
 from shardctl.waivers.plugins import GIVES_CASES
 
 _CHANGES_IDS = GIVES_CASES + rb"|pytest_make_parametrize_id|\._nodeid\b|\._id\b|\.add_marker\(.*parametrize"
@@ -17,18 +19,35 @@ _PYTESTS_FIXTURES = {
     *("tmp_path", "tmp_path_factory", "tmpdir", "capsys", "capfd", "caplog", "record_property"),
 }
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+_Definition = ast.ClassDef | _Function
 
 
-def _constant(module: ast.Module, name: str) -> ast.expr | None:
-    """The value of a name that is assigned once, at the top of the module, and never changed."""
+@functools.lru_cache(maxsize=8)
+def _constants(module: ast.Module) -> dict[str | None, ast.expr]:
+    """The names that are assigned once, at the top of the module, and never changed."""
+    uses: Counter[str | None] = Counter()
     for node in ast.walk(module):
-        changed = node.value if isinstance(node, ast.Attribute | ast.Subscript) else None
-        if isinstance(changed, ast.Name) and changed.id == name:
-            return None
-    if sum(bound_name(node) == name for node in ast.walk(module)) != 1:
-        return None
-    assignments = (node for node in module.body if isinstance(node, ast.Assign))
-    return next((node.value for node in assignments if bound_name(node.targets[0]) == name), None)
+        uses[bound_name(node)] += 1
+        if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.value, ast.Name):
+            uses[node.value.id] += 1  # as in `SIZES.append(8)`
+    values = {bound_name(node.targets[0]): node.value for node in module.body if isinstance(node, ast.Assign)}
+    return {name: value for name, value in values.items() if uses[name] == 1}
+
+
+@functools.lru_cache(maxsize=8)
+def _shared_parametrizations(module: ast.Module) -> list[ast.Call]:
+    """The calls of `parametrize` that decorate nothing, and so may apply to any test."""
+    nodes = list(ast.walk(module))
+    decorators = {one for node in nodes if isinstance(node, _Definition) for one in node.decorator_list}
+    return [
+        node
+        for node in nodes
+        if isinstance(node, ast.Call) and _parametrizes(node) and node not in decorators
+    ]
+
+
+def _parametrizes(call: ast.Call) -> bool:
+    return ast.unparse(call.func).endswith("parametrize")
 
 
 def _is_written_out(module: ast.Module, node: ast.expr | None, depth: int = 0) -> bool:
@@ -42,7 +61,7 @@ def _is_written_out(module: ast.Module, node: ast.expr | None, depth: int = 0) -
     elif isinstance(node, ast.UnaryOp):
         parts = [node.operand]
     elif isinstance(node, ast.Name):
-        parts = [_constant(module, node.id)]
+        parts = [_constants(module).get(node.id)]
     elif isinstance(node, ast.Call) and ast.unparse(node.func) in ("range", "pytest.param", "param"):
         parts = [*node.args, *(keyword.value for keyword in node.keywords if keyword.arg != "marks")]
     else:
@@ -50,29 +69,25 @@ def _is_written_out(module: ast.Module, node: ast.expr | None, depth: int = 0) -
     return depth < 20 and all(_is_written_out(module, part, depth + 1) for part in parts)
 
 
-def _definitions(module: ast.Module, names: Sequence[str]) -> list[ast.ClassDef | _Function]:
+def _definitions(module: ast.Module, names: Sequence[str]) -> list[_Definition]:
     """The classes and the function of a test. Empty unless each is defined once, under no condition."""
-    path: list[ast.ClassDef | _Function] = []
-    scope: ast.Module | ast.ClassDef | _Function = module
+    path: list[_Definition] = []
+    scope: ast.Module | _Definition = module
     for name in names:
-        found = [node for node in ast.walk(scope) if bound_name(node) == name and node is not scope]
-        direct = [node for node in scope.body if node in found]
-        if len(direct) != 1 or not isinstance(direct[0], ast.ClassDef | _Function):
+        found = [node for node in statements(scope) if bound_name(node) == name]
+        if len(found) != 1 or not isinstance(found[0], _Definition) or found[0] not in scope.body:
             return []
-        scope = direct[0]
+        scope = found[0]
         path.append(scope)
     return path if isinstance(scope, _Function) else []
 
 
-def _parameters(module: ast.Module, own: Sequence[ast.ClassDef | _Function]) -> Iterator[ast.expr]:
+def _parameters(module: ast.Module, own: Sequence[_Definition]) -> Iterator[ast.expr]:
     """Every value in a module that may become a parameter of the test, or its id."""
-    others = [
-        node for node in ast.walk(module) if isinstance(node, ast.ClassDef | _Function) and node not in own
-    ]
-    of_others = {decorator for node in others for decorator in node.decorator_list}
-    for call in (node for node in ast.walk(module) if isinstance(node, ast.Call)):
-        if ast.unparse(call.func).endswith("parametrize") and call not in of_others:
-            yield from (*call.args, *(keyword.value for keyword in call.keywords))
+    decorators = (one for definition in own for one in definition.decorator_list)
+    calls = [one for one in decorators if isinstance(one, ast.Call) and _parametrizes(one)]
+    for call in (*calls, *_shared_parametrizations(module)):
+        yield from (*call.args, *(keyword.value for keyword in call.keywords))
 
 
 def has_fixed_cases(source: bytes, names: Sequence[str], plugins: Sequence[bytes]) -> bool:

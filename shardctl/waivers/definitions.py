@@ -14,12 +14,12 @@ _HARMLESS_CALLS = ("pytest.", "unittest.", "sys.", "os.", "warnings.", "logging.
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
-def _statements(scope: ast.AST) -> Iterator[ast.AST]:
+def statements(scope: ast.AST) -> Iterator[ast.AST]:
     """Everything that runs in a scope itself."""
     for node in ast.iter_child_nodes(scope):
         yield node
         if not isinstance(node, _SCOPES):
-            yield from _statements(node)
+            yield from statements(node)
 
 
 def bound_name(node: ast.AST) -> str | None:
@@ -51,7 +51,7 @@ def parse_plain(source: bytes) -> ast.Module | None:
         if isinstance(node, ast.Attribute) and node.attr in _DYNAMIC - {"setattr", "eval"}:
             return None
     # A bare call, such as `make_tests(__name__)`, is there for its side effect.
-    bare = [node.value for node in _statements(module) if isinstance(node, ast.Expr)]
+    bare = [node.value for node in statements(module) if isinstance(node, ast.Expr)]
     calls = [ast.unparse(node.func) for node in bare if isinstance(node, ast.Call)]
     return module if all(call.startswith(_HARMLESS_CALLS) for call in calls) else None
 
@@ -64,7 +64,7 @@ def may_add_names(node: ast.AST) -> bool:
 
 
 def _lacks(module: ast.Module, scope: ast.Module | ast.ClassDef, names: list[str], depth: int = 0) -> bool:
-    nodes = list(_statements(scope))
+    nodes = list(statements(scope))
     if any(names[0].startswith(f"{bound_name(node)}_") and may_add_names(node) for node in nodes):
         return False
     if bound := [node for node in nodes if bound_name(node) == names[0]]:
@@ -78,7 +78,7 @@ def _lacks(module: ast.Module, scope: ast.Module | ast.ClassDef, names: list[str
         if isinstance(node, ast.Attribute) and node.attr in (names[0], "__init_subclass__"):
             return False
     for base in map(ast.unparse, scope.bases):
-        parents = [node for node in _statements(module) if bound_name(node) == base]
+        parents = [node for node in statements(module) if bound_name(node) == base]
         if base in _EMPTY_BASES and not any(isinstance(parent, ast.ClassDef) for parent in parents):
             continue
         if not parents or not all(
@@ -91,7 +91,7 @@ def _lacks(module: ast.Module, scope: ast.Module | ast.ClassDef, names: list[str
 
 def _is_derived(module: ast.Module, name: str) -> bool:
     """A plugin that runs a class once for each backend names the copies `TestDb_sqlite`, or the like."""
-    classes = (node.name for node in _statements(module) if isinstance(node, ast.ClassDef))
+    classes = (node.name for node in statements(module) if isinstance(node, ast.ClassDef))
     return any(name.startswith(f"{own}_") or name.endswith(f"_{own}") for own in classes)
 
 
@@ -110,9 +110,11 @@ def certainly_lacks(source: bytes, names: list[str]) -> bool:
 
 def conditional_tests(source: bytes) -> list[str]:
     """The test functions and classes that a module defines inside an `if`, a `try` or the like."""
+    if not re.search(rb"(?m)^(?:if|try|for|while|with|match)\b", source):
+        return []  # most test modules, whose parsing would cost a shard much of what it saves
     module = _syntax_tree(source)
     nested = (
-        [node for top in module.body if not isinstance(top, _SCOPES) for node in _statements(top)]
+        [node for top in module.body if not isinstance(top, _SCOPES) for node in statements(top)]
         if module
         else []
     )

@@ -17,6 +17,8 @@ _MAKES_TESTS = rb"pytest_pycollect_make|pytest_collect_file|pytest_collectstart"
 #: They have such a hook, but keep each test's name.
 _KEEP_NAMES = ("pytest_asyncio", "anyio", "pytest_trio", "pytest_aiohttp", "aiohttp", "pytest_twisted")
 _MAX_MODULES = 200
+#: Stands for plugins whose names are computed. No module is found under it.
+_COMPUTED = "?"
 
 
 def _brought_in(source: bytes) -> Iterator[str]:
@@ -24,7 +26,10 @@ def _brought_in(source: bytes) -> Iterator[str]:
     text = source.decode(errors="replace")
     yield from re.findall(r"(?m)^\s*from ([\w.]+) import \*", text)
     for listed in re.findall(r"(?m)^\s*pytest_plugins\b[^=\n]*=\s*(\[[^\]]*\]|\([^)]*\)|.*)", text):
-        yield from re.findall(r"[\"']([\w.]+)[\"']", listed) or ["?"] * (listed not in ("[]", "()"))
+        names = re.findall(r"[\"']([\w.]+)[\"']", listed)
+        if not names and listed not in ("[]", "()"):
+            yield _COMPUTED
+        yield from names
 
 
 class Plugins:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from shardctl.checkout.source import Checkout
+from shardctl.checkout.source import Answer, Checkout
 from shardctl.errors import ShardctlError
 from shardctl.ids import path_of
 from shardctl.project import Project
@@ -54,11 +54,12 @@ class Relevance:
         source, past = session.header.source, self._past(session)
         if past and self._versions.key(waiver) in past.removed_waivers:
             return "is from before this waiver was removed and added again"
-        if past is None and self._checkout.is_source(source) is False:
+        if past is None and self._checkout.is_source(source) is not Answer.YES:
             return f"is of {source}, which is not in the history that this clone has of its branch"
         return None
 
     def is_of_todays_test(self, session: Session, name: str) -> bool:
         past = self._past(session)
-        is_this_source = self._checkout.is_source(session.header.source)
-        return past is None or bool(is_this_source) or path_of(name) not in past.changed_files
+        if past is None or self._checkout.is_source(session.header.source) is Answer.YES:
+            return True
+        return path_of(name) not in past.changed_files

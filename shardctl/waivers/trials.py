@@ -6,10 +6,9 @@ A waiver may go only on positive evidence. Whatever is unknown or doubtful here 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from shardctl.ids import function_of, rebase
-from shardctl.project import Project
+from shardctl.ids import function_of
 from shardctl.results.ledger import Ledger
-from shardctl.results.model import FAILURES, Origin, Outcome, Result, Session, Unmatched
+from shardctl.results.model import FAILURES, Origin, Outcome, Result, Session
 from shardctl.results.order import follows
 from shardctl.waivers.grammar import Entry
 from shardctl.waivers.matching import Waivers, applies
@@ -40,11 +39,6 @@ class _Evidence:
         return bool(self.doubt or self.discounted or any(test.passes for test in self.tests.values()))
 
 
-def name_of(project: Project, session: Session, test: str) -> str:
-    """A session's id, as waivers name it."""
-    return test if session.rootdir == "." else rebase(test, project.base / session.rootdir, project.base)
-
-
 def _place(session: Session, waiver: Entry) -> Tags:
     """A shard's own name is a tag that changes with the durations, so it counts only for its own waivers."""
     environment = session.header.environment
@@ -62,13 +56,12 @@ def _attempts(sessions: Collection[Session]) -> int:
     return len(counted)
 
 
-def _may_cover(name: str, case: Unmatched) -> bool:
-    """Whether a waiver could be that of a case whose id is unknown. A folder's could be any case's."""
+def _last_word(name: str) -> str | None:
+    """The word of a waiver that JUnit XML would show for any test under it. It may not show a folder."""
     path, *inner = function_of(name).split("::")
     if not inner and not path.endswith(".py"):
-        return True
-    last = inner[-1] if inner else path.rpartition("/")[2].removesuffix(".py")
-    return last in f"{case.classname}.{case.name.partition('[')[0]}"
+        return None
+    return (inner[-1] if inner else path.rpartition("/")[2].removesuffix(".py")).rpartition(".")[2]
 
 
 class Trials:
@@ -83,7 +76,7 @@ class Trials:
     def _of(self, waiver: Entry) -> _Evidence:
         return self._evidence.setdefault(waiver, _Evidence())
 
-    def _seen(self, session: Session, name: str) -> tuple[Entry, _Test] | None:
+    def _note_seen(self, session: Session, name: str) -> tuple[Entry, _Test] | None:
         waiver = self._waivers.find(name, session.tags)
         if waiver is None:
             return None
@@ -104,19 +97,19 @@ class Trials:
 
     def _read(self, session: Session) -> None:
         if selection := session.selection:
-            for test in (*selection.tests, *selection.lifted):
-                self._seen(session, name_of(self._waivers.project, session, test))
+            for test in (*selection.tests, *selection.lifted_tests):
+                self._note_seen(session, session.name_of(test, self._waivers.project.base))
         for result in session.results:
-            name = name_of(self._waivers.project, session, result.id)
+            name = session.name_of(result.id, self._waivers.project.base)
             if result.outcome in FAILURES or result.outcome is Outcome.XFAILED or result.failed_tries:
                 for waiver in self._possible_waivers(session, name):
                     self._of(waiver).failed_in = session.file
-            elif (seen := self._seen(session, name)) and result.outcome is Outcome.PASSED:
+            elif (seen := self._note_seen(session, name)) and result.outcome is Outcome.PASSED:
                 self._weigh_pass(session, result, *seen)
 
     def _weigh_pass(self, session: Session, result: Result, waiver: Entry, test: _Test) -> None:
         used, evidence, fault = result.details.waiver, self._of(waiver), self._ledger.faults.get(session)
-        if used is None or not used.lifted:
+        if used is None or not used.is_lifted:
             return
         if fault and result.id in fault.tests:  # the test itself may be the cause
             evidence.doubt = f"in {session.file}, {fault.reasons[0]}"
@@ -132,17 +125,16 @@ class Trials:
             test.passes.append(session)
 
     def _doubt_what_is_unmatched(self) -> None:
-        cases = {
-            (case.classname, case.name.partition("[")[0]): (session, case)
-            for session in self._ledger.sessions
-            for case in session.unmatched
-            if case.outcome is not Outcome.PASSED
-        }
+        doubts: dict[str | None, str] = {}
+        for session in self._ledger.sessions:
+            for case in session.unmatched:
+                if case.outcome is not Outcome.PASSED:
+                    words = [None, *str(case).partition("[")[0].split(".")]
+                    doubts |= dict.fromkeys(words, f"no id was found for {case} in {session.file}")
         lost = self._ledger.lost_records()
         for waiver, evidence in self._evidence.items():
-            name = self._waivers.project.test_name(waiver.test)
-            if found := next((pair for pair in cases.values() if _may_cover(name, pair[1])), None):
-                evidence.doubt = f"no id was found for {found[1]} in {found[0].file}"
+            if doubt := doubts.get(_last_word(self._waivers.project.test_name(waiver.test))):
+                evidence.doubt = doubt
             elif lost:
                 evidence.doubt = f"the record {lost[0]} is lost or cut off"
 
@@ -176,8 +168,10 @@ class Trials:
     def seen_names(self, waiver: Entry) -> Collection[str]:
         return self._evidence[waiver].tests.keys()
 
-    def lack(self, waiver: Entry, needed: Mapping[str, Collection[Tags]], min_runs: int) -> str | None:
-        """What evidence is still missing. `needed` gives tests with the platforms known to run them."""
+    def missing_evidence(
+        self, waiver: Entry, needed: Mapping[str, Collection[Tags]], min_runs: int
+    ) -> str | None:
+        """None if there is enough. `needed` gives tests with the platforms known to run them."""
         evidence = self._evidence[waiver]
         if evidence.doubt:
             return evidence.doubt
@@ -185,7 +179,8 @@ class Trials:
             test = evidence.tests.get(name, _Test())
             for tags in sorted({*needed.get(name, ()), *test.seen_in} or [Tags()], key=sorted):
                 runs = _attempts([session for session in test.passes if tags <= _place(session, waiver)])
-                if runs < min_runs and self._waivers.find(name, tags) is waiver:
+                is_left_to_narrower_waiver = self._waivers.find(name, tags) is not waiver
+                if runs < min_runs and not is_left_to_narrower_waiver:
                     on = f" on {', '.join(sorted(tags))}" if tags else ""
                     why = f"; {evidence.discounted}" if evidence.discounted else ""
                     return f"{name} has {runs} of the {min_runs} passes that it needs{on}{why}"

@@ -214,3 +214,13 @@ def test_pytests_cache_cannot_shrink_a_run(project):
     project.write("pytest.ini", "[pytest]\naddopts = --lf")
     env = {"PYTEST_ADDOPTS": without_plugins("cacheprovider")}
     assert "--lf and --sw" in project.run("shardctl", "run", "--splits", 1, env=env, code=2).err
+
+
+def test_a_collection_error_is_not_cleared_by_a_run_of_other_files(project):
+    project.write("test_a.py", "import os\nassert not os.environ.get('FAIL')\ndef test_a(): pass")
+    project.tests("test_b.py", "test_b")
+    project.pytest("test_a.py", "--shardctl-record=r", env={"FAIL": "1"}, code=2)
+    project.pytest("test_b.py", "--shardctl-record=r")
+    assert "test_a.py failed to collect" in verified(project, "r")["problems"][0]
+    project.pytest("--shardctl-record=r")
+    verified(project, "r", code=0)

@@ -60,3 +60,17 @@ def test_every_command_recovers_ids_from_a_rootdir_in_a_subfolder(project):
     project.write("twin/pytest.ini", "[pytest]")
     project.tests("twin/tests/test_a.py", "test_a")
     assert "no test file here fits" in project.refused("waive", 1, "--junit", "j.xml")
+
+
+def test_a_file_that_is_named_beside_records_counts_with_all_of_its_failures(planned):
+    planned.pytest("-k", "test_b", "--shardctl-record=r")
+    planned.pytest("-k", "not test_b", "--junitxml=j.xml", env={"FAIL": "1"}, code=1)
+    assert [failure["test"] for failure in verified(planned, "r", "j.xml")["failed"]] == ["test_a.py::test_a"]
+
+
+def test_each_platforms_skip_needs_its_own_waiver(planned):
+    planned("waive", 1, "test_a.py")
+    for platform in ("A100", "H100"):
+        planned.pytest(f"--shardctl-platform={platform}", f"--junitxml=xml/{platform}.xml")
+    planned.write("waivers/waives.txt", "full:H100/test_a.py SKIP (1)")
+    assert set(verified(planned, "xml", *PLAN)["missing"].values()) == {"shard-1 [A100]"}

@@ -12,7 +12,7 @@ import pytest
 from pipelines import Process, copy, cut, emptied, write_junit
 from support import MODEL_CASES
 
-from shardctl.checkout.source import Source
+from shardctl.checkout.source import Answer, Source
 from shardctl.ids import digest, split_digest
 from shardctl.project import Project
 from shardctl.results import faults, ledger, order, roster, verdict
@@ -28,15 +28,15 @@ FATES = {"ends": 86, "exits 1": 3, "crashes at exit": 3, "dies": 3, "is killed":
 @dataclass
 class Pipeline:
     form: str
-    shards: list
-    stages: list
+    shards: list[list[str]]
+    stages: list[str | None]
     has_plan: bool
     has_checkout: bool
     #: Those whose files are left, less what was cut from them.
-    processes: list = field(default_factory=list)
-    lost: list = field(default_factory=list)
+    processes: list[Process] = field(default_factory=list)
+    lost: list[Process] = field(default_factory=list)
     #: Lost, but for the name of the file.
-    unreadable: list = field(default_factory=list)
+    unreadable: list[Process] = field(default_factory=list)
 
     @property
     def tests(self):
@@ -61,7 +61,12 @@ def is_made_good(process, others):
     to_repeat = [test for test in process.to_run if test not in process.did]
     if not to_repeat and "died" not in process.did.values() and process.status != (1 if failed else 0):
         to_repeat = process.to_run
-    return all(any(test in other.did for other in later) for test in to_repeat)
+    for test in to_repeat:
+        had_run = process.did.get(test, "skipped") != "skipped"
+        deeds = {other.did[test] for other in later if test in other.did}
+        if not (deeds - {"skipped"} if had_run else deeds):
+            return False
+    return True
 
 
 def is_missed(pipeline, lost, current):
@@ -171,7 +176,7 @@ class Simulation:
             went_well = all(process.status == 0 for process in own)
             if chance.random() < (0.9 if went_well else 0.15):
                 return
-            failed = tuple({test: 0 for p in own for test, did in p.did.items() if did == "failed"})
+            failed = tuple(sorted({test for p in own for test, did in p.did.items() if did == "failed"}))
             only = failed if failed and self.pipeline.form == "records" and chance.random() < 0.4 else None
             if chance.random() < 0.1:
                 tag = chance.choice(["H100", "A100"])
@@ -196,9 +201,10 @@ class Simulation:
                 copy(path, chance)
             if fate == "cut" and not cut(path, process, chance):
                 pipeline.unreadable.append(process)
-            (
-                pipeline.lost if fate == "lost" or process in pipeline.unreadable else pipeline.processes
-            ).append(process)
+            if fate == "lost" or process in pipeline.unreadable:
+                pipeline.lost.append(process)
+            else:
+                pipeline.processes.append(process)
 
     def write_junit(self, folder):
         """A process that does not reach the end of its tests writes none. A rerun may overwrite a file."""
@@ -225,12 +231,16 @@ def generate(seed, folder):
     return simulation.pipeline
 
 
+def is_new(source):
+    return Answer.of(source == NEW) if source.id else Answer.UNKNOWN
+
+
 def is_green(project, pipeline, folder):
     shards = pipeline.shards
     plans = [Planned(split_digest(shards), stage, shards, [0] * len(shards)) for stage in pipeline.stages]
     question = Question(plans if pipeline.has_plan else [])
     if pipeline.has_checkout:
-        question = question._replace(source=NEW, is_source=lambda other: other == NEW if other.id else None)
+        question = question._replace(source=NEW, is_source=is_new)
     known = {test: test for test in pipeline.tests}
     return verdict.judge(load(project, ResultFiles([folder]), known), question).ok
 

@@ -159,3 +159,20 @@ def test_an_edit_that_git_status_was_told_to_pass_over(repo, flag):
     assert source(repo) == before
     repo.write("data.txt", "2")
     assert source(repo).id != before.id
+
+
+def test_a_copy_without_git_is_compared_by_its_code(repo, tmp_path):
+    node = Scratch(tmp_path / "node")
+    shutil.copytree(repo.root, node.root, ignore=shutil.ignore_patterns(".git"))
+    node.pytest("--shardctl-record=r")
+    assert repo("verify", node / "r").err == ""
+    repo.tests("test_a.py", "test_a", body="assert 0")
+    verified(repo, node / "r")
+
+
+def test_an_emptied_json_file_is_not_taken_for_durations(repo):
+    repo.write("settings.json", {"size": 1})
+    repo.commit()
+    before = source(repo)
+    repo.write("settings.json", {})
+    assert source(repo).id != before.id

@@ -81,7 +81,7 @@ class History:
         for test, own_id in ids.items():
             if waiver := self.waivers.find(test, [platform]):
                 process.lifted[own_id] = "999" if kind == "under an older waiver" else waiver.reason
-        process.selection = Selection(tests=tuple(map(ids.get, chosen)), lifted=tuple(process.lifted))
+        process.selection = Selection(tests=tuple(map(ids.get, chosen)), lifted_tests=tuple(process.lifted))
         for test in chosen:
             symptom = self.broken.get((test, platform), "passed") if kind == "here" else "passed"
             process.did[ids[test]] = "passed" if symptom == "crashes at exit" else symptom
@@ -145,7 +145,7 @@ def test_no_waiver_that_is_still_needed_is_pruned(project, sources):
         ("shardctl.waivers.bugs.Bugs.is_label_of", lambda *_: True),
         ("shardctl.waivers.relevance.Relevance.objection", lambda *_: None),
         ("shardctl.waivers.existence.SourceTree.has_fixed_cases", lambda *_: True),
-        ("shardctl.waivers.trials.Trials.lack", lambda *_: None),
+        ("shardctl.waivers.trials.Trials.missing_evidence", lambda *_: None),
     ],
 )
 def test_a_broken_audit_is_caught(project, sources, monkeypatch, target, broken):

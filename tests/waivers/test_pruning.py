@@ -1,6 +1,7 @@
 """`--prune` deletes only on positive evidence."""
 
 import json
+import textwrap
 
 import pytest
 from support import WAIVES, Scratch, without_plugins
@@ -301,3 +302,18 @@ def test_durations_keys_of_a_rootdir_in_a_subfolder(project):
     project.write("shard.json", {})
     assert "pruned test_a.py::test_gone" in project("durations", "update", "shard.json", "--prune").err
     assert json.loads(project.read(".test_durations")) == kept
+
+
+def test_a_function_that_other_machines_define_anew(project):
+    cases = "@pytest.mark.parametrize('on', {})\ndef test_a(on): pass"
+    on_gpus = textwrap.indent(cases.format(["cpu", "gpu"]), "    ")
+    project.write("test_a.py", f"import os, pytest\n{cases.format(['cpu'])}\nif os.getenv('GPU'):\n{on_gpus}")
+    project.write(WAIVES, "test_a.py::test_a[gpu] SKIP (1)\n")
+    assert pruned(project, "--collect") == []
+
+
+def test_passes_of_an_unknown_source_do_not_count(waived):
+    waived.write("fix.py", "")
+    trial(waived, SHARDCTL_SOURCE="nightly")
+    (waived / "fix.py").unlink()
+    assert pruned(waived, "r") == []

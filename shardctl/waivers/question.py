@@ -2,13 +2,12 @@
 
 from functools import cache, partial
 
-from shardctl.checkout.source import Checkout
+from shardctl.checkout.source import Answer, Checkout
 from shardctl.project import Project
-from shardctl.results.model import Result, Session
+from shardctl.results.ledger import Posting
 from shardctl.results.question import Question
 from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.matching import Waivers
-from shardctl.waivers.trials import name_of
 
 
 def _waivers_in(project: Project, file: str) -> Waivers | None:
@@ -23,13 +22,16 @@ def question_here(project: Project) -> Question:
     """Waivers are no part of a source, so a result that one excused counts only while that one is there."""
     checkout, waivers_in = Checkout.of(project), cache(partial(_waivers_in, project))
 
-    def is_waived(session: Session, result: Result) -> bool | None:
+    def is_waived(posting: Posting) -> Answer:
+        session, result = posting
         used = result.details.waiver
-        waivers = used and checkout.is_source(session.header.source) and waivers_in(used.file)
-        if not waivers:
-            return None
-        names = (name_of(project, session, result.id), result.id)  # the second, for tests outside the project
-        return any(waivers.find(name, session.tags) for name in names)
+        if used is None or checkout.is_source(session.header.source) is not Answer.YES:
+            return Answer.UNKNOWN
+        waivers = waivers_in(used.file)
+        if waivers is None:
+            return Answer.UNKNOWN
+        names = (session.name_of(result.id, project.base), result.id)  # the id, for tests outside the project
+        return Answer.of(any(waivers.find(name, session.tags) for name in names))
 
     state = checkout.state
     return Question(
