@@ -26,7 +26,7 @@ JUNK = [
 OFFLINE = "--assume-functions"
 JUNIT = """<testsuites><testsuite timestamp="2030-01-01T00:00:00+00:00">
 <testcase classname="test_m" name="test_b" time="1"><failure message="m">t.py:1: E</failure>
-<properties><property name="shardctl_lifted" value="A"/></properties></testcase>
+<properties><property name="shardctl_waiver" value='{"bug": "1"}'/></properties></testcase>
 <testcase classname="test_m" name="test_a[1]"><skipped message="waived: 1"/></testcase>
 </testsuite></testsuites>"""
 READERS = {
@@ -56,6 +56,13 @@ READERS = {
         "durations update record.jsonl -n",
         "waivers audit record.jsonl --offline",
     ],
+    "record-2.jsonl": [
+        "report record-2.jsonl --format html",
+        "durations update record-2.jsonl -n",
+        "waivers audit record-2.jsonl --offline",
+    ],
+    "stamped.xml": ["report stamped.xml --plan run/plan.json", "waivers audit stamped.xml --offline"],
+    "tests/pytest.ini": ["select --splits 1 --group 1 --test-list l.txt --assume-functions -- tests"],
     "junit.xml": ["report junit.xml --plan run/plan.json", "waive 1 --junit junit.xml -n"],
 }
 
@@ -78,6 +85,9 @@ def test_no_traceback(project, name):
     project.write("l.txt", 'a.py::t[1] SKIP (1)\nfull:X/a.py::t[2] XFAIL (2) # c\nunittest/a -k "b" SKIP\n')
     project.write("launch.sh", "export pytestCommand=\"A=1 run pytest -m 'a b' --splits 2 --group=1 2>&1\"\n")
     project.write("junit.xml", JUNIT)
+    if name in ("record-2.jsonl", "stamped.xml"):
+        project.pytest("tests", "--shardctl-record=r", "--shardctl-run-waived", "--junitxml=stamped.xml")
+        next((project / "r").iterdir()).rename(project / "record-2.jsonl")
     original, chance = project.read(name), random.Random(name)
     for _ in range(ROUNDS):
         for command in READERS[name]:

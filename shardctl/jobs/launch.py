@@ -10,7 +10,7 @@ from shardctl.jobs.prepare import Part, create_run, jobs_of, pinned_splits, prep
 from shardctl.jobs.run import Job, Run
 from shardctl.jobs.runner import Runner, backend_of
 from shardctl.jobs.script import job_script
-from shardctl.jobs.verdict import still_to_run, verdict_of
+from shardctl.jobs.verdict import still_to_run
 from shardctl.project import Project
 from shardctl.sharding.split import Split
 
@@ -59,7 +59,7 @@ def complete(project: Project, run: Run, fail_fast: bool, show: Callable[[Job | 
         with runner.catching_signals():
             # What a killed runner left running is waited for, not run twice.
             runner.run([job for job in run.jobs if job.launched and not job.is_over])
-            left = {} if runner.signal else still_to_run(run, verdict_of(project, run))
+            left = {} if runner.signal else still_to_run(project, run)
             jobs = [job for job in run.jobs if job.name in left]
             for job in jobs:
                 prepare(job, splits[job.plan], left[job.name], fail_fast, stages_of(splits.values()))

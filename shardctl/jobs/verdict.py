@@ -1,5 +1,6 @@
 """The verdict on a run's folder, and what is left to do in it."""
 
+from shardctl.checkout.source import Checkout
 from shardctl.files import shown
 from shardctl.jobs.run import PASSED, Run
 from shardctl.project import Project
@@ -29,9 +30,10 @@ def verdict_of(project: Project, run: Run, groups: Groups | None = None) -> Verd
     return verdict
 
 
-def still_to_run(run: Run, verdict: Verdict) -> dict[str, set[str] | None]:
+def still_to_run(project: Project, run: Run) -> dict[str, set[str] | None]:
     """For each job that is not done, its tests that failed or never ran; None if it must repeat all."""
     left: dict[str, set[str] | None] = {}
+    verdict = verdict_of(project, run)
     by_shard = verdict.by_shard()
     for job in run.jobs:
         shards = by_shard[job.name]
@@ -41,4 +43,7 @@ def still_to_run(run: Run, verdict: Verdict) -> dict[str, set[str] | None]:
             left[job.name] = None
         elif tests or job.state != PASSED:
             left[job.name] = tests or None
+    sources = {session.header.source.id for shard in verdict.shards for session in shard.sessions}
+    if left and sources - {Checkout.of(project).source.id}:  # new results would not add up with these
+        return dict.fromkeys(job.name for job in run.jobs)
     return left

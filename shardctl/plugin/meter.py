@@ -70,6 +70,8 @@ class Meter:
     def needs(self, item: Any, request: Any) -> tuple[Setup, ...]:
         """From the fixtures that a finished test really used, `getfixturevalue` included."""
         found = self._used
+        if not (found or self._instances or self._packages):
+            return ()
         for fixture in getattr(request, "_fixture_defs", {}).values():
             found += self._instances.get(fixture, ())
         for fixture, setup in self._aborted.items():

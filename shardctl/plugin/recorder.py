@@ -78,6 +78,7 @@ class Recorder:
         result = Result(
             test, start, outcome, *self._phases(), meter.shared, meter.needs(item, request), details
         )
-        self._record.end_test(result, meter.costs)
-        meter.costs.clear()
+        self._record.end_test(result)
+        while meter.costs:
+            self._record.cost(meter.costs.pop(0))
         return answer

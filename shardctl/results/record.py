@@ -2,7 +2,7 @@
 
     {"shardctl_record": 2, "header": ...}       before any of the project's code is imported
     {"selection": {...}}
-    {"test": ID, "start": 0.5, "outcome": ...}  begun when the test starts, and ended when it finishes
+    {"test": ID, "start": 500, "outcome": ...}  begun when the test starts, and ended when it finishes
     {"cost": {...}}                             a shared set-up or teardown
     {"needs": [...]}                            set-ups, which tests name by the count of such lines
     {"exit": {...}}                             after the last atexit handler
@@ -13,7 +13,6 @@ and each worker a record of its own with the controller's header.
 
 import json
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from json.encoder import encode_basestring_ascii
 from pathlib import Path
@@ -41,6 +40,8 @@ from shardctl.results.model import (
 )
 
 FORMAT = 2
+#: A test's times are whole microseconds, which are quicker to write than fractions.
+_MICRO = 1e6
 _OPENING = '{"shardctl_record"'
 _OUTCOMES = {outcome.value: outcome for outcome in Outcome}
 #: The first half of a test's line, in either format.
@@ -53,6 +54,7 @@ class RecordWriter:
     def __init__(self, path: Path) -> None:
         self._file = create_held(path)
         self._needs: dict[tuple[Setup, ...], int] = {(): 0}
+        self._needs_written = 1
         self._running: tuple[str, float] | None = None
 
     def _write(self, **line: object) -> None:
@@ -66,23 +68,29 @@ class RecordWriter:
 
     def begin_test(self, test: str, start: float) -> None:
         """If the process dies now, this half of a line says where."""
-        self._file.write(f'{{"test":{encode_basestring_ascii(test)},"start":{start:.3f}'.encode())
+        self._file.write(f'{{"test":{encode_basestring_ascii(test)},"start":{int(start * _MICRO)}'.encode())
         self._running = test, start
 
-    def end_test(self, result: Result, costs: Iterable[Cost] = ()) -> None:
-        # By hand, as json.dumps would add a tenth to the time of a trivial test.
-        is_new = result.needs not in self._needs
-        needs = self._needs.setdefault(result.needs, len(self._needs))
-        details = "" if result.details == NO_DETAILS else f',"details":{json.dumps(to_data(result.details))}'
-        self._file.write(
-            f',"outcome":"{result.outcome!s}","setup":{result.setup:.6f},"call":{result.call:.6f},'
-            f'"teardown":{result.teardown:.6f},"shared":{result.shared:.6f},"needs":{needs}{details}}}\n'.encode()
+    def end_test(self, result: Result) -> None:
+        # By hand, as json.dumps would add 3% to the time of a trivial test.
+        text = (
+            f',"outcome":"{result.outcome!s}","setup":{int(result.setup * _MICRO)},'
+            f'"call":{int(result.call * _MICRO)},"teardown":{int(result.teardown * _MICRO)}'
         )
+        if result.shared:
+            text += f',"shared":{int(result.shared * _MICRO)}'
+        if result.needs:
+            text += f',"needs":{self._needs.setdefault(result.needs, len(self._needs))}'
+        if result.details is not NO_DETAILS:
+            text += f',"details":{json.dumps(to_data(result.details))}'
+        self._file.write(f"{text}}}\n".encode())
         self._running = None
-        if is_new:
+        if len(self._needs) > self._needs_written:
             self._write(needs=to_data(result.needs))
-        for cost in costs:
-            self._write(cost=to_data(cost))
+            self._needs_written += 1
+
+    def cost(self, cost: Cost) -> None:
+        self._write(cost=to_data(cost))
 
     def close(self, ending: Exit | None = None) -> None:
         if self._running:
@@ -103,23 +111,19 @@ def state_of(path: Path) -> Found:
     return Found.SILENT
 
 
-def _results(lines: list[dict[str, Any]], needs: list[tuple[Setup, ...]]) -> list[Result]:
-    results = []
-    for line in lines:
-        results.append(
-            Result(
-                line["test"],
-                line["start"],
-                _OUTCOMES[line["outcome"]],
-                line["setup"],
-                line["call"],
-                line["teardown"],
-                line["shared"],
-                needs[line["needs"]] if line["needs"] < len(needs) else (),  # the record may be cut
-                from_data(Details, line["details"]) if "details" in line else NO_DETAILS,
-            )
-        )
-    return results
+def _result(line: dict[str, Any], needs: list[tuple[Setup, ...]]) -> Result:
+    number = line.get("needs", 0)
+    return Result(
+        line["test"],
+        line["start"] / _MICRO,
+        _OUTCOMES[line["outcome"]],
+        line["setup"] / _MICRO,
+        line["call"] / _MICRO,
+        line["teardown"] / _MICRO,
+        line.get("shared", 0) / _MICRO,
+        needs[number] if number < len(needs) else (),  # the record may be cut
+        from_data(Details, line["details"]) if "details" in line else NO_DETAILS,
+    )
 
 
 def _session(name: str, first: dict[str, Any], lines: list[dict[str, Any]]) -> Session:
@@ -139,7 +143,7 @@ def _session(name: str, first: dict[str, Any], lines: list[dict[str, Any]]) -> S
             session.selection = from_data(Selection, line["selection"])
         else:
             session.exit = from_data(Exit, line["exit"])
-    session.lanes.append(_results(tests, needs))
+    session.lanes.append([_result(line, needs) for line in tests])
     return session
 
 
@@ -175,7 +179,8 @@ def read_record(path: Path) -> Session | None:
         rest = json.loads(f"[{','.join(lines[1:])}]")
         session = _session(name, first, rest) if version == FORMAT else record_1.session(name, first, rest)
         if begun := _BEGUN.match(unfinished):
-            session.lanes[0].append(Result(json.loads(begun[1]), float(begun[2] or 0), Outcome.DIED))
+            start = float(begun[2] or 0) / (_MICRO if version == FORMAT else 1)
+            session.lanes[0].append(Result(json.loads(begun[1]), start, Outcome.DIED))
         _check(session)
     except DAMAGE:
         raise ShardctlError(
