@@ -8,6 +8,14 @@ from shardctl.plugin.tries import is_subtest
 from shardctl.results.model import WAIVED_REASON
 
 
+def _forget_xpass(report: pytest.TestReport) -> None:
+    """Of a subtest. Only the whole test can pass unexpectedly."""
+    if str(report.longrepr).startswith(f"[XPASS(strict)] {WAIVED_REASON}"):
+        report.outcome, report.longrepr = "passed", None
+    elif getattr(report, "wasxfail", "").startswith(WAIVED_REASON):
+        del report.wasxfail
+
+
 class ExpectedSubtestFailures:
     def __init__(self) -> None:
         self._reason: str | None = None
@@ -34,8 +42,7 @@ class ExpectedSubtestFailures:
         if call.when != "call" or call.excinfo is not None:
             return report
         if self._is_calling:
-            if str(report.longrepr).startswith(f"[XPASS(strict)] {WAIVED_REASON}"):  # a subtest cannot xpass
-                report.outcome, report.longrepr = "passed", None
+            _forget_xpass(report)
         elif self._reason:
             report.outcome, report.longrepr, report.wasxfail = "skipped", None, self._reason
         return report
