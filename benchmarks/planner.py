@@ -10,7 +10,7 @@ from pytest_split.algorithms import Algorithms
 
 from shardctl.durations.file import load_durations
 from shardctl.durations.setups import Learned
-from shardctl.results.model import Setup
+from shardctl.results.result import Setup
 from shardctl.sharding.algorithms import LeastDuration
 from shardctl.sharding.costs import Costs
 from shardctl.sharding.setup_aware import setup_aware

@@ -8,8 +8,9 @@ from pathlib import Path
 from common import best, run, scratch, show, suite_of
 
 from shardctl.ids import digest, split_digest
-from shardctl.results.model import Exit, Outcome, Result, Selection
 from shardctl.results.record import RecordWriter, read_record
+from shardctl.results.result import Outcome, Result
+from shardctl.results.session import Exit, Selection
 
 PARSE = "import glob, json\nrows = [json.loads(line) for path in glob.glob('r/*') for line in open(path)]"
 

@@ -7,20 +7,9 @@ from xml.etree import ElementTree
 
 from shardctl.checkout.source import Source
 from shardctl.results import stamp
-from shardctl.results.model import (
-    Details,
-    Environment,
-    Exit,
-    Header,
-    Launch,
-    Machine,
-    Outcome,
-    Result,
-    Selection,
-    Try,
-    Waived,
-)
 from shardctl.results.record import RecordWriter
+from shardctl.results.result import Details, Outcome, Result, Try, Waived
+from shardctl.results.session import Environment, Exit, Header, Launch, Machine, Selection
 
 #: What a test did. `retried` failed, and passed on a plugin's second try.
 OUTCOMES = {

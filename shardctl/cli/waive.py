@@ -10,7 +10,7 @@ from shardctl.errors import ShardctlError, nearest, some
 from shardctl.files import read_text, split_lines
 from shardctl.ids import path_of
 from shardctl.project import Project
-from shardctl.results.model import FAILURES
+from shardctl.results.result import FAILURES
 from shardctl.sharding.naming import named_from_root
 from shardctl.waivers import edit as edits
 from shardctl.waivers.bugs import Bugs

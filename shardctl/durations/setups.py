@@ -8,7 +8,7 @@ from typing import NamedTuple
 from shardctl.durations.file import MAX_SECONDS, setups_path
 from shardctl.errors import ShardctlError
 from shardctl.files import read_own, shown
-from shardctl.results.model import Setup
+from shardctl.results.result import Setup
 
 POOL = "pool"
 #: A cheaper shared fixture counts as part of the test that sets it up.

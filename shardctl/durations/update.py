@@ -8,7 +8,8 @@ from shardctl.durations.setups import MIN_SETUP_SECONDS, Learned, SetupsFile
 from shardctl.errors import ShardctlError
 from shardctl.ids import path_of
 from shardctl.results.ledger import Ledger
-from shardctl.results.model import PASSES, Outcome, Session, Setup
+from shardctl.results.result import PASSES, Outcome, Setup
+from shardctl.results.session import Session
 
 #: A change within either of these is jitter.
 JITTER_SHARE, JITTER_SECONDS = 0.25, 0.05

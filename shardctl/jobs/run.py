@@ -16,7 +16,7 @@ from shardctl.locks import try_lock
 from shardctl.project import Project
 from shardctl.results.ledger import Ledger
 from shardctl.results.load import read_records
-from shardctl.results.model import Outcome
+from shardctl.results.result import Outcome
 
 WAITING, RUNNING = "waiting", "running"
 PASSED, FAILED, TIMED_OUT, CANCELLED, LOST = "passed", "failed", "timed out", "cancelled", "lost"

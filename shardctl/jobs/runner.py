@@ -13,7 +13,7 @@ from shardctl.jobs.backend import ENDED, Backend, Seen
 from shardctl.jobs.run import CANCELLED, FAILED, LOST, PASSED, RUNNING, TIMED_OUT, WAITING, Job, Run
 from shardctl.jobs.script import write_job_files
 from shardctl.project import Project
-from shardctl.results.model import Outcome
+from shardctl.results.result import Outcome
 from shardctl.sharding.split import Split
 
 TICK_SECONDS = 0.02

@@ -6,8 +6,8 @@ from shardctl.jobs.run import PASSED, Run
 from shardctl.project import Project
 from shardctl.results.findings import Verdict
 from shardctl.results.load import read_records
-from shardctl.results.model import FAILURES
 from shardctl.results.question import Groups
+from shardctl.results.result import FAILURES
 from shardctl.results.verdict import judge
 from shardctl.sharding.plan import read_promise
 from shardctl.waivers.question import question_here

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from shardctl.results.model import Launch
+from shardctl.results.session import Launch
 
 
 class _Counter(NamedTuple):

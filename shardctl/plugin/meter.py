@@ -10,7 +10,7 @@ import pytest
 
 from shardctl.durations.setups import MIN_SETUP_SECONDS, POOL
 from shardctl.plugin.labels import label
-from shardctl.results.model import Cost, Setup
+from shardctl.results.result import Cost, Setup
 
 # Wrapped, since freezegun replaces the real functions in every module that has imported them.
 clock, date = partial(time.perf_counter), partial(time.time)

@@ -12,7 +12,7 @@ from shardctl.durations.setups import POOL
 from shardctl.plugin.holders import Holders
 from shardctl.plugin.labels import label
 from shardctl.plugin.markers import marked_key
-from shardctl.results.model import Setup
+from shardctl.results.result import Setup
 
 Resource = TypeVar("Resource")
 

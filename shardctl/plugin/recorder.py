@@ -8,8 +8,9 @@ from shardctl.plugin.meter import Meter, clock
 from shardctl.plugin.shard import Shard
 from shardctl.plugin.tries import Tries
 from shardctl.plugin.waiving import WAIVED
-from shardctl.results.model import NO_DETAILS, Details, Outcome, Result, Selection
 from shardctl.results.record import RecordWriter
+from shardctl.results.result import NO_DETAILS, Details, Outcome, Result
+from shardctl.results.session import Selection
 
 
 class Recorder:

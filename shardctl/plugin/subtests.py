@@ -5,7 +5,7 @@ from collections.abc import Generator
 import pytest
 
 from shardctl.plugin.tries import is_subtest
-from shardctl.results.model import WAIVED_REASON
+from shardctl.results.result import WAIVED_REASON
 
 
 def _forget_xpass(report: pytest.TestReport) -> None:

@@ -25,7 +25,9 @@ from shardctl.plugin.meter import clock, date
 from shardctl.project import Project, split_tags
 from shardctl.results import roster, stamp
 from shardctl.results.fields import from_data, to_data
-from shardctl.results.model import (
+from shardctl.results.record import RecordWriter, state_of
+from shardctl.results.session import (
+    ALL_BUGS,
     Environment,
     Exit,
     Found,
@@ -35,7 +37,6 @@ from shardctl.results.model import (
     shard_name,
     shard_of_record,
 )
-from shardctl.results.record import RecordWriter, state_of
 
 #: Of other shards' records, which matter only if a test has moved between shards.
 _MAX_OTHERS_FOUND = 500
@@ -64,7 +65,7 @@ def _header(config: pytest.Config, option: Any, project: Project, source: Source
             python=f"{sys.version_info.major}.{sys.version_info.minor}",
             system=sys.platform,
             tags=tuple(sorted(given)),
-            lifted_bugs=("*",) if option.shardctl_run_waived else tuple(sorted(option.shardctl_run_bug)),
+            lifted_bugs=(ALL_BUGS,) if option.shardctl_run_waived else tuple(sorted(option.shardctl_run_bug)),
         ),
         machine=Machine(
             platform.node(), platform.machine(), tuple(sorted(project.machine_platforms - given))

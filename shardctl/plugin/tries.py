@@ -13,7 +13,7 @@ import pytest
 
 from shardctl.files import relative
 from shardctl.masking import Secrets
-from shardctl.results.model import Details, Outcome, Try
+from shardctl.results.result import Details, Outcome, Try
 from shardctl.results.stamp import TRY_PROPERTY
 
 MAX_MESSAGE = 2000

@@ -11,7 +11,7 @@ from shardctl.files import relative, shown
 from shardctl.plugin.shard import Shard
 from shardctl.plugin.subtests import ExpectedSubtestFailures
 from shardctl.project import Project
-from shardctl.results.model import WAIVED_REASON, Waived
+from shardctl.results.result import WAIVED_REASON, Waived
 from shardctl.results.stamp import waiver_property
 from shardctl.waivers.existence import Collected, source_tree
 from shardctl.waivers.grammar import Entry

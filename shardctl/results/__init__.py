@@ -1,5 +1,5 @@
 """What is known about each test.
 
-`load` reads records and JUnit XML into the sessions of `model`. The `ledger` says which result of a test
-stands, and the `verdict` whether the run that was asked about is complete and green.
+`load` reads records and JUnit XML into a `session` for each start of pytest. The `ledger` says which
+result of a test stands, and the `verdict` whether the run that was asked about is complete and green.
 """

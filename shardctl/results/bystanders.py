@@ -4,8 +4,8 @@ from shardctl.checkout.source import Answer
 from shardctl.errors import some
 from shardctl.results.findings import Failure, Verdict
 from shardctl.results.ledger import Ledger
-from shardctl.results.model import Origin, Session
 from shardctl.results.question import Question
+from shardctl.results.session import Origin, Session
 
 
 def bystanders_in(ledger: Ledger, question: Question) -> set[Session]:

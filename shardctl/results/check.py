@@ -5,7 +5,7 @@ from collections.abc import Collection
 from shardctl.results.expected import Expected, doubled
 from shardctl.results.findings import Failure, ShardResults, Verdict, place_of
 from shardctl.results.ledger import Ledger
-from shardctl.results.model import Session
+from shardctl.results.session import Session
 
 
 class EnvironmentCheck:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from shardctl.errors import some
 from shardctl.ids import digest, split_digest
 from shardctl.results.ledger import Ledger
-from shardctl.results.model import Origin, Selection, Session
 from shardctl.results.question import Planned
+from shardctl.results.session import Origin, Selection, Session
 
 
 class Expected(NamedTuple):

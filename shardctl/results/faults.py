@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from shardctl.errors import count
 from shardctl.ids import containers, digest
-from shardctl.results.model import Outcome, Result, Session
+from shardctl.results.result import Outcome, Result
+from shardctl.results.session import Session
 
 _OK, _TESTS_FAILED, _NO_TESTS = 0, 1, 5  # pytest's exit statuses
 

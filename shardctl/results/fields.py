@@ -1,4 +1,4 @@
-"""Turns the model's values into JSON data and back, by their fields' names and declared types."""
+"""Turns named tuples into JSON data and back, by their fields' names and declared types."""
 
 import math
 from collections.abc import Mapping

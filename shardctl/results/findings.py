@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from shardctl.results.ledger import Posting
-from shardctl.results.model import FAILURES, Outcome, Result, Session, shard_name
+from shardctl.results.result import FAILURES, Outcome, Result
+from shardctl.results.session import Session, shard_name
 
 
 def place_of(shard: str, machine_tags: Sequence[str]) -> str:

@@ -12,20 +12,8 @@ from shardctl.masking import Secrets
 from shardctl.results import stamp
 from shardctl.results.fields import DAMAGE, finite, from_data
 from shardctl.results.junit_ids import CaseName, IdRecovery
-from shardctl.results.model import (
-    FAILURES,
-    WAIVED_REASON,
-    Details,
-    Header,
-    Origin,
-    Outcome,
-    Result,
-    Selection,
-    Session,
-    Try,
-    Unmatched,
-    Waived,
-)
+from shardctl.results.result import FAILURES, WAIVED_REASON, Details, Outcome, Result, Try, Waived
+from shardctl.results.session import Header, Origin, Selection, Session, Unmatched
 
 
 def _try(case: Element, secrets: Secrets) -> Try:

@@ -9,8 +9,9 @@ from shardctl.errors import ShardctlError
 from shardctl.files import read_text, shown
 from shardctl.project import Project
 from shardctl.results.ledger import Ledger
-from shardctl.results.model import Exit, Outcome, Session, shard_name, shard_of_record
 from shardctl.results.record import read_record
+from shardctl.results.result import Outcome
+from shardctl.results.session import Exit, Session, shard_name, shard_of_record
 
 #: Beside a job's records: its exit status, as the shell that started pytest saw it.
 EXIT_STATUS = "exit-status"

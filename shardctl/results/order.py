@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from shardctl.results.model import Found, Launch, Session
+from shardctl.results.session import Found, Launch, Session
 
 
 class Later(Enum):

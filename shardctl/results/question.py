@@ -6,7 +6,7 @@ from typing import NamedTuple
 from shardctl.checkout.source import Answer, Source
 from shardctl.errors import count, some
 from shardctl.results.ledger import Ledger, Posting
-from shardctl.results.model import Environment, Origin, Session
+from shardctl.results.session import Environment, Origin, Session
 
 #: Some groups of each of some stages.
 Groups = Mapping[str | None, Collection[int]]

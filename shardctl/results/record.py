@@ -7,8 +7,8 @@
     {"needs": [...]}                            set-ups, which tests name by the count of such lines
     {"exit": {...}}                             after the last atexit handler
 
-The objects are the values of `model`, by their fields' names. Under xdist, the controller writes the exit,
-and each worker a record of its own with the controller's header.
+The objects are the values of `session` and `result`, by their fields' names. Under xdist, the controller
+writes the exit, and each worker a record of its own with the controller's header.
 """
 
 import json
@@ -24,20 +24,8 @@ from shardctl.ids import MAX_SPLITS
 from shardctl.locks import create_held, is_held
 from shardctl.results import record_1
 from shardctl.results.fields import DAMAGE, finite, from_data, to_data
-from shardctl.results.model import (
-    NO_DETAILS,
-    Cost,
-    Details,
-    Exit,
-    Found,
-    Header,
-    Origin,
-    Outcome,
-    Result,
-    Selection,
-    Session,
-    Setup,
-)
+from shardctl.results.result import NO_DETAILS, Cost, Details, Outcome, Result, Setup
+from shardctl.results.session import Exit, Found, Header, Origin, Selection, Session
 
 FORMAT = 2
 #: A test's times are whole microseconds, which are quicker to write than fractions.

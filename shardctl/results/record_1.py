@@ -3,18 +3,8 @@
 from typing import Any
 
 from shardctl.results.fields import finite, from_data
-from shardctl.results.model import (
-    Cost,
-    Details,
-    Header,
-    Origin,
-    Outcome,
-    Result,
-    Selection,
-    Session,
-    Setup,
-    shard_name,
-)
+from shardctl.results.result import Cost, Details, Outcome, Result, Setup
+from shardctl.results.session import Header, Origin, Selection, Session, shard_name
 
 _PHASES = ("setup", "teardown", "aborted")
 _MAX_RERUNS = 1000

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from shardctl.errors import count, some
 from shardctl.results.findings import Failure, ShardResults, Verdict
-from shardctl.results.model import FAILURES, Outcome, Result
+from shardctl.results.result import FAILURES, Outcome, Result
 from shardctl.text import aligned, code, printable
 from shardctl.timespans import show_span
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from shardctl.errors import ShardctlError
 from shardctl.ids import MAX_SPLITS, digest
-from shardctl.results.model import Roster
+from shardctl.results.session import Roster
 
 #: Each command names the next stages in a ring. All 200 names in all 200 commands would overflow a matrix.
 _NAMED = 8

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from shardctl.files import write_atomic
 from shardctl.masking import Secrets
 from shardctl.results.fields import Value, from_data, to_data
-from shardctl.results.model import Exit, Header, Selection, Waived
+from shardctl.results.result import Waived
+from shardctl.results.session import Exit, Header, Selection
 
 WAIVER_PROPERTY = "shardctl_waiver"
 TRY_PROPERTY = "shardctl_failed_try"

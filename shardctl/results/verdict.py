@@ -9,9 +9,9 @@ from shardctl.results.check import EnvironmentCheck
 from shardctl.results.expected import Expected, by_digests, by_plan, within
 from shardctl.results.findings import ShardResults, Verdict
 from shardctl.results.ledger import Ledger, Posting, can_replace
-from shardctl.results.model import Environment, Origin, shard_name, shard_of_record
 from shardctl.results.order import Later
 from shardctl.results.question import Planned, Question, of_one_source
+from shardctl.results.session import Environment, Origin, shard_name, shard_of_record
 
 _UNPROVEN = {
     Origin.FORMAT_1: "records of format 1 do not say which code or Python ran, or how pytest exited",

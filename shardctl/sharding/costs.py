@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shardctl.durations.setups import POOL, Learned
 from shardctl.ids import containers, function_of, params_of
-from shardctl.results.model import Setup
+from shardctl.results.result import Setup
 from shardctl.sharding.suite import Test
 
 Needs = tuple[int, ...]

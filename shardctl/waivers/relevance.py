@@ -6,7 +6,7 @@ from shardctl.checkout.source import Answer, Checkout
 from shardctl.errors import ShardctlError
 from shardctl.ids import path_of
 from shardctl.project import Project
-from shardctl.results.model import Session
+from shardctl.results.session import Session
 from shardctl.waivers.changes import Key, Versions
 from shardctl.waivers.grammar import Entry
 

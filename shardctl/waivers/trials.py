@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 
 from shardctl.ids import function_of
 from shardctl.results.ledger import Ledger
-from shardctl.results.model import FAILURES, Origin, Outcome, Result, Session
 from shardctl.results.order import follows
+from shardctl.results.result import FAILURES, Outcome, Result
+from shardctl.results.session import ALL_BUGS, Origin, Session
 from shardctl.waivers.grammar import Entry
 from shardctl.waivers.matching import Waivers, applies
 from shardctl.waivers.relevance import Relevance
@@ -27,6 +28,8 @@ class _Test:
 @dataclass
 class _Evidence:
     tests: dict[str, _Test] = field(default_factory=dict)
+    #: The places that have listed all of their tests under it, those of narrower waivers too.
+    listed_in: set[Tags] = field(default_factory=set)
     #: The file of a run in which a test under it failed.
     failed_in: str | None = None
     #: Why it must stay although no test of it is known to have failed.
@@ -84,6 +87,14 @@ class Trials:
         test.seen_in.add(_place(session, waiver))
         return waiver, test
 
+    def _note_listing(self, session: Session, tests: Collection[str]) -> None:
+        """A run lists all the tests under the waivers that it lifts, whichever of them it runs."""
+        lifted = session.header.environment.lifted_bugs
+        names = (session.name_of(test, self._waivers.project.base) for test in tests)
+        for waiver in {waiver for name in names for waiver in self._waivers.covering(name)}:
+            if ALL_BUGS in lifted or any(self._waivers.bugs.is_label_of(bug, waiver) for bug in lifted):
+                self._of(waiver).listed_in.add(_place(session, waiver))
+
     def _possible_waivers(self, session: Session, name: str) -> Iterator[Entry]:
         """Those that could be what keeps this test from failing CI, in the place where it ran."""
         stage = session.header.environment.stage
@@ -99,6 +110,7 @@ class Trials:
         if selection := session.selection:
             for test in (*selection.tests, *selection.lifted_tests):
                 self._note_seen(session, session.name_of(test, self._waivers.project.base))
+            self._note_listing(session, selection.lifted_tests)
         for result in session.results:
             name = session.name_of(result.id, self._waivers.project.base)
             if result.outcome in FAILURES or result.outcome is Outcome.XFAILED or result.failed_tries:
@@ -168,6 +180,21 @@ class Trials:
     def seen_names(self, waiver: Entry) -> Collection[str]:
         return self._evidence[waiver].tests.keys()
 
+    def _missing_on(self, tags: Tags, waiver: Entry, name: str, min_runs: int) -> str | None:
+        evidence, on = self._evidence[waiver], f" on {', '.join(sorted(tags))}" if tags else ""
+        if self._waivers.find(name, tags) is not waiver:
+            # A narrower waiver answers for this test, but the platform may have others that only it collects.
+            is_listed = any(tags <= place for place in evidence.listed_in)
+            return None if is_listed else f"no trial shows which tests it has{on}"
+        passes = evidence.tests.get(name, _Test()).passes
+        runs = _attempts([session for session in passes if tags <= _place(session, waiver)])
+        if runs < min_runs:
+            why = f"; {evidence.discounted}" if evidence.discounted else ""
+            return f"{name} has {runs} of the {min_runs} passes that it needs{on}{why}"
+        if not any(self._relevance.is_of_todays_test(session, name) for session in passes):
+            return f"the file of {name} has changed since it last passed"
+        return None
+
     def missing_evidence(
         self, waiver: Entry, needed: Mapping[str, Collection[Tags]], min_runs: int
     ) -> str | None:
@@ -176,14 +203,8 @@ class Trials:
         if evidence.doubt:
             return evidence.doubt
         for name in {**evidence.tests, **needed}:
-            test = evidence.tests.get(name, _Test())
-            for tags in sorted({*needed.get(name, ()), *test.seen_in} or [Tags()], key=sorted):
-                runs = _attempts([session for session in test.passes if tags <= _place(session, waiver)])
-                is_left_to_narrower_waiver = self._waivers.find(name, tags) is not waiver
-                if runs < min_runs and not is_left_to_narrower_waiver:
-                    on = f" on {', '.join(sorted(tags))}" if tags else ""
-                    why = f"; {evidence.discounted}" if evidence.discounted else ""
-                    return f"{name} has {runs} of the {min_runs} passes that it needs{on}{why}"
-            if test.passes and not any(self._relevance.is_of_todays_test(one, name) for one in test.passes):
-                return f"the file of {name} has changed since it last passed"
+            seen_in = evidence.tests.get(name, _Test()).seen_in
+            for tags in sorted({*needed.get(name, ()), *seen_in} or [Tags()], key=sorted):
+                if missing := self._missing_on(tags, waiver, name, min_runs):
+                    return missing
         return None

@@ -8,7 +8,8 @@ from support import WAIVES
 from shardctl.durations.setups import SetupsFile
 from shardctl.durations.update import update
 from shardctl.results.ledger import Ledger
-from shardctl.results.model import Header, Origin, Outcome, Result, Session
+from shardctl.results.result import Outcome, Result
+from shardctl.results.session import Header, Origin, Session
 
 
 def folded(old, *runs, beside=None, **options):

@@ -17,8 +17,8 @@ from shardctl.ids import digest, split_digest
 from shardctl.project import Project
 from shardctl.results import faults, ledger, order, roster, verdict
 from shardctl.results.load import ResultFiles, load
-from shardctl.results.model import Environment, Found, Launch, Selection, shard_name
 from shardctl.results.question import Choice, Planned, Question
+from shardctl.results.session import Environment, Found, Launch, Selection, shard_name
 
 OLD, NEW = Source("git:old"), Source("git:new")
 DEEDS = {"passed": 88, "retried": 3, "skipped": 3, "failed": 6}
@@ -260,7 +260,7 @@ def test_no_false_green_and_no_false_red(tmp_path):
 
 
 def any_machine_will_do(patch):
-    patch.setattr("shardctl.results.model.Machine.is_like", lambda self, other: True)
+    patch.setattr("shardctl.results.session.Machine.is_like", lambda self, other: True)
 
 
 def clocks_decide(patch):
@@ -294,7 +294,7 @@ def sources_add_up(patch):
 
 def a_skip_replaces_a_failure(patch):
     patch.setattr(
-        "shardctl.results.model.Result.is_excused", property(lambda self: self.outcome == "skipped")
+        "shardctl.results.result.Result.is_excused", property(lambda self: self.outcome == "skipped")
     )
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import WAIVES
 
 from shardctl.durations.setups import Learned
-from shardctl.results.model import Setup
+from shardctl.results.result import Setup
 from shardctl.sharding import suite
 from shardctl.sharding.algorithms import LeastDuration
 from shardctl.sharding.costs import Costs

@@ -9,7 +9,7 @@ from support import MODEL_CASES, WAIVES
 from shardctl.checkout.source import Checkout, Source
 from shardctl.project import Project
 from shardctl.results.load import ResultFiles, load
-from shardctl.results.model import Environment, Selection
+from shardctl.results.session import Environment, Selection
 from shardctl.sharding.whole import collected
 from shardctl.stages.coverage import passed_everywhere
 from shardctl.waivers import trials
@@ -73,7 +73,10 @@ class History:
         source = chance.choice(self.fixed if kind == "fixed elsewhere" else self.ours)
         rootdir = chance.choice([".", "sub"])
         process = Process(
-            f"shard-1-{number:012x}", source, Environment(None, rootdir, "3.12", "linux"), platform
+            f"shard-1-{number:012x}",
+            source,
+            Environment(None, rootdir, "3.12", "linux", lifted_bugs=("*",)),
+            platform,
         )
         process.clock, process.status = 1e6 + 100 * number, 0
         ids = {test: test.removeprefix(f"{rootdir}/") for test in TESTS[platform]}
@@ -141,7 +144,7 @@ def test_no_waiver_that_is_still_needed_is_pruned(project, sources):
 @pytest.mark.parametrize(
     ("target", "broken"),
     [
-        ("shardctl.results.model.Result.failed_tries", property(lambda self: [])),
+        ("shardctl.results.result.Result.failed_tries", property(lambda self: [])),
         ("shardctl.waivers.bugs.Bugs.is_label_of", lambda *_: True),
         ("shardctl.waivers.relevance.Relevance.objection", lambda *_: None),
         ("shardctl.waivers.existence.SourceTree.has_fixed_cases", lambda *_: True),

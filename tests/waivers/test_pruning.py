@@ -317,3 +317,13 @@ def test_passes_of_an_unknown_source_do_not_count(waived):
     trial(waived, SHARDCTL_SOURCE="nightly")
     (waived / "fix.py").unlink()
     assert pruned(waived, "r") == []
+
+
+def test_a_platform_must_be_tried_even_if_narrower_waivers_hold_its_known_tests(project):
+    project.write("shardctl.yaml", "platforms: {A: , B: }")
+    project.write("test_a.py", CASES)
+    project.write(WAIVES, "full:B/test_a.py::test_a[1] SKIP (2)\ntest_a.py SKIP (1)\n")
+    trial(project, SHARDCTL_PLATFORM="A")
+    assert pruned(project, "r") == []
+    trial(project, SHARDCTL_PLATFORM="B")
+    assert pruned(project, "r") == ["test_a.py::test_a[1]", "test_a.py"]

@@ -1,6 +1,5 @@
-"""Results, and what they belong to: a source, an environment and one session of pytest."""
+"""One invocation of pytest, and what its results belong to: a source, an environment and a machine."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
@@ -10,140 +9,9 @@ from typing import NamedTuple
 
 from shardctl.checkout.source import Source
 from shardctl.ids import rebase
+from shardctl.results.result import FAILURES, Cost, Outcome, Result
 
-# pytest-timeout's own words, since version 2.4 and before it.
-_TIMEOUT = re.compile(r"Failed: Timeout (?:\(>[\d.e+-]+s\) from pytest-timeout\.|>[\d.e+-]+s)$")
-
-
-class Outcome(str, Enum):
-    PASSED = "passed"
-    XPASSED = "xpassed"
-    SKIPPED = "skipped"
-    XFAILED = "xfailed"
-    FAILED = "failed"
-    TIMEOUT = "timeout"
-    #: The process ended while the test was running.
-    DIED = "died"
-
-    __str__ = str.__str__
-
-    @classmethod
-    def of_failure(cls, message: str) -> "Outcome":
-        return cls.TIMEOUT if _TIMEOUT.match(message) else cls.FAILED
-
-
-PASSES = frozenset({Outcome.PASSED, Outcome.XPASSED})
-FAILURES = frozenset({Outcome.FAILED, Outcome.TIMEOUT, Outcome.DIED})
-
-
-class Try(NamedTuple):
-    """One time that a test ran. A plugin that retries makes several in one session."""
-
-    outcome: Outcome
-    message: str = ""
-    where: str = ""
-
-
-class Waived(NamedTuple):
-    bug: str
-    #: The test ran as if it had no waiver.
-    is_lifted: bool = False
-    #: The waivers file, from the project's root. Empty for a marker in a test list.
-    file: str = ""
-
-
-#: How the reason of a waiver's skip or xfail marker begins.
-WAIVED_REASON = "waived: "
-
-
-class Details(NamedTuple):
-    """What most results do without. The message and its place are those of the try that counts."""
-
-    message: str = ""
-    where: str = ""
-    earlier_tries: tuple[Try, ...] = ()
-    waiver: Waived | None = None
-    #: pytest bills a shared fixture's teardown to whichever test is the last in the fixture's scope.
-    teardown_failed: bool = False
-    subtest_skipped: bool = False
-
-
-NO_DETAILS = Details()
-
-
-class Setup(NamedTuple):
-    """One instance of a shared fixture."""
-
-    #: The fixture. pytest keeps one instance of it alive at a time.
-    fixture: str
-    #: It lives until the run leaves this class, file or package. Empty for the whole session.
-    node: str
-    #: Its parameter, and those of the fixtures that it uses.
-    params: str
-
-    @property
-    def slot(self) -> tuple[str, str]:
-        """Instances of one slot end each other."""
-        return self.fixture, self.node
-
-
-class Cost(NamedTuple):
-    #: setup, teardown or aborted.
-    phase: str
-    setup: Setup
-    seconds: float
-
-
-class Result(NamedTuple):
-    """What one session made of one test. Times are seconds; `start` counts from the session's."""
-
-    id: str
-    start: float
-    outcome: Outcome
-    setup: float = 0.0
-    call: float = 0.0
-    teardown: float = 0.0
-    #: The part of those three that is not the test's own: shared set-ups, and earlier tries.
-    shared: float = 0.0
-    needs: tuple[Setup, ...] = ()
-    details: Details = NO_DETAILS
-
-    @property
-    def seconds(self) -> float:
-        return self.setup + self.call + self.teardown
-
-    @property
-    def is_excused(self) -> bool:
-        """It did not pass, and a waiver allows that."""
-        waiver = self.details.waiver
-        return (
-            waiver is not None and not waiver.is_lifted and self.outcome in (Outcome.SKIPPED, Outcome.XFAILED)
-        )
-
-    @property
-    def has_skipped_itself(self) -> bool:
-        return self.outcome is Outcome.SKIPPED and not self.is_excused
-
-    @property
-    def last_try(self) -> Try:
-        return Try(self.outcome, self.details.message, self.details.where)
-
-    @property
-    def failed_tries(self) -> list[Try]:
-        """Those that a plugin ran again."""
-        return [earlier for earlier in self.details.earlier_tries if earlier.outcome in FAILURES]
-
-    def as_it_counts(self) -> "Result":
-        """A retry that skips itself is no pass, so the failure before it stands."""
-        if not self.details.earlier_tries or not self.has_skipped_itself or not self.failed_tries:
-            return self
-        outcome, message, where = self.failed_tries[-1]
-        return self._replace(outcome=outcome, details=self.details._replace(message=message, where=where))
-
-    def after(self, earlier: "Result") -> "Result":
-        """This result, with another as a try before its own."""
-        tries = (*earlier.details.earlier_tries, earlier.last_try, *self.details.earlier_tries)
-        return self._replace(details=self.details._replace(earlier_tries=tries))
+ALL_BUGS = "*"
 
 
 class Environment(NamedTuple):
@@ -156,7 +24,7 @@ class Environment(NamedTuple):
     system: str = ""
     #: The platform tags that the command gave, less the shard's own name.
     tags: tuple[str, ...] = ()
-    #: The bugs whose waivers were lifted; `*` for all.
+    #: The bugs whose waivers were lifted, or `ALL_BUGS`.
     lifted_bugs: tuple[str, ...] = ()
 
     def facts(self) -> list[str]:
