@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import re
 import sys
 from collections.abc import Collection, Mapping
@@ -9,10 +10,12 @@ from pathlib import Path
 
 from shardctl.errors import ShardctlError
 from shardctl.files import shown
+from shardctl.ids import containers
 from shardctl.pytest_args import ignores, narrows, with_files_read
 from shardctl.sharding.spec import Spec
 from shardctl.sharding.suite import Suite, Test
 
+_MAX_NAMED_FILES = 50
 _AS_SCRIPT = (
     "import sys; sys.path[:] = filter(None, sys.path); "
     "import runpy; runpy.run_module('pytest', run_name='__main__', alter_sys=True)"
@@ -38,6 +41,17 @@ def collect(spec: Spec, files: Collection[str] = (), split: Mapping[str, object]
     return _collect(spec, files, split, as_module=True)._replace(as_module=True)
 
 
+def _paths_to(base: Path, files: Collection[str]) -> list[str]:
+    """pytest reads a folder anew for each file that is named in it, so many go by their folders."""
+    if len(files) <= _MAX_NAMED_FILES:
+        return [str(base / path) for path in files]
+    folders = {path if (base / path).is_dir() else posixpath.dirname(path) for path in files}
+    if "" in folders:
+        return [str(base)]
+    outermost = (folder for folder in folders if folders.isdisjoint(list(containers(folder))[1:]))
+    return [str(base / folder) for folder in sorted(outermost)]
+
+
 def _collect(
     spec: Spec, files: Collection[str], split: Mapping[str, object] | None, as_module: bool
 ) -> Suite:
@@ -57,7 +71,7 @@ def _collect(
         words = [spec.filled(word, 1, scratch) for word in spec.args] + list(spec.extra_args)
         # pytest never ignores a file that is named to it.
         if files and not (narrows(spec.cwd, spec.extra_args) or ignores([*configured_words(spec), *words])):
-            words += [str(spec.project.base / path) for path in files]
+            words += _paths_to(spec.project.base, files)
         if spec.own_list_option and spec.test_list:  # such a conftest may make tests from the list
             Path(scratch, "list.txt").write_text(spec.test_list.text(), encoding="utf-8")
             words.append(f"{spec.own_list_option}={scratch}/list.txt")

@@ -146,3 +146,13 @@ def test_absolute_paths_and_invisible_characters(project):
     select = ("select", "--splits", 1, "--group", 1, "--test-list", "-")
     assert project(*select, stdin=f"{project.root}/t.py::test_a").lines == ["t.py::test_a"]
     assert "U+200B" in project.refused(*select, stdin="t.py::test_a\u200b")
+
+
+def test_pytest_is_asked_about_many_files_by_their_folders(project):
+    listed = [f"tests/{'inner/' * (number % 2)}test_{number}.py" for number in range(60)]
+    for file in listed:
+        project.tests(file, "test_a", "test_b")
+    project.write("tests/test_unlisted.py", "raise SystemError")
+    project.write("l.txt", "\n".join(listed))
+    selected = project("select", "--splits", 1, "--group", 1, "--test-list", "l.txt").lines
+    assert selected == [f"{file}::{test}" for file in listed for test in ("test_a", "test_b")]
