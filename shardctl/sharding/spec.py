@@ -88,7 +88,8 @@ class Spec(NamedTuple):
 
     @property
     def words_from_environment(self) -> list[str]:
-        return split_words(self.env.get("PYTEST_ADDOPTS", os.environ.get("PYTEST_ADDOPTS", "")))
+        text = self.env.get("PYTEST_ADDOPTS", os.environ.get("PYTEST_ADDOPTS"))
+        return split_words(text) if text else []
 
     def pytest_setup(self) -> PytestSetup:
         words = (*self.words_from_environment, *self.args, *self.extra_args)

@@ -6,13 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from shardctl.checkout.gaps import Gaps
 from shardctl.errors import nearest
 from shardctl.files import relative
 from shardctl.ids import containers, function_of, path_of
 from shardctl.project import Project
 from shardctl.waivers.plugins import GIVES_CASES, Plugins
+
+if TYPE_CHECKING:
+    from shardctl.checkout.gaps import Gaps
 
 _DEFINITION = r"\n([ \t]*)(?:(def|async def|class) (\w+)|@[\w.]*parametrize)"
 #: Ways in which a function gets cases without a decorator that shows it.
@@ -54,11 +57,17 @@ class SourceTree:
     def __init__(self, base: Path, deleted: Iterable[str] = (), pytest_args: Sequence[str] = ()) -> None:
         """`pytest_args` are those of any stage, for the plugins that they load."""
         self._base = base
-        self.gaps, self._plugins = Gaps(base), Plugins(base, pytest_args)
+        self._plugins = Plugins(base, pytest_args)
         self._present = dict.fromkeys(deleted, False)
         self._gone: dict[str, str | None] = {}
         self._hides_cases: dict[str, bool] = {}
         self._outlines: dict[str, dict[str, bool] | None] = {}
+
+    @cached_property
+    def gaps(self) -> "Gaps":
+        from shardctl.checkout.gaps import Gaps
+
+        return Gaps(self._base)
 
     def _source(self, path: str) -> bytes:
         with open(os.path.join(self._base, path), "rb") as stream:
