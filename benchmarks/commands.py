@@ -53,7 +53,7 @@ def commands(ids):
         "durations update (JUnit)": "durations update xml --dry-run",
         "durations check": "durations check --test-list l.txt",
         "waive": "waive 1 new.py::test --skip-existence --dry-run",
-        "unwaive": "unwaive 2 --dry-run",
+        "unwaive": "unwaive 2 --all --dry-run",
         "waivers list": "waivers list --format json",
         "waivers check": "waivers check",
         "waivers conflicts": "waivers conflicts --base main",
