@@ -27,9 +27,9 @@ def _stored_files(path: Path) -> list[Path]:
     if ResultFiles([path]):
         return []
     files = sorted(filter(Path.is_file, path.rglob("*")))
-    return [file for file in files if "durations" in file.name] or [
-        file for file in files if file.suffix == ".json"
-    ]
+    if named_so := [file for file in files if "durations" in file.name]:
+        return named_so
+    return [file for file in files if file.suffix == ".json"]
 
 
 def measurements(project: Project, given: Sequence[str], durations: Path, stage: str | None) -> Measurements:

@@ -18,15 +18,14 @@ from shardctl.sharding.split import Split
 def dry_run(project: Project, parts: Sequence[Part], settings: dict[str, Any], fail_fast: bool) -> list[str]:
     """The jobs' scripts. Nothing is written or submitted."""
     folder, backend, scripts = Run.new_folder(project), backend_of(project, settings), []
+    stages = stages_of(part.split for part in parts)
     for part in parts:
         split = part.split
         for job in sorted(jobs_of(folder, [part]), key=lambda job: job.group):
             backend.check(job)
             spec = split.spec._replace(plan=str(folder / job.plan))
             pinned = Split(spec, split.suite, split.groups, split.seconds, split.guessed, split.estimates)
-            prepare(
-                job, pinned, None, fail_fast, stages_of(part.split for part in parts), write=lambda *_: None
-            )
+            prepare(job, pinned, None, fail_fast, stages, write=lambda *_: None)
             scripts.append(job_script(project, job, fail_fast, backend.header(job)))
     return scripts
 
@@ -61,8 +60,9 @@ def complete(project: Project, run: Run, fail_fast: bool, show: Callable[[Job | 
             runner.run([job for job in run.jobs if job.launched and not job.is_over])
             left = {} if runner.signal else still_to_run(project, run)
             jobs = [job for job in run.jobs if job.name in left]
+            stages = stages_of(splits.values())
             for job in jobs:
-                prepare(job, splits[job.plan], left[job.name], fail_fast, stages_of(splits.values()))
+                prepare(job, splits[job.plan], left[job.name], fail_fast, stages)
                 job.save()
             runner.run(jobs)
     return runner.signal

@@ -62,8 +62,8 @@ def outcome(job: Job, seen: Seen, split: Split | None = None) -> tuple[str, str]
         return FAILED, f"pytest exited {code}"
     if len(ledger.history) < job.tests:
         return LOST, f"only {len(ledger.history)} of {job.tests} tests have results"
-    for fault in ledger.standing_faults.values():
-        return FAILED, fault.reasons[0]
+    if faults := list(ledger.standing_faults.values()):
+        return FAILED, faults[0].reasons[0]
     return PASSED, ""
 
 

@@ -43,7 +43,7 @@ class Shard(Watch):
         self.dropped: list[str] = []
         #: The collected tests whose waivers are lifted, in this shard or not.
         self.lifted: list[str] = []
-        #: Why nothing may run, and lines for the summary. xdist workers hand both to their controller.
+        #: Why nothing may run, and lines for the summary. xdist workers hand these to their controller.
         self.refusal: str | None = None
         self.summary: list[str] = []
 

@@ -108,16 +108,23 @@ class Commands:
             words.append(f"--durations-path={path}")  # as two words, it can move pytest's rootdir
         return words
 
+    @cached_property
+    def _recording(self) -> dict[str, str]:
+        """The options for keeping a record, which are the same for every shard."""
+        if not self._record:
+            return {}
+        options = {"record": self._path(self._record)}
+        if len(self._stages) > 1:
+            options["roster"] = roster.option_for(str(self._spec.stage), self._stages)
+        options["source"] = Checkout.of(self._spec.project).source.as_option()
+        return options
+
     def _own_options(self, group: int) -> list[str]:
         spec = self._spec
         options = {
             "stage": spec.stage,
             "platform": ",".join(spec.given_tags(group)),
-            "record": self._record and self._path(self._record),
-            "roster": self._record
-            and len(self._stages) > 1
-            and roster.option_for(str(spec.stage), self._stages),
-            "source": self._record and Checkout.of(spec.project).source.as_option(),
+            **self._recording,
             "expect": self._split.expectation(group),
         }
         return [f"--shardctl-{name}={value}" for name, value in options.items() if value]
