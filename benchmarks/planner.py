@@ -10,11 +10,11 @@ from pytest_split.algorithms import Algorithms
 
 from shardctl.durations.file import load_durations
 from shardctl.durations.setups import Learned
-from shardctl.results.result import Setup
 from shardctl.sharding.algorithms import LeastDuration
-from shardctl.sharding.costs import Costs
-from shardctl.sharding.setup_aware import setup_aware
-from shardctl.sharding.suite import Test
+from shardctl.sharding.setup_aware.algorithm import setup_aware
+from shardctl.sharding.setup_aware.costs import Costs
+from shardctl.suite.setups import Setup
+from shardctl.suite.tests import Test
 
 
 class Item:

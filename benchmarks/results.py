@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 from common import best, run, scratch, show, suite_of
+from msgspec.structs import replace
 
-from shardctl.ids import digest, split_digest
+from shardctl.digests import digest, split_digest
 from shardctl.results.record import RecordWriter, read_record
 from shardctl.results.result import Outcome, Result
 from shardctl.results.session import Exit, Selection
@@ -23,7 +24,7 @@ def records(header, size):
     Path("r").mkdir()
     for group, tests in enumerate(shards, 1):
         record = RecordWriter(Path(f"r/{group}.jsonl"))
-        record.header(header._replace(session=str(group), group=group, splits=8, found={}), "main")
+        record.header(replace(header, session=str(group), group=group, splits=8, found={}), "main")
         record.selection(Selection(suite, split, tuple(tests)))
         for number, test in enumerate(tests):
             record.begin_test(test, number / 10)

@@ -1,5 +1,7 @@
 """The one error that users see, and the phrases that messages share."""
 
+import difflib
+import heapq
 import os
 from collections.abc import Collection, Iterable
 
@@ -10,8 +12,6 @@ class ShardctlError(Exception):
 
 def nearest(word: str, choices: Iterable[str]) -> str:
     """A sentence to append that suggests the closest choices; empty if none is close."""
-    import difflib
-    import heapq
 
     if unseen := [letter for letter in word if not letter.isprintable()]:
         return f" It holds the invisible character U+{ord(unseen[0]):04X}."

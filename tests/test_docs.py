@@ -4,7 +4,7 @@ import runpy
 import pytest
 from support import REPOSITORY
 
-from shardctl.project import Project
+from shardctl.config.project import Project
 
 GENERATOR = runpy.run_path(str(REPOSITORY / "docs/generate.py"))
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]

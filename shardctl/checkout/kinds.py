@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from shardctl.config.project import Project
+from shardctl.config.settings import CONFIG_NAME
 from shardctl.errors import ShardctlError
 from shardctl.files import parse_json, read_text, relative
-from shardctl.project import CONFIG_NAME, Project
 
 _CODE = (
     *(".py", ".pyi", ".pyx", ".pxd", ".ipynb", ".ini", ".cfg", ".toml", CONFIG_NAME),
@@ -81,12 +82,10 @@ class Excluded:
 
     def __init__(self, project: Project, top: Path) -> None:
         self._top = top
-        durations = [
-            project.root / stage["durations"] for stage in project.stage_settings if "durations" in stage
-        ]
+        durations = [project.root / file for file in project.settings.durations_files]
         self._named = {relative(file, top) for file in (project.own_waives_file, *durations)}
         patterns = []
-        for pattern in project.setting("source", "exclude", ()):
+        for pattern in project.settings.source_exclude:
             from_top = relative(project.root / pattern.lstrip("/"), top)
             patterns += [fnmatch.translate(from_top), fnmatch.translate(f"{from_top}/*")]
         self._configured = re.compile("|".join(patterns) or "(?!)")

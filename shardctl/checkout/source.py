@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
@@ -17,8 +18,8 @@ from typing import NamedTuple
 from shardctl.checkout.git import GitFailed, Status, WorkTree
 from shardctl.checkout.kinds import Excluded, OwnCode, TooManyFiles, holds_durations
 from shardctl.checkout.written import DELETED, Changes, Journal, Written
+from shardctl.config.project import Project, once_per_project
 from shardctl.files import relative
-from shardctl.project import Project
 
 #: How a source was named. Only names of one kind can be compared.
 _BY_GIT, _BY_FILES, _BY_USER = "git:", "files:", "given:"
@@ -41,7 +42,8 @@ class Answer(Enum):
         return cls.YES if is_so else cls.NO
 
 
-class Source(NamedTuple):
+@dataclass(frozen=True)
+class Source:
     #: Empty if it is unknown.
     id: str = ""
     #: The commit that has exactly this content. Empty with uncommitted changes.
@@ -168,11 +170,7 @@ class Checkout:
     def __init__(self, project: Project, supplied: str | None = None) -> None:
         """`supplied` is what a command carries, from `Source.as_option`."""
         self._project, self._supplied = project, supplied
-        self._journal = Journal(project.root / ".shardctl")
-
-    @classmethod
-    def of(cls, project: Project, supplied: str | None = None) -> "Checkout":
-        return project.once("checkout", lambda: cls(project, supplied))
+        self._journal = Journal(project.state_dir)
 
     def _observe(self) -> tuple[_Look, Written]:
         look = _look(self._project)
@@ -182,7 +180,7 @@ class Checkout:
     def _named(self, look: _Look, written: Written) -> State:
         state = _state(self._project, look, written)
         if given := os.environ.get("SHARDCTL_SOURCE", "").strip():
-            return state._replace(source=state.source._replace(id=_BY_USER + given))
+            return state._replace(source=replace(state.source, id=_BY_USER + given))
         if self._supplied and look.kind != _BY_GIT:
             return state._replace(source=Source.from_option(self._supplied))
         return state
@@ -234,3 +232,8 @@ class Checkout:
         with suppress(OSError), self._project.editing(self._journal.file):
             look = _look(self._project)
             self._journal.save(self._journal.load().updated(look.changes, look.tracked, by_tests=True))
+
+
+@once_per_project
+def checkout_of(project: Project, supplied: str | None = None) -> Checkout:
+    return Checkout(project, supplied)

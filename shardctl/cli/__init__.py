@@ -1,8 +1,7 @@
-"""The command line. Each command's module is imported only when it runs."""
+"""The command line. Each command is a file that parses its options, calls one function and prints."""
 
 import atexit
 import gc
-import importlib
 import io
 import sys
 from typing import Any
@@ -10,34 +9,31 @@ from typing import Any
 import click
 
 from shardctl import masking
-from shardctl.errors import ShardctlError, nearest
+from shardctl.cli.command_files import CommandFiles
+from shardctl.errors import ShardctlError
 
-# Command name to the module that defines it, in the order of --help.
-COMMANDS = {
-    **dict.fromkeys(("select", "collect", "command"), "select"),
-    "plan": "plan",
-    **dict.fromkeys(("run", "status", "cancel"), "run"),
-    **dict.fromkeys(("verify", "report"), "results"),
-    "durations": "durations",
-    **dict.fromkeys(("waive", "unwaive"), "waive"),
-    "waivers": "waivers",
-    "init": "init",
-    **dict.fromkeys(("stages", "which", "bot"), "stages"),
-}
+COMMANDS = [
+    "select",
+    "collect",
+    "command",
+    "plan",
+    "run",
+    "status",
+    "cancel",
+    "verify",
+    "report",
+    "durations",
+    "waive",
+    "unwaive",
+    "waivers",
+    "init",
+    "stages",
+    "which",
+    "bot",
+]
 
 
-class _Main(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        if name in COMMANDS:
-            command: click.Command = getattr(importlib.import_module(f"shardctl.cli.{COMMANDS[name]}"), name)
-            return command
-        if not ctx.resilient_parsing and not name.startswith("-"):
-            ctx.fail(f"No such command '{name}'.{nearest(name, COMMANDS)}")
-        return None
-
+class _Main(CommandFiles):
     def invoke(self, ctx: click.Context) -> Any:
         """The one place where errors become messages."""
         gc.disable()  # commands build many objects and no cycles; collecting them costs a third of the time
@@ -58,7 +54,12 @@ class _Main(click.Group):
         sys.exit(2)
 
 
-@click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Main,
+    package=__name__,
+    names=COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="shardctl")
 def main() -> None:
     """Exact pytest-split shards, waivers linked to bugs, and proof that every test ran.

@@ -2,8 +2,9 @@
 
 import click
 
-from shardctl.cli import common
-from shardctl.project import Project
+from shardctl.cli import output
+from shardctl.config.project import Project
+from shardctl.tasks.init import install
 
 
 @click.command()
@@ -16,11 +17,10 @@ def init() -> None:
     Example:
       shardctl init
     """
-    from shardctl.waivers.install import install
 
     changed = False
     for change in install(Project()):  # one by one, since the last step may fail
-        common.print_lines([change])
+        output.print_lines([change])
         changed = True
     if not changed:
-        common.print_lines(["everything is already set up"])
+        output.print_lines(["everything is already set up"])

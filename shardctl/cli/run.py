@@ -1,36 +1,39 @@
-"""run, status and cancel."""
+"""shardctl run"""
 
 import gc
 import re
 import sys
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from shardctl.cli import common
+from shardctl.cli import options, output
+from shardctl.config.project import Project
+from shardctl.config.settings import Stage
+from shardctl.config.shards import split_tags
 from shardctl.errors import ShardctlError, count
 from shardctl.files import shown
-from shardctl.project import Project, split_tags
+from shardctl.jobs import launch
+from shardctl.jobs.prepare import Part
+from shardctl.jobs.run import Job, Run
+from shardctl.jobs.verdict import verdict_of
+from shardctl.results import report
+from shardctl.sharding.request import Request
+from shardctl.stages.bot import named_shards
+from shardctl.stages.table import StageTable
+from shardctl.tasks.requests import inputs_of, split_of
 from shardctl.timespans import parse_span, show_span
-
-if TYPE_CHECKING:
-    from shardctl.jobs.prepare import Part
-    from shardctl.jobs.run import Job, Run
-
-run_name = click.option("--run", "name", metavar="RUN", help="A run's name or folder. Default: the latest.")
 
 
 def _parts(inputs: dict[str, Any], stage_list: str | None) -> "list[Part]":
-    from shardctl import api
-    from shardctl.jobs.prepare import Part
-    from shardctl.stages.bot import named_shards
-    from shardctl.stages.table import Stage, StageTable
 
     def part(stage: Stage | None, groups: list[int]) -> Part:
-        split = api.to_split(api.to_spec(api.Request(**inputs, stage=stage and stage.name)))
-        common.note(*split.spec.notes)
-        stage = stage or table.names.get(split.spec.stage or "", (None,))[0]  # a plan remembers its stage
+        split = split_of(inputs_of(Request(**inputs, stage=stage.name if stage else None)))
+        output.note(*split.notes)
+        stage = (
+            stage or table.names.get(split.options.destination.stage or "", (None,))[0]
+        )  # a plan remembers its stage
         needs = (stage.gpus, stage.nodes, stage.timeout) if stage else ()
         return Part(split, groups or range(1, len(split.groups) + 1), *needs)
 
@@ -54,29 +57,27 @@ class _Progress:
     def __call__(self, job: "Job | None") -> None:
         if job:
             took = f" in {show_span(job.ended - job.started)}" if job.ended and job.started else ""
-            common.note(f"{job.name}: {job.state}{took}" + (f" ({job.reason})" if job.reason else ""))
+            output.note(f"{job.name}: {job.state}{took}" + (f" ({job.reason})" if job.reason else ""))
         elif time.monotonic() >= self._next:
             self._next, jobs = time.monotonic() + self._every, self._run.jobs
             done, total = sum(one.finished_tests() for one in jobs), sum(one.tests for one in jobs)
-            common.note(
+            output.note(
                 f"{done:,} of {count(total, 'test')}, {sum(one.is_over for one in jobs)} of "
                 f"{count(len(jobs), 'shard')} done"
             )
 
 
 def _summarize(project: Project, run: "Run", style: str) -> bool:
-    from shardctl.jobs.verdict import verdict_of
-    from shardctl.results import report
 
     found = verdict_of(project, run)
     summary = report.summarize(found)
-    common.note(*found.notes)
+    output.note(*found.notes)
     if style == "json":
         states = {job.name: job.state for job in run.jobs}
-        common.print_json({"run": shown(run.folder), "states": states, **summary._asdict()})
+        output.print_json({"run": shown(run.folder), "states": states, **summary._asdict()})
     else:
-        common.print_lines([report.as_text(summary)])
-    common.note(
+        output.print_lines([report.as_text(summary)])
+    output.note(
         f"logs and results are in {shown(run.folder)}"
         + ("" if found.ok else "; `shardctl run --rerun` runs what is left")
     )
@@ -84,8 +85,8 @@ def _summarize(project: Project, run: "Run", style: str) -> bool:
 
 
 @click.command()
-@common.split_inputs
-@common.plan_file
+@options.split_inputs
+@options.plan_file
 @click.option("--stage-list", metavar="LIST", help="Run these stages, named as for /bot run.")
 @click.option(
     "--rerun",
@@ -105,7 +106,7 @@ def _summarize(project: Project, run: "Run", style: str) -> bool:
 @click.option("--timeout", metavar="TIME", help="The limit for each shard, instead of its stage's.")
 @click.option("--fail-fast", "-x", is_flag=True, help="Stop everything at the first failure.")
 @click.option("--dry-run", "-n", is_flag=True, help="Print the job scripts, and run nothing.")
-@common.formats("text", "json")
+@options.formats("text", "json")
 def run(
     stage_list: str | None,
     rerun: str | None,
@@ -126,8 +127,6 @@ def run(
       shardctl run --splits 4
       shardctl run --stage-list "H100-PyTorch" --on slurm
     """
-    from shardctl.jobs import launch
-    from shardctl.jobs.run import Run
 
     if re.search(r"(?:^|,)\d+-\d+(?:,|$)", devices or ""):
         raise ShardctlError("--devices takes no ranges. List the GPUs one by one, as in 0,1,2,3.")
@@ -146,7 +145,7 @@ def run(
         waives_file = inputs["waives_file"] and str(project.waives_file)
         settings = given | {"on": on or "local", "waives_file": waives_file}
         if dry_run:
-            common.print_lines(launch.dry_run(project, parts, settings, fail_fast))
+            output.print_lines(launch.dry_run(project, parts, settings, fail_fast))
             return
         current = launch.new_run(project, parts, settings)
     elif any(inputs.values()) or stage_list or dry_run or timeout or gpus is not None:
@@ -159,68 +158,9 @@ def run(
         if on not in (None, current.settings["on"]):
             raise ShardctlError(f"this run is on {current.settings['on']}, and a rerun stays there.")
         current.settings |= {key: value for key, value in given.items() if value is not None}
-    common.note(f"run {current.folder.name}")
+    output.note(f"run {current.folder.name}")
     gc.enable()  # unlike other commands, this one lives for hours
     stopped_by = launch.complete(project, current, fail_fast, _Progress(current))
     # The project is opened again, since its files may have changed while the tests ran.
     ok = _summarize(Project(waives_file=current.settings["waives_file"]), current, style)
     sys.exit(128 + stopped_by if stopped_by else int(not ok))
-
-
-@click.command()
-@run_name
-@common.formats("text", "json")
-def status(name: str | None, style: str) -> None:
-    """Show each shard's state, its place in the queue, and why it waits.
-
-    \b
-    Example:
-      shardctl status
-    """
-    from shardctl.jobs import status as statuses
-    from shardctl.jobs.run import Run
-    from shardctl.jobs.runner import backend_of
-
-    project = Project()
-    current = Run.find(project, name)
-    shards = statuses.status(current, backend_of(project, current.settings))
-    if style == "json":
-        common.print_json({"run": shown(current.folder), "shards": shards})
-        return
-    common.note(f"run {current.folder.name}")
-    rows = [
-        [
-            s.name,
-            s.state,
-            s.position or "",
-            f"{s.finished_tests}/{s.tests}",
-            show_span(s.seconds) if s.seconds else "",
-            s.reason,
-        ]
-        for s in shards
-    ]
-    common.print_table(["shard", "state", "queue", "tests", "time", "reason"], rows)
-
-
-@click.command()
-@click.argument("shards", nargs=-1, metavar="[SHARD]...")
-@run_name
-def cancel(shards: tuple[str, ...], name: str | None) -> None:
-    """End a run, or only some of its shards.
-
-    \b
-    Example:
-      shardctl cancel shard-2
-    """
-    from shardctl.jobs import runner
-    from shardctl.jobs.run import Run
-
-    project = Project()
-    current = Run.find(project, name)
-    jobs = [
-        job
-        for job in (list(map(current.job, shards)) or current.jobs)
-        if not job.is_over and job.exit_code() is None
-    ]
-    runner.cancel(runner.backend_of(project, current.settings), jobs, "by `shardctl cancel`")
-    common.print_lines([f"cancelled {job.name}" for job in jobs] or ["nothing was left to cancel"])

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
-from shardctl.ids import path_of
+from shardctl.suite.ids import path_of
 
 _UNSTABLE = (
     r"0x[0-9a-fA-F]{8,}"  # an object's address

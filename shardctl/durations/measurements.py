@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from shardctl.config.project import Project
 from shardctl.durations.file import load_durations
 from shardctl.errors import ShardctlError, some
-from shardctl.project import Project
 from shardctl.results.ledger import Ledger
 from shardctl.results.load import ResultFiles, load
 

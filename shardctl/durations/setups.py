@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.durations.file import MAX_SECONDS, setups_path
 from shardctl.errors import ShardctlError
 from shardctl.files import read_own, shown
-from shardctl.results.result import Setup
+from shardctl.suite.setups import Setup
 
-POOL = "pool"
 #: A cheaper shared fixture counts as part of the test that sets it up.
 MIN_SETUP_SECONDS = 0.01
 
@@ -52,7 +52,7 @@ def load_setups(durations: Path) -> SetupsFile:
 
 def dump_setups(file: SetupsFile) -> str:
     rows = [
-        {**setup._asdict(), "seconds": learned.seconds, "tests": sorted(learned.tests)}
+        {**asdict(setup), "seconds": learned.seconds, "tests": sorted(learned.tests)}
         for setup, learned in sorted(file.setups.items())
     ]
     data = {"shardctl_setups": 1, "held": file.held, "replaced": file.replaced, "setups": rows}

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from shardctl.durations.setups import MIN_SETUP_SECONDS, Learned, SetupsFile
 from shardctl.errors import ShardctlError
-from shardctl.ids import path_of
 from shardctl.results.ledger import Ledger
-from shardctl.results.result import PASSES, Outcome, Setup
+from shardctl.results.result import PASSES, Outcome, Phase
 from shardctl.results.session import Session
+from shardctl.suite.ids import path_of
+from shardctl.suite.setups import Setup
 
 #: A change within either of these is jitter.
 JITTER_SHARE, JITTER_SECONDS = 0.25, 0.05
@@ -114,8 +115,8 @@ def _setups(
 ) -> dict[Setup, Learned]:
     times: dict[tuple[str, Setup], list[float]] = {}
     for session in sessions:
-        for phase, setup, seconds in session.costs:
-            times.setdefault((phase, setup), []).append(seconds)
+        for cost in session.costs:
+            times.setdefault((cost.phase, cost.setup), []).append(cost.seconds)
     relevant = old.keys() | {setup for _, setup in times}
     needers: dict[Setup, set[str]] = {setup: set() for setup in relevant}
     needed: dict[str, list[Setup]] = {}
@@ -133,16 +134,21 @@ def _setups(
             needers[setup].add(test)
     setups = {}
     for setup, tests in needers.items():
-        seconds = sum(_typical(times.get((phase, setup), [0.0]), None) for phase in ("setup", "teardown"))
+        seconds = sum(
+            _typical(times.get((phase, setup), [0.0]), None) for phase in (Phase.SETUP, Phase.TEARDOWN)
+        )
         before = old.get(setup)
-        if ("aborted", setup) in times and ("setup", setup) not in times:  # it must not erase a real time
-            seconds = before.seconds if before else _typical(times["aborted", setup], None)
+        if (Phase.ABORTED, setup) in times and (
+            Phase.SETUP,
+            setup,
+        ) not in times:  # it must not erase a real time
+            seconds = before.seconds if before else _typical(times[Phase.ABORTED, setup], None)
         if before is None:
             if _is_jitter(0, seconds) and all(test in known for test in tests):
                 continue  # it was there before, and has only crossed the threshold by chance
         elif not tests or _is_jitter(before.seconds, seconds):
             seconds = before.seconds
-        elif len(times.get(("setup", setup), ())) == 1 and _is_outlier(before.seconds, seconds):
+        elif len(times.get((Phase.SETUP, setup), ())) == 1 and _is_outlier(before.seconds, seconds):
             seconds = (before.seconds * seconds) ** 0.5  # halfway on a log scale, until it recurs
         tests = tests.union(test for test in (before.tests if before else ()) if test not in ran)
         if tests and seconds >= MIN_SETUP_SECONDS:

@@ -4,15 +4,14 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from shardctl.checkout.source import Checkout
+from shardctl.checkout.source import checkout_of
+from shardctl.config.project import Project
 from shardctl.errors import ShardctlError, some
 from shardctl.jobs.prepare import Part, create_run, jobs_of, pinned_splits, prepare, stages_of
 from shardctl.jobs.run import Job, Run
 from shardctl.jobs.runner import Runner, backend_of
 from shardctl.jobs.script import job_script
 from shardctl.jobs.verdict import still_to_run
-from shardctl.project import Project
-from shardctl.sharding.split import Split
 
 
 def dry_run(project: Project, parts: Sequence[Part], settings: dict[str, Any], fail_fast: bool) -> list[str]:
@@ -23,15 +22,13 @@ def dry_run(project: Project, parts: Sequence[Part], settings: dict[str, Any], f
         split = part.split
         for job in sorted(jobs_of(folder, [part]), key=lambda job: job.group):
             backend.check(job)
-            spec = split.spec._replace(plan=str(folder / job.plan))
-            pinned = Split(spec, split.suite, split.groups, split.seconds, split.guessed, split.estimates)
-            prepare(job, pinned, None, fail_fast, stages, write=lambda *_: None)
+            prepare(job, split, None, fail_fast, stages, write=lambda *_: None)
             scripts.append(job_script(project, job, fail_fast, backend.header(job)))
     return scripts
 
 
 def _check(project: Project, jobs: Sequence[Job], settings: dict[str, Any]) -> None:
-    if unset := [name for name in project.setting("pytest", "secrets", ()) if name not in os.environ]:
+    if unset := [name for name in project.settings.pytest.secrets if name not in os.environ]:
         raise ShardctlError(f"the secrets {some(unset)} are not set in this environment.")
     backend = backend_of(project, settings)
     for job in jobs:
@@ -42,7 +39,7 @@ def new_run(project: Project, parts: Sequence[Part], settings: dict[str, Any]) -
     folder = Run.new_folder(project)
     jobs = jobs_of(folder, parts)
     _check(project, jobs, settings)
-    link = project.state_dir() / f"latest-{folder.name}"
+    link = project.make_state_dir() / f"latest-{folder.name}"
     run = create_run(folder, parts, jobs, settings)
     link.symlink_to(folder.relative_to(link.parent))
     link.replace(link.with_name("latest"))
@@ -52,7 +49,7 @@ def new_run(project: Project, parts: Sequence[Part], settings: dict[str, Any]) -
 def complete(project: Project, run: Run, fail_fast: bool, show: Callable[[Job | None], None]) -> int | None:
     """Run whatever failed or never ran. Returns the signal that stopped it, if one did."""
     _check(project, run.jobs, run.settings)
-    with run.owned(), Checkout.of(project).running_tests():
+    with run.owned(), checkout_of(project).running_tests():
         splits = pinned_splits(project, run)
         runner = Runner(project, run, splits, fail_fast, show)
         with runner.catching_signals():

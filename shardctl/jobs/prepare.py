@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from shardctl.commands.build import CommandBuilder
+from shardctl.config.project import Project
 from shardctl.files import write_atomic
 from shardctl.jobs.run import WAITING, Job, Run
-from shardctl.project import Project
-from shardctl.sharding.command import Commands
+from shardctl.sharding.agreement import Agreement
 from shardctl.sharding.plan import dump_plan, load_plan
-from shardctl.sharding.spec import Spec
 from shardctl.sharding.split import Split
 
 
@@ -28,11 +28,18 @@ def jobs_of(folder: Path, parts: Iterable[Part]) -> list[Job]:
     """Longest first, so that no long shard is left to start last."""
     jobs: list[tuple[float, int, Job]] = []
     for split, groups, gpus, nodes, timeout in parts:
-        plan = f"{split.spec.stage or 'plan'}.json"
+        plan = f"{split.options.destination.stage or 'plan'}.json"
         for group in groups:
-            name = split.spec.shard_name(group)
+            name = split.options.destination.shard_name(group)
             job = Job(
-                folder / "shards" / name, name, plan, group, gpus, nodes, timeout, split.spec.given_tags()
+                folder / "shards" / name,
+                name,
+                plan,
+                group,
+                gpus,
+                nodes,
+                timeout,
+                split.options.destination.given_tags(),
             )
             jobs.append((-split.estimates[group - 1], len(jobs), job))
     return [job for *_, job in sorted(jobs)]
@@ -40,7 +47,7 @@ def jobs_of(folder: Path, parts: Iterable[Part]) -> list[Job]:
 
 def create_run(folder: Path, parts: Sequence[Part], jobs: Sequence[Job], settings: dict[str, Any]) -> Run:
     for part in parts:
-        write_atomic(folder / f"{part.split.spec.stage or 'plan'}.json", dump_plan(part.split))
+        write_atomic(folder / f"{part.split.options.destination.stage or 'plan'}.json", dump_plan(part.split))
     for job in jobs:
         job.save()
     names = [job.name for job in jobs]
@@ -50,11 +57,15 @@ def create_run(folder: Path, parts: Sequence[Part], jobs: Sequence[Job], setting
 
 def pinned_splits(project: Project, run: Run) -> dict[str, Split]:
     plans = sorted({job.plan for job in run.jobs})
-    return {plan: load_plan(Spec(project, project.cwd, plan=str(run.folder / plan))) for plan in plans}
+    return {plan: load_plan(project, str(run.folder / plan), project.cwd, Agreement()) for plan in plans}
 
 
 def stages_of(splits: Iterable[Split]) -> dict[str, int]:
-    return {split.spec.stage: len(split.groups) for split in splits if split.spec.stage}
+    return {
+        split.options.destination.stage: len(split.groups)
+        for split in splits
+        if split.options.destination.stage
+    }
 
 
 def prepare(
@@ -81,7 +92,12 @@ def prepare(
         if only is None or test.id in only:
             steps.setdefault(test.id if test.entry and test.entry.isolation else None, []).append(test.id)
     job.tests = sum(map(len, steps.values()))
-    builder, commands = Commands(split, record=str(job.results), stages=stages), []
+    builder, commands = (
+        CommandBuilder(
+            split, record=str(job.results), stages=stages, plan=str(job.folder.parents[1] / job.plan)
+        ),
+        [],
+    )
     for number, ids in enumerate([ids for ids in steps.values() if ids] or [[]], 1):
         more = ["--exitfirst"] if fail_fast else []
         if len(ids) < len(tests):

@@ -9,11 +9,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from shardctl.config.project import Project
+from shardctl.digests import digest
 from shardctl.errors import ShardctlError, nearest
 from shardctl.files import read_own, shown, write_atomic
-from shardctl.ids import digest
 from shardctl.locks import try_lock
-from shardctl.project import Project
 from shardctl.results.ledger import Ledger
 from shardctl.results.load import read_records
 from shardctl.results.result import Outcome
@@ -95,12 +95,12 @@ class Run:
 
     @staticmethod
     def new_folder(project: Project) -> Path:
-        return project.root / ".shardctl" / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+        return project.state_dir / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
 
     @classmethod
     def find(cls, project: Project, name: str | None) -> "Run":
         """By its name or folder; by default, the latest."""
-        state = project.root / ".shardctl"
+        state = project.state_dir
         for folder in (state / "runs" / name, Path(name)) if name else [state / "latest"]:
             if (folder / "run.json").exists():
                 return cls(folder)
@@ -114,7 +114,7 @@ class Run:
     @staticmethod
     def forget_latest(project: Project) -> None:
         """If a new run cannot begin, the one before must not answer for it."""
-        (project.root / ".shardctl" / "latest").unlink(missing_ok=True)
+        (project.state_dir / "latest").unlink(missing_ok=True)
 
     def job(self, name: str) -> Job:
         """By its name or, where that is unique, its group."""

@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from shardctl.config.project import Project
 from shardctl.errors import ShardctlError, count, some
 from shardctl.files import write_atomic
 from shardctl.jobs.backend import ENDED, Backend, Seen
+from shardctl.jobs.local import Local
 from shardctl.jobs.run import CANCELLED, FAILED, LOST, PASSED, RUNNING, TIMED_OUT, WAITING, Job, Run
 from shardctl.jobs.script import write_job_files
-from shardctl.project import Project
+from shardctl.jobs.slurm import Slurm
 from shardctl.results.result import Outcome
 from shardctl.sharding.split import Split
 
@@ -22,10 +24,7 @@ LONGEST_TICK = 0.5
 
 def backend_of(project: Project, settings: Mapping[str, Any]) -> Backend:
     if settings["on"] == "slurm":
-        from shardctl.jobs.slurm import Slurm
-
-        return Slurm(project.settings.get("slurm", {}))
-    from shardctl.jobs.local import Local
+        return Slurm(project.settings.slurm)
 
     gpus, slots = settings["devices"], settings["jobs"]
     return Local(slots or max(os.cpu_count() or 1, len(gpus or ())), gpus)
@@ -35,7 +34,7 @@ def _time_limit(split: Split | None, test: str) -> float | None:
     if split is None:
         return None
     entry = next((found.entry for found in split.suite.tests if found.id == test), None)
-    return entry.timeout * 60 if entry and entry.timeout else split.spec.test_timeout
+    return entry.timeout * 60 if entry and entry.timeout else split.options.pytest.test_timeout
 
 
 def outcome(job: Job, seen: Seen, split: Split | None = None) -> tuple[str, str]:

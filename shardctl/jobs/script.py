@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shardctl import masking
+from shardctl.config.project import Project
 from shardctl.files import read_text, write_atomic
 from shardctl.jobs.run import Job
-from shardctl.project import Project
 from shardctl.results.load import EXIT_STATUS
-from shardctl.sharding.shell import quote
+from shardctl.shell import quote
 
 _DRAIN = 'exec >&- 2>&-; for _ in {1..50}; do kill -0 "$hider" || break; sleep 0.1; done'
 

@@ -5,8 +5,9 @@ import re
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from shardctl.config.settings import SlurmAccount, SlurmSettings
 from shardctl.errors import ShardctlError
 from shardctl.jobs.backend import ENDED, Seen
 from shardctl.jobs.run import CANCELLED, LOST, RUNNING, TIMED_OUT, WAITING, Job
@@ -25,7 +26,6 @@ _STATES = {
     "CANCELLED": CANCELLED,
 }
 _UNSURE = "?"  # the handle of a job that sbatch may or may not have accepted
-Choice = tuple[str | None, str | None]
 
 
 class _Queued(NamedTuple):
@@ -54,24 +54,26 @@ def _option(name: str, value: object) -> str:
 
 
 class Slurm:
-    def __init__(self, settings: Mapping[str, Mapping[str, Any]]) -> None:
+    def __init__(self, settings: Mapping[str, SlurmSettings]) -> None:
         self._settings = settings
-        self._full: set[Choice] = set()
-        self._chosen: dict[str, Choice] = {}
+        self._full: set[SlurmAccount] = set()
+        self._chosen: dict[str, SlurmAccount] = {}
         self._left: set[str] = set()  # ids of submissions that were given up
         self._faults: Counter[str] = Counter()
         self._has_queued = False
         self._pause, self._next_poll = FIRST_PAUSE, 0.0
         self._submit_pause, self._next_submit, self._why_not = FIRST_PAUSE, 0.0, ""
 
-    def _of(self, job: Job) -> dict[str, Any]:
-        tags = ["default", *job.platforms]
-        return {key: value for tag in tags for key, value in self._settings.get(tag, {}).items()}
+    def _of(self, job: Job) -> SlurmSettings:
+        settings = SlurmSettings()
+        for tag in ["default", *job.platforms]:
+            settings = settings.overridden_by(self._settings.get(tag, SlurmSettings()))
+        return settings
 
-    def _choices(self, job: Job) -> list[Choice]:
-        return [(choice.get("account"), choice.get("qos")) for choice in self._of(job).get("accounts", [{}])]
+    def _choices(self, job: Job) -> Sequence[SlurmAccount]:
+        return self._of(job).accounts or [SlurmAccount()]
 
-    def _choice(self, job: Job) -> Choice:
+    def _choice(self, job: Job) -> SlurmAccount:
         """The first that is not known to be full. When all are, the job waits in the last."""
         choices = self._choices(job)
         return next((choice for choice in choices if choice not in self._full), choices[-1])
@@ -83,21 +85,21 @@ class Slurm:
 
     def header(self, job: Job) -> list[str]:
         own, (account, qos) = self._of(job), self._choice(job)
-        per_node = int("gres" in own) if job.gpus is None else job.gpus // job.nodes
+        per_node = int(own.gres is not None) if job.gpus is None else job.gpus // job.nodes
         options = {
             "job-name": _slurm_name(job),
             "output": str(job.file("log")).replace("%", "%%"),
             "open-mode": "append",
             "nodes": job.nodes,
-            "gres": per_node and f"{own.get('gres', 'gpu')}:{per_node}",
+            "gres": per_node and f"{own.gres or 'gpu'}:{per_node}",
             "time": job.timeout and math.ceil(job.timeout / 60),
-            "partition": own.get("partition"),
-            "segment": own.get("segment"),
+            "partition": own.partition,
+            "segment": own.segment,
             "account": account,
             "qos": qos,
         }
         given = [_option(name, value) for name, value in options.items() if value]
-        return list(map(_directive, [*given, "--no-requeue", *own.get("args", ())]))
+        return list(map(_directive, [*given, "--no-requeue", *(own.args or ())]))
 
     def obstacle(self, job: Job) -> str | None:
         return self._why_not if time.monotonic() < self._next_submit else None

@@ -1,15 +1,15 @@
 """The verdict on a run's folder, and what is left to do in it."""
 
-from shardctl.checkout.source import Checkout
+from shardctl.checkout.source import checkout_of
+from shardctl.config.project import Project
 from shardctl.files import shown
 from shardctl.jobs.run import PASSED, Run
-from shardctl.project import Project
 from shardctl.results.findings import Verdict
 from shardctl.results.load import read_records
 from shardctl.results.question import Groups
 from shardctl.results.result import FAILURES
 from shardctl.results.verdict import judge
-from shardctl.sharding.plan import read_promise
+from shardctl.sharding.promise import read_promise
 from shardctl.waivers.question import question_here
 
 
@@ -44,6 +44,6 @@ def still_to_run(project: Project, run: Run) -> dict[str, set[str] | None]:
         elif tests or job.state != PASSED:
             left[job.name] = tests or None
     sources = {session.header.source.id for shard in verdict.shards for session in shard.sessions}
-    if left and sources - {Checkout.of(project).source.id}:  # new results would not add up with these
+    if left and sources - {checkout_of(project).source.id}:  # new results would not add up with these
         return dict.fromkeys(job.name for job in run.jobs)
     return left

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from shardctl.config.project import Project, find_root
+from shardctl.config.settings import CONFIG_NAME, DEFAULT_WAIVES
 from shardctl.errors import ShardctlError
-from shardctl.project import CONFIG_NAME, DEFAULT_WAIVES, Project, find_root
 
 if TYPE_CHECKING:
     from shardctl.plugin.pool import Pool

@@ -1,16 +1,20 @@
 """Puts together the parts of the plugin that a run needs."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pytest
 
+from shardctl.config.project import Project
+from shardctl.config.shards import split_tags
 from shardctl.plugin import TESTIMONY, runs_tests
+from shardctl.plugin.listing import Listing
+from shardctl.plugin.pinned import Pinned
+from shardctl.plugin.recorder import Recorder
 from shardctl.plugin.shard import Shard
-from shardctl.project import Project, split_tags
-
-if TYPE_CHECKING:
-    from shardctl.plugin.testimony import Testimony
+from shardctl.plugin.testimony import Testimony, worker_record
+from shardctl.plugin.timeouts import HardTimeouts
+from shardctl.plugin.tries import Tries
+from shardctl.plugin.waiving import Waiving
 
 
 def _project(config: pytest.Config, start: Path) -> Project:
@@ -24,9 +28,6 @@ def _project(config: pytest.Config, start: Path) -> Project:
 
 def _witness(config: pytest.Config, project: Project, shard: Shard) -> None:
     """Registers what writes the record, and what adds to the JUnit XML."""
-    from shardctl.plugin.recorder import Recorder
-    from shardctl.plugin.testimony import Testimony, worker_record
-    from shardctl.plugin.tries import Tries
 
     plugins, workerinput = config.pluginmanager, getattr(config, "workerinput", None)
     if workerinput is None:
@@ -52,19 +53,11 @@ def activate(config: pytest.Config, start: Path, is_asked: bool) -> None:
     if is_witnessed and runs_tests(option):
         _witness(config, project, shard)
     if option.shardctl_plan:
-        from shardctl.plugin.pinned import Pinned
-
         shard.chooser = Pinned(shard, project, option.shardctl_plan)
         register(shard.chooser, "shardctl-pinned")
     elif option.shardctl_test_list:
-        from shardctl.plugin.listing import Listing
-
         shard.chooser = Listing(shard, project, option.shardctl_test_list, tags)
     if shard.chooser:
-        from shardctl.plugin.timeouts import HardTimeouts
-
         register(HardTimeouts(config), "shardctl-timeouts")
     if project.has_waivers or shard.chooser or option.shardctl_run_bug:
-        from shardctl.plugin.waiving import Waiving
-
         register(Waiving(shard, project, tags, is_witnessed), "shardctl-waiving")

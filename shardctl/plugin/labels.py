@@ -5,7 +5,7 @@ import reprlib
 from dataclasses import is_dataclass
 
 from shardctl import masking
-from shardctl.ids import digest
+from shardctl.digests import digest
 
 _ADDRESS = r" at 0x[0-9a-fA-F]+| id='[0-9]+'"  # the second is a Mock's
 _MAX_VALUES = 2000

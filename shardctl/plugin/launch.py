@@ -3,6 +3,8 @@
 import os
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from shardctl.results.session import Launch
 
 
@@ -33,5 +35,5 @@ def this_launch() -> Launch:
     launch = Launch(step="/".join(_values(_STEPS)), rank=next(iter(_values(_RANKS)), ""))
     for counter in _COUNTERS:
         if (number := os.environ.get(counter.number, "")).isdecimal():
-            return launch._replace(job="/".join([counter.number, *_values(counter.job)]), number=int(number))
+            return replace(launch, job="/".join([counter.number, *_values(counter.job)]), number=int(number))
     return launch

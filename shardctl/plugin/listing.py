@@ -4,20 +4,20 @@ from collections.abc import Callable, Collection
 
 import pytest
 
+from shardctl.config.project import Project
 from shardctl.errors import ShardctlError, nearest
-from shardctl.ids import containers, path_of
 from shardctl.plugin.shard import Shard
 from shardctl.plugin.watch import Items
-from shardctl.project import Project
-from shardctl.sharding.listed import match, no_match, wanted
-from shardctl.sharding.testlist import read_test_list
+from shardctl.suite.entries import match_entries, no_match, wanted_entries
+from shardctl.suite.ids import containers, path_of
+from shardctl.suite.list_files import read_test_list
 
 
 class Listing:
     def __init__(self, shard: Shard, project: Project, path: str, tags: Collection[str]) -> None:
         self._shard = shard
-        self._list = read_test_list(path, shard.config.invocation_params.dir)
-        self._entries = wanted(project, self._list, tags)
+        self._list = read_test_list(path, shard.config.invocation_params.dir, project.secrets)
+        self._entries = wanted_entries(project, self._list, tags)
         self._paths = set(map(path_of, self._entries))
         if not self._entries:
             raise ShardctlError(f"there is no test at all in {self._list.name}.")
@@ -30,7 +30,7 @@ class Listing:
         collected = list({id(item): item for item in (*shard.collected, *items)}.values())
         ids = list(map(shard.id_now, collected))
         names = list(map(shard.name, collected, ids))
-        found = match(self._entries, *((ids, names) if self._list.printed else (names, ids)))
+        found = match_entries(self._entries, *((ids, names) if self._list.printed else (names, ids)))
         # The tests of a module or folder that skipped itself are unknown, not gone.
         unknown = {path for path, imported in shard.files.items() if not imported}
         dead = [name for name, tests in found.items() if not tests and unknown.isdisjoint(containers(name))]

@@ -7,8 +7,8 @@ import pytest
 from shardctl import masking
 from shardctl.plugin import RESOURCE, TOGETHER
 from shardctl.plugin.labels import label
-from shardctl.sharding.inseparable import inseparable
-from shardctl.sharding.suite import Test
+from shardctl.sharding.setup_aware.inseparable import inseparable
+from shardctl.suite.tests import Test
 
 BINDING = ("xdist_group", TOGETHER)
 

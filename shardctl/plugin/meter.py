@@ -3,14 +3,16 @@
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import pytest
 
-from shardctl.durations.setups import MIN_SETUP_SECONDS, POOL
+from shardctl.durations.setups import MIN_SETUP_SECONDS
 from shardctl.plugin.labels import label
-from shardctl.results.result import Cost, Setup
+from shardctl.results.result import Cost, Phase
+from shardctl.suite.setups import POOL, Setup
 
 # Wrapped, since freezegun replaces the real functions in every module that has imported them.
 clock, date = partial(time.perf_counter), partial(time.time)
@@ -50,7 +52,7 @@ class Meter:
     def _mark(self) -> tuple[float, float]:
         return clock(), self.shared
 
-    def _charge(self, phase: str, setup: Setup, since: tuple[float, float]) -> bool:
+    def _charge(self, phase: Phase, setup: Setup, since: tuple[float, float]) -> bool:
         seconds = clock() - since[0] - (self.shared - since[1])  # less what was set up inside it
         if seconds >= MIN_SETUP_SECONDS:
             self.shared += seconds
@@ -58,7 +60,7 @@ class Meter:
         return seconds >= MIN_SETUP_SECONDS
 
     @contextmanager
-    def timing(self, phase: str, setup: Setup) -> Iterator[None]:
+    def timing(self, phase: Phase, setup: Setup) -> Iterator[None]:
         since = self._mark()
         yield
         self._charge(phase, setup, since)
@@ -117,15 +119,15 @@ class Meter:
         try:
             value = yield
         except BaseException:
-            if self._charge("aborted", setup, since):
+            if self._charge(Phase.ABORTED, setup, since):
                 self._aborted[fixturedef] = setup
             raise
         finally:
             self._building.pop()
         if keys := [f"{POOL}={used.params}" for used in built_on if used.fixture == POOL]:
             # The pool has it set up again for each key.
-            built_on[0] = setup._replace(params=", ".join(filter(None, [setup.params, max(keys)])))
-        self._charge("setup", built_on[0], since)
+            built_on[0] = replace(setup, params=", ".join(filter(None, [setup.params, max(keys)])))
+        self._charge(Phase.SETUP, built_on[0], since)
         # Finalizers run last in, first out, so this one runs just before the fixture's own.
         fixturedef.addfinalizer(partial(self._begin_teardown, fixturedef, built_on[0]))
         return value
@@ -135,7 +137,7 @@ class Meter:
 
     def _end_teardown(self, owner: object) -> None:
         if begun := self._teardowns.pop(owner, None):
-            self._charge("teardown", *begun)
+            self._charge(Phase.TEARDOWN, *begun)
 
     def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
         self._end_teardown(fixturedef)
@@ -149,6 +151,6 @@ class Meter:
         setup = Setup(f"{package.nodeid}::setup_module", package.nodeid, "")
         package.addfinalizer(partial(self._end_teardown, package))
         self._packages[package] = setup
-        with self.timing("setup", setup):
+        with self.timing(Phase.SETUP, setup):
             real()
         package.addfinalizer(partial(self._begin_teardown, package, setup))

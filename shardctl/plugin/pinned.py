@@ -8,16 +8,17 @@ from collections.abc import Callable, Generator
 
 import pytest
 
-from shardctl.checkout.source import Checkout
+from shardctl.checkout.source import checkout_of
+from shardctl.config.project import Project
+from shardctl.config.shards import Algorithm
+from shardctl.digests import digest
 from shardctl.errors import ShardctlError, some
-from shardctl.ids import containers, digest, path_of
 from shardctl.plugin.shard import Shard
 from shardctl.plugin.watch import Items
-from shardctl.project import Project
-from shardctl.sharding.algorithms import SETUP_AWARE
+from shardctl.sharding.agreement import Agreement
 from shardctl.sharding.plan import load_plan
-from shardctl.sharding.spec import Spec
-from shardctl.waivers.definitions import conditional_tests
+from shardctl.suite.existence.definitions import conditional_tests
+from shardctl.suite.ids import containers, path_of
 
 
 class Pinned:
@@ -27,21 +28,23 @@ class Pinned:
             raise ShardctlError(
                 "--shardctl-plan needs --splits and --group. `shardctl command --plan` adds them."
             )
-        spec = Spec(project, shard.config.invocation_params.dir, plan=path)
-        self._split = load_plan(spec.given("pytest's options", splits=shard.splits, group=shard.group))
+        agreement = Agreement()
+        agreement.splits.require("pytest's options", shard.splits)
+        agreement.group.require("pytest's options", shard.group)
+        self._split = load_plan(project, path, shard.config.invocation_params.dir, agreement)
         if shard.split not in (None, self._split.digest):
             raise ShardctlError(
                 f"{path} has been replaced since this command was made. Make the command again."
             )
-        shard.keeps_order = self._split.spec.algorithm == SETUP_AWARE
+        shard.keeps_order = self._split.algorithm is Algorithm.SETUP_AWARE
         self._suite = self._split.suite
         self._own = [self._suite.tests[index] for index in self._split.groups[shard.group - 1]]
         self._own_files = {path_of(test.name) for test in self._own}
         self._planned_files = {path_of(test.name) for test in self._suite.tests}
         self._scopes = set(self._suite.scopes)
         self._scope_paths = set(map(path_of, self._scopes))
-        own_source = Checkout.of(project, shard.config.option.shardctl_source).source.id
-        self._is_plans_source = bool(own_source) and own_source == self._suite.source
+        own_source = checkout_of(project, shard.config.option.shardctl_source).source.id
+        self._is_plans_source = bool(own_source) and own_source == self._split.source
         shard.split, shard.suite = self._split.digest, digest(test.id for test in self._suite.tests)
 
     def _is_of_another_shard(self, name: str, file: pytest.File) -> bool:

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 import pytest
 
-from shardctl.durations.setups import POOL
 from shardctl.plugin.holders import Holders
 from shardctl.plugin.labels import label
 from shardctl.plugin.markers import marked_key
-from shardctl.results.result import Setup
+from shardctl.results.result import Phase
+from shardctl.suite.setups import POOL, Setup
 
 Resource = TypeVar("Resource")
 
@@ -57,7 +57,7 @@ class Pool(AbstractContextManager["Pool"]):
         self._stop_if_dead(healthy)
         self._holders.add_callers(healthy, marked)  # first, since pytest caches a failure too
         if self._key is None:
-            with self._timing("setup", key), ExitStack() as cleanup:
+            with self._timing(Phase.SETUP, key), ExitStack() as cleanup:
                 self._resource = start(key, cleanup)
                 self._cleanup, self._key = cleanup.pop_all(), key
             self._session.addfinalizer(self.stop)  # before the session fixtures that `start` may have used
@@ -69,7 +69,7 @@ class Pool(AbstractContextManager["Pool"]):
         """Stop the running resource, if there is one. Fixtures that hold it end first, and will ask again."""
         key, self._key, self._resource = self._key, None, None
         if key is not None:
-            with self._timing("teardown", key), self._cleanup:
+            with self._timing(Phase.TEARDOWN, key), self._cleanup:
                 self._holders.end(list(self._holders.live.values()))
 
     def _stop_if_dead(self, healthy: Callable[[Any], bool] | None) -> None:
@@ -81,7 +81,7 @@ class Pool(AbstractContextManager["Pool"]):
         with suppress(Exception):  # nor can the dead be stopped in good order
             self.stop()
 
-    def _timing(self, phase: str, key: Hashable) -> Any:
+    def _timing(self, phase: Phase, key: Hashable) -> Any:
         meter = self._plugins.get_plugin("shardctl-meter")
         return meter.timing(phase, Setup(POOL, "", label(key))) if meter else nullcontext()
 

@@ -3,6 +3,7 @@
 from collections.abc import Generator
 
 import pytest
+from msgspec.structs import replace
 
 from shardctl.plugin.meter import Meter, clock
 from shardctl.plugin.shard import Shard
@@ -55,7 +56,7 @@ class Recorder:
         else:
             outcome, details = self._tries.outcome(has_failed=item.session.testsfailed > failures_before)
         if WAIVED in item.stash:
-            details = details._replace(waiver=item.stash[WAIVED])
+            details = replace(details, waiver=item.stash[WAIVED])
         return outcome, details
 
     def _phases(self) -> tuple[float, float, float]:

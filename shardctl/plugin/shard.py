@@ -6,12 +6,13 @@ from typing import Any, Protocol
 
 import pytest
 
+from shardctl.config.project import Project
+from shardctl.digests import digest
 from shardctl.errors import ShardctlError, some
 from shardctl.files import parse_json, read_text
-from shardctl.ids import digest
 from shardctl.plugin.watch import Items, Watch
-from shardctl.project import Project
-from shardctl.waivers.grammar import Entry
+from shardctl.results.load import recorded_shards
+from shardctl.suite.grammar import Entry
 
 
 class Chooser(Protocol):
@@ -26,7 +27,7 @@ class Chooser(Protocol):
 class Shard(Watch):
     def __init__(self, config: pytest.Config, project: Project) -> None:
         super().__init__(config, project.base, project.secrets)
-        self.together: Sequence[str] = project.settings.get("together", ())
+        self.together: Sequence[str] = project.settings.together
         self.chooser: Chooser | None = None
         #: The chooser has put the tests in their final order.
         self.keeps_order = False
@@ -78,7 +79,6 @@ class Shard(Watch):
         suite, _, predicted = (option.shardctl_expect or "").partition("-")[2].partition("-")
         if not option.shardctl_record or suite != self.suite or predicted == digest(map(self.id_now, items)):
             return set()
-        from shardctl.results.load import recorded_shards
 
         folder = self.config.invocation_params.dir / option.shardctl_record
         shards = recorded_shards(folder, option.shardctl_stage, self.group)

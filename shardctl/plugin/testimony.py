@@ -14,15 +14,17 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from msgspec.structs import replace
 
-from shardctl.checkout.source import Checkout, Source
+from shardctl.checkout.source import Source, checkout_of
+from shardctl.config.project import Project
+from shardctl.config.shards import shard_name, split_tags
 from shardctl.errors import ShardctlError
 from shardctl.files import relative
 from shardctl.plugin import TESTIMONY
 from shardctl.plugin.exits import after_atexit_handlers, before_os_exit
 from shardctl.plugin.launch import this_launch
 from shardctl.plugin.meter import clock, date
-from shardctl.project import Project, split_tags
 from shardctl.results import roster, stamp
 from shardctl.results.fields import from_data, to_data
 from shardctl.results.record import RecordWriter, state_of
@@ -34,7 +36,6 @@ from shardctl.results.session import (
     Header,
     Machine,
     Selection,
-    shard_name,
     shard_of_record,
 )
 
@@ -101,7 +102,7 @@ class Testimony:
         """`option` holds pytest's options, as far as they are parsed yet."""
         self._config, self._running = config, ExitStack()
         self.project = project
-        source = self._running.enter_context(Checkout.of(project, option.shardctl_source).running_tests())
+        source = self._running.enter_context(checkout_of(project, option.shardctl_source).running_tests())
         self._header = _header(config, option, project, source)
         self.began = clock()
         self.record: RecordWriter | None = None
@@ -118,7 +119,7 @@ class Testimony:
         self.record = _new_record(folder, header.session)
         found = _found(folder, shard_of_record(header.session))
         found.pop(header.session, None)
-        self.record.header(header._replace(found=found), "main")
+        self.record.header(replace(header, found=found), "main")
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

@@ -6,16 +6,17 @@ from collections.abc import Collection, Iterator
 
 import pytest
 
+from shardctl.config.project import Project
 from shardctl.errors import count
 from shardctl.files import relative, shown
 from shardctl.plugin.shard import Shard
 from shardctl.plugin.subtests import ExpectedSubtestFailures
-from shardctl.project import Project
 from shardctl.results.result import WAIVED_REASON, Waived
 from shardctl.results.stamp import waiver_property
-from shardctl.waivers.existence import Collected, source_tree
-from shardctl.waivers.grammar import Entry
-from shardctl.waivers.matching import Waivers, applies
+from shardctl.suite.existence.collected import Collected
+from shardctl.suite.existence.source_tree import source_tree
+from shardctl.suite.grammar import Entry
+from shardctl.waivers.matching import Waivers, applies, waivers_of
 
 _EFFECTS = {"SKIP": "skipped", "XFAIL": "expected to fail", "UNSTABLE": "allowed to fail"}
 
@@ -36,11 +37,9 @@ class Waiving:
         """`is_witnessed`: a record or JUnit XML is to say which waiver each test had."""
         self._shard, self._project, self._tags = shard, project, tags
         option = shard.config.option
-        left_to_conftest = (
-            project.setting("pytest", "waives-file-option") and not project.waives_file_is_named
-        )
-        self._waivers = Waivers(project, () if left_to_conftest else None)
-        self._conftests = Waivers(project, None if left_to_conftest and is_witnessed else ())
+        left_to_conftest = project.settings.pytest.waives_option and not project.waives_file_is_named
+        self._waivers = Waivers(project, ()) if left_to_conftest else waivers_of(project)
+        self._conftests = waivers_of(project) if left_to_conftest and is_witnessed else Waivers(project, ())
         self._file = relative(project.waives_file, project.root)
         self._writes_junit = is_witnessed and bool(getattr(option, "xmlpath", None))
         self._run_all: bool = option.shardctl_run_waived

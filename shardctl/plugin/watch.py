@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from shardctl.files import relative
-from shardctl.ids import path_of
 from shardctl.masking import Secrets
+from shardctl.suite.ids import path_of
 
 Items = list[pytest.Item]
 

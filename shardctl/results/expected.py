@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from shardctl.digests import digest, split_digest
 from shardctl.errors import some
-from shardctl.ids import digest, split_digest
 from shardctl.results.ledger import Ledger
 from shardctl.results.question import Planned
 from shardctl.results.session import Origin, Selection, Session

@@ -4,10 +4,11 @@ from collections.abc import Collection
 from itertools import zip_longest
 from typing import NamedTuple
 
+from shardctl.digests import digest
 from shardctl.errors import count
-from shardctl.ids import containers, digest
 from shardctl.results.result import Outcome, Result
 from shardctl.results.session import Session
+from shardctl.suite.ids import containers
 
 _OK, _TESTS_FAILED, _NO_TESTS = 0, 1, 5  # pytest's exit statuses
 

@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from shardctl.config.shards import shard_name
 from shardctl.results.ledger import Posting
 from shardctl.results.result import FAILURES, Outcome, Result
-from shardctl.results.session import Session, shard_name
+from shardctl.results.session import Session
 
 
 def place_of(shard: str, machine_tags: Sequence[str]) -> str:
@@ -26,7 +27,8 @@ class Failure(NamedTuple):
     def of(cls, posting: Posting, shard: str) -> "Failure":
         """Of a result that failed, or else of its first failed try."""
         result = posting.result
-        outcome, message, where = result.last_try if result.outcome in FAILURES else result.failed_tries[0]
+        failed = result.last_try if result.outcome in FAILURES else result.failed_tries[0]
+        outcome, message, where = failed.outcome, failed.message, failed.where
         if outcome is Outcome.DIED:
             message = "the shard ended while this test was running"
         return cls(result.id, shard, outcome, where, message, posting.session.header.machine.tags or ())

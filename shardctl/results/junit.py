@@ -6,8 +6,10 @@ from datetime import datetime
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from msgspec.structs import replace
+
+from shardctl.digests import digest
 from shardctl.errors import ShardctlError
-from shardctl.ids import digest
 from shardctl.masking import Secrets
 from shardctl.results import stamp
 from shardctl.results.fields import DAMAGE, finite, from_data
@@ -45,7 +47,7 @@ def _details(case: Element, last: Try) -> Details:
 def _retried(earlier: Result, later: Result) -> Result:
     """pytest writes a test twice for a retry, and for a teardown error after a failure."""
     if earlier.outcome in FAILURES and later.details.teardown_failed:
-        return earlier._replace(details=earlier.details._replace(teardown_failed=True))
+        return earlier._replace(details=replace(earlier.details, teardown_failed=True))
     if later.details.earlier_tries:  # the plugin has listed them
         return later
     return later.after(earlier if earlier.outcome in FAILURES else earlier._replace(outcome=Outcome.FAILED))

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from shardctl.checkout.rootdirs import possible_rootdirs
-from shardctl.ids import function_of, own_name
-from shardctl.project import Project
+from shardctl.config.project import Project
+from shardctl.suite.ids import function_of, own_name
+from shardctl.suite.rootdirs import possible_rootdirs
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 

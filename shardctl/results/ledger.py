@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.errors import some
-from shardctl.pytest_args import selecting
 from shardctl.results.faults import Fault, fault_of
 from shardctl.results.order import Later, follows
 from shardctl.results.result import FAILURES, PASSES, Outcome, Result
 from shardctl.results.session import Environment, Found, Session, shard_of_record
+from shardctl.suite.pytest_args import selecting
 
 
 class Posting(NamedTuple):

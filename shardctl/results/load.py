@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from shardctl.config.project import Project
+from shardctl.config.shards import shard_name
 from shardctl.errors import ShardctlError
 from shardctl.files import read_text, shown
-from shardctl.project import Project
+from shardctl.results.junit import JUnitReader
+from shardctl.results.junit_ids import IdRecovery
 from shardctl.results.ledger import Ledger
 from shardctl.results.record import read_record
 from shardctl.results.result import Outcome
-from shardctl.results.session import Exit, Session, shard_name, shard_of_record
+from shardctl.results.session import Exit, Session, shard_of_record
 
 #: Beside a job's records: its exit status, as the shell that started pytest saw it.
 EXIT_STATUS = "exit-status"
@@ -121,8 +124,6 @@ def read_records(paths: Sequence[Path]) -> Ledger:
 
 
 def _read_junit(project: Project, files: ResultFiles, known: Mapping[str, str]) -> list[Session]:
-    from shardctl.results.junit import JUnitReader
-    from shardctl.results.junit_ids import IdRecovery
 
     reader = JUnitReader(IdRecovery(project, known), project.secrets)
     sessions = [session for path in files.junit for session in reader.read(shown(path), read_text(path))]

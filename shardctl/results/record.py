@@ -18,14 +18,15 @@ from json.encoder import encode_basestring_ascii
 from pathlib import Path
 from typing import Any
 
+from shardctl.config.shards import MAX_SPLITS
 from shardctl.errors import ShardctlError
 from shardctl.files import check_format, parse_json, read_text, shown, split_lines
-from shardctl.ids import MAX_SPLITS
 from shardctl.locks import create_held, is_held
 from shardctl.results import record_1
 from shardctl.results.fields import DAMAGE, finite, from_data, to_data
-from shardctl.results.result import NO_DETAILS, Cost, Details, Outcome, Result, Setup
+from shardctl.results.result import NO_DETAILS, Cost, Details, Outcome, Result
 from shardctl.results.session import Exit, Found, Header, Origin, Selection, Session
+from shardctl.suite.setups import Setup
 
 FORMAT = 2
 #: A test's times are whole microseconds, which are quicker to write than fractions.

@@ -2,16 +2,19 @@
 
 from typing import Any
 
-from shardctl.results.fields import finite, from_data
-from shardctl.results.result import Cost, Details, Outcome, Result, Setup
-from shardctl.results.session import Header, Origin, Selection, Session, shard_name
+from msgspec.structs import replace
 
-_PHASES = ("setup", "teardown", "aborted")
+from shardctl.config.shards import shard_name
+from shardctl.results.fields import finite, from_data
+from shardctl.results.result import Cost, Details, Outcome, Phase, Result
+from shardctl.results.session import Header, Origin, Selection, Session
+from shardctl.suite.setups import Setup
+
 _MAX_RERUNS = 1000
 
 
 def _setup(values: list[str]) -> Setup:
-    return from_data(Setup, dict(zip(Setup._fields, values, strict=True)))
+    return from_data(Setup, dict(zip(("fixture", "node", "params"), values, strict=True)))
 
 
 def _details(extra: dict[str, Any]) -> Details:
@@ -47,11 +50,11 @@ def session(name: str, flat: dict[str, Any], lines: list[Any]) -> Session:
     costs = [
         Cost(phase, _setup(event[phase]), finite(event["seconds"]))
         for event in events
-        for phase in _PHASES
+        for phase in Phase
         if phase in event
     ]
     # It does not say whether it was to run all of its shard, so it answers only for what it ran.
-    selection = from_data(Selection, flat)._replace(only=())
+    selection = replace(from_data(Selection, flat), only=())
     rootdir = from_data(str, flat["rootdir"])
     header = _header(flat)
     process = str(header.started)  # xdist workers differ in nothing else

@@ -1,14 +1,19 @@
 """What a session made of one test."""
 
 import re
-from enum import Enum
 from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from shardctl.enums import StrEnum
+from shardctl.results.fields import Stored
+from shardctl.suite.setups import Setup
 
 # pytest-timeout's own words, since version 2.4 and before it.
 _TIMEOUT = re.compile(r"Failed: Timeout (?:\(>[\d.e+-]+s\) from pytest-timeout\.|>[\d.e+-]+s)$")
 
 
-class Outcome(str, Enum):
+class Outcome(StrEnum):
     PASSED = "passed"
     XPASSED = "xpassed"
     SKIPPED = "skipped"
@@ -17,8 +22,6 @@ class Outcome(str, Enum):
     TIMEOUT = "timeout"
     #: The process ended while the test was running.
     DIED = "died"
-
-    __str__ = str.__str__
 
     @classmethod
     def of_failure(cls, message: str) -> "Outcome":
@@ -29,7 +32,7 @@ PASSES = frozenset({Outcome.PASSED, Outcome.XPASSED})
 FAILURES = frozenset({Outcome.FAILED, Outcome.TIMEOUT, Outcome.DIED})
 
 
-class Try(NamedTuple):
+class Try(Stored, frozen=True):
     """One time that a test ran. A plugin that retries makes several in one session."""
 
     outcome: Outcome
@@ -37,7 +40,7 @@ class Try(NamedTuple):
     where: str = ""
 
 
-class Waived(NamedTuple):
+class Waived(Stored, frozen=True):
     bug: str
     #: The test ran as if it had no waiver.
     is_lifted: bool = False
@@ -49,7 +52,7 @@ class Waived(NamedTuple):
 WAIVED_REASON = "waived: "
 
 
-class Details(NamedTuple):
+class Details(Stored, frozen=True):
     """What most results do without. The message and its place are those of the try that counts."""
 
     message: str = ""
@@ -64,25 +67,15 @@ class Details(NamedTuple):
 NO_DETAILS = Details()
 
 
-class Setup(NamedTuple):
-    """One instance of a shared fixture."""
-
-    #: The fixture. pytest keeps one instance of it alive at a time.
-    fixture: str
-    #: It lives until the run leaves this class, file or package. Empty for the whole session.
-    node: str
-    #: Its parameter, and those of the fixtures that it uses.
-    params: str
-
-    @property
-    def slot(self) -> tuple[str, str]:
-        """Instances of one slot end each other."""
-        return self.fixture, self.node
+class Phase(StrEnum):
+    SETUP = "setup"
+    TEARDOWN = "teardown"
+    #: A set-up that skipped or failed.
+    ABORTED = "aborted"
 
 
-class Cost(NamedTuple):
-    #: setup, teardown or aborted.
-    phase: str
+class Cost(Stored, frozen=True):
+    phase: Phase
     setup: Setup
     seconds: float
 
@@ -130,10 +123,13 @@ class Result(NamedTuple):
         """A retry that skips itself is no pass, so the failure before it stands."""
         if not self.details.earlier_tries or not self.has_skipped_itself or not self.failed_tries:
             return self
-        outcome, message, where = self.failed_tries[-1]
-        return self._replace(outcome=outcome, details=self.details._replace(message=message, where=where))
+        failure = self.failed_tries[-1]
+        return self._replace(
+            outcome=failure.outcome,
+            details=replace(self.details, message=failure.message, where=failure.where),
+        )
 
     def after(self, earlier: "Result") -> "Result":
         """This result, with another as a try before its own."""
         tries = (*earlier.details.earlier_tries, earlier.last_try, *self.details.earlier_tries)
-        return self._replace(details=self.details._replace(earlier_tries=tries))
+        return self._replace(details=replace(self.details, earlier_tries=tries))

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
+from shardctl.config.shards import MAX_SPLITS
+from shardctl.digests import digest
 from shardctl.errors import ShardctlError
-from shardctl.ids import MAX_SPLITS, digest
 from shardctl.results.session import Roster
 
 #: Each command names the next stages in a ring. All 200 names in all 200 commands would overflow a matrix.

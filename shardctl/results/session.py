@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.checkout.source import Source
-from shardctl.ids import rebase
+from shardctl.config.shards import shard_name
+from shardctl.results.fields import Stored
 from shardctl.results.result import FAILURES, Cost, Outcome, Result
+from shardctl.suite.ids import rebase
 
 ALL_BUGS = "*"
 
 
-class Environment(NamedTuple):
+class Environment(Stored, frozen=True):
     """Each environment of a run must be complete by itself. What is unknown is empty."""
 
     stage: str | None = None
@@ -35,7 +37,7 @@ class Environment(NamedTuple):
         return facts + [f"waivers of {bug} lifted" for bug in self.lifted_bugs]
 
 
-class Machine(NamedTuple):
+class Machine(Stored, frozen=True):
     """It may differ between the shards of one run."""
 
     host: str = ""
@@ -48,7 +50,7 @@ class Machine(NamedTuple):
         return same_tags and self.architecture == other.architecture
 
 
-class Launch(NamedTuple):
+class Launch(Stored, frozen=True):
     """What the CI system and the launcher said of this start."""
 
     #: The job whose attempts `number` counts. Empty outside of CI.
@@ -68,7 +70,7 @@ class Found(str, Enum):
     SILENT = "silent"
 
 
-class Roster(NamedTuple):
+class Roster(Stored, frozen=True):
     """The stages whose commands were emitted together. Each command names only the next few."""
 
     digest: str
@@ -77,7 +79,7 @@ class Roster(NamedTuple):
     stages: Mapping[str, int]
 
 
-class Header(NamedTuple):
+class Header(Stored, frozen=True):
     """What a session knows before it imports any of the project's code."""
 
     session: str
@@ -94,7 +96,7 @@ class Header(NamedTuple):
     arguments: tuple[str, ...] = ()
 
 
-class Selection(NamedTuple):
+class Selection(Stored, frozen=True):
     """What a session has collected, and is to run."""
 
     #: The digest of all tests before the split, and that of the split, if shardctl predicted it.
@@ -110,7 +112,7 @@ class Selection(NamedTuple):
     errors: tuple[str, ...] = ()
 
 
-class Exit(NamedTuple):
+class Exit(Stored, frozen=True):
     status: int
     #: The session's wall time.
     seconds: float
@@ -205,10 +207,6 @@ class Session:
         environment = self.header.environment
         own_name = [self.shard_name] if environment.stage else []
         return frozenset([*environment.tags, *own_name, *(self.header.machine.tags or ())])
-
-
-def shard_name(stage: str | None, group: int) -> str:
-    return f"{stage or 'shard'}-{group}"
 
 
 def shard_of_record(name: str) -> str:

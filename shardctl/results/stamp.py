@@ -8,6 +8,7 @@ import json
 import re
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 from shardctl.files import write_atomic
 from shardctl.masking import Secrets
@@ -31,7 +32,6 @@ def waiver_property(waiver: Waived) -> tuple[str, str]:
 
 def hide_secrets(path: Path, secrets: Secrets) -> None:
     """Here their values are known, which they may not be where the file is read."""
-    from xml.etree import ElementTree
 
     root = ElementTree.parse(path).getroot()
     for element in root.iter():

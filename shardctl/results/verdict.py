@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from shardctl.checkout.source import Answer
+from shardctl.config.shards import shard_name
 from shardctl.errors import count, some
 from shardctl.results.bystanders import bystanders_in, hear
 from shardctl.results.check import EnvironmentCheck
@@ -11,7 +12,7 @@ from shardctl.results.findings import ShardResults, Verdict
 from shardctl.results.ledger import Ledger, Posting, can_replace
 from shardctl.results.order import Later
 from shardctl.results.question import Planned, Question, of_one_source
-from shardctl.results.session import Environment, Origin, shard_name, shard_of_record
+from shardctl.results.session import Environment, Origin, shard_of_record
 
 _UNPROVEN = {
     Origin.FORMAT_1: "records of format 1 do not say which code or Python ran, or how pytest exited",

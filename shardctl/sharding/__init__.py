@@ -1,1 +1,5 @@
-"""Which tests a shard holds, and the command that runs them."""
+"""From a request to the tests of every shard.
+
+`inputs` gathers what a `request` says, and `options` settles it. The `splitter` finds the suite and its
+durations, and applies one of the algorithms. The result is a `split`, which a `plan` keeps on disk.
+"""

@@ -3,13 +3,18 @@
 import math
 from typing import NamedTuple
 
+from shardctl.config.shards import MAX_SPLITS, Algorithm
 from shardctl.errors import ShardctlError
-from shardctl.ids import MAX_SPLITS
-from shardctl.sharding.algorithms import SETUP_AWARE
-from shardctl.sharding.split import Split, Splitter
+from shardctl.sharding.split import Split
+from shardctl.sharding.splitter import Splitter
+from shardctl.sharding.workload import Workload
 from shardctl.timespans import show_span
 
 START_UP_MINUTES = 1
+#: Sums of floats are not exact, and a shard that just fits must count as fitting.
+_ROUNDING = 1e-9
+#: setup_aware is recommended if it saves this share of the slowest shard, and this many seconds.
+_WORTHWHILE_SHARE, _WORTHWHILE_SECONDS = 0.05, 0.5
 HOW_TO_RECORD = (
     "Record some with `shardctl run --splits N`, then `shardctl durations update .shardctl/latest`."
 )
@@ -22,7 +27,7 @@ class ShardSize(NamedTuple):
 
 
 class Overview(NamedTuple):
-    algorithm: str
+    algorithm: Algorithm
     splits: int
     digest: str
     shards: list[ShardSize]
@@ -41,66 +46,83 @@ class Overview(NamedTuple):
     with_setup_aware: float | None
 
 
-def _times_alone(splitter: Splitter, split: Split) -> tuple[list[float], float]:
-    """Each test's time in a shard of its own, and the whole suite's, on the footing of the estimates."""
-    if splitter.models_setups(split.spec.algorithm):
-        costs = splitter.costs()
-        return [costs.alone(index) for index in range(len(costs.tests))], costs.total()
-    idle = splitter.idle()
-    times = [0.0 if index in idle else seconds for index, seconds in enumerate(split.seconds)]
-    return times, sum(times)
+class _Bounds(NamedTuple):
+    """What no split can beat: the time of the whole suite, and that of its longest test in a shard alone."""
+
+    total: float
+    longest_test: str
+    longest_seconds: float
+
+
+def _bounds(workload: Workload, algorithm: Algorithm) -> _Bounds:
+    """On the same footing as the estimates."""
+    tests = workload.suite.tests
+    if workload.counts_setups(algorithm):
+        alone = [workload.costs.alone(index) for index in range(len(tests))]
+        total = workload.costs.total()
+    else:
+        alone = [0.0 if index in workload.idle else time for index, time in enumerate(workload.seconds)]
+        total = sum(alone)
+    longest = max(alone)
+    return _Bounds(total, tests[alone.index(longest)].id, longest)
 
 
 def fewest_shards(splitter: Splitter, target: float) -> Split:
-    split = splitter.split(1)
-    if len(split.guessed) == len(split.suite.tests):
+    """The split with the fewest shards that each take at most `target` seconds."""
+    workload, algorithm = splitter.workload, splitter.options.split.algorithm
+    if len(workload.guessed) == len(workload.suite.tests):
         raise ShardctlError(f"a target time needs durations. {HOW_TO_RECORD}")
-    alone, total = _times_alone(splitter, split)
-    longest = max(range(len(alone)), key=alone.__getitem__)
-    if alone[longest] > target:
+    bounds = _bounds(workload, algorithm)
+    if bounds.longest_seconds > target:
         raise ShardctlError(
             f"no number of shards fits {show_span(target)}: "
-            f"{split.suite.tests[longest].id} alone takes {show_span(alone[longest])}."
+            f"{bounds.longest_test} alone takes {show_span(bounds.longest_seconds)}."
         )
     # More shards are not always faster, so count up from the least possible. Far beyond it, stride.
-    least = splits = max(1, math.ceil(total / target - 1e-9))
-    while splits <= min(len(alone), MAX_SPLITS):
+    least = splits = max(1, math.ceil(bounds.total / target - _ROUNDING))
+    while splits <= min(len(workload.suite.tests), MAX_SPLITS):
         split = splitter.split(splits)
-        if max(split.estimates) <= target * (1 + 1e-9):
+        if max(split.estimates) <= target * (1 + _ROUNDING):
             return split
         splits += 1 + (splits - least) // 32
-    raise ShardctlError(f"no number of shards fits {show_span(target)} with {split.spec.algorithm}.")
+    raise ShardctlError(f"no number of shards fits {show_span(target)} with {algorithm}.")
 
 
 def _with_setup_aware(splitter: Splitter, split: Split) -> float | None:
-    if split.spec.algorithm == SETUP_AWARE or not (splitter.models_setups() or splitter.idle()):
+    workload = splitter.workload
+    could_gain = workload.durations.knows_setups or workload.idle
+    if split.algorithm is Algorithm.SETUP_AWARE or not could_gain:
         return None
-    now = max(splitter.costs().time(split.running(group)) for group in range(1, len(split.groups) + 1))
-    better = max(splitter.split(len(split.groups), SETUP_AWARE).estimates)
-    return better if now - better >= max(0.05 * now, 0.5) else None
+    now = max(workload.costs.time(split.running(group)) for group in split.group_numbers)
+    better = max(splitter.split(split.splits, Algorithm.SETUP_AWARE).estimates)
+    if now - better < max(_WORTHWHILE_SHARE * now, _WORTHWHILE_SECONDS):
+        return None
+    return better
 
 
 def overview(splitter: Splitter, split: Split, margin: float) -> Overview:
-    alone, total = _times_alone(splitter, split)
-    longest = max(range(len(alone)), key=alone.__getitem__)
-    test, splits, slowest = split.suite.tests[longest].id, len(split.groups), max(split.estimates)
+    """`margin` is the factor between an estimate and the time-out that is advised for it."""
+    bounds = _bounds(splitter.workload, split.algorithm)
+    even_share = bounds.total / split.splits
+    slowest = max(split.estimates)
     shards = [
-        ShardSize(split.spec.shard_name(group), len(tests), estimate)
-        for group, (tests, estimate) in enumerate(zip(split.ids, split.estimates, strict=True), 1)
+        ShardSize(split.options.destination.shard_name(group), len(tests), estimate)
+        for group, tests, estimate in zip(split.group_numbers, split.ids, split.estimates, strict=True)
     ]
-    test_timeout = max(1, math.ceil(alone[longest] * margin / 60))
+    guessed_seconds = sum(split.seconds[index] for index in split.guessed)
+    test_timeout = max(1, math.ceil(bounds.longest_seconds * margin / 60))
     return Overview(
-        algorithm=str(split.spec.algorithm),
-        splits=splits,
+        algorithm=split.algorithm,
+        splits=split.splits,
         digest=split.digest,
         shards=shards,
         slowest=slowest,
-        lower_bound=max(total / splits, alone[longest]),
-        limited_by=test if alone[longest] >= total / splits else None,
-        longest_test=test,
-        longest_seconds=alone[longest],
+        lower_bound=max(even_share, bounds.longest_seconds),
+        limited_by=bounds.longest_test if bounds.longest_seconds >= even_share else None,
+        longest_test=bounds.longest_test,
+        longest_seconds=bounds.longest_seconds,
         guessed_tests=len(split.guessed),
-        guessed_share=sum(split.seconds[index] for index in split.guessed) / (sum(split.seconds) or 1),
+        guessed_share=guessed_seconds / (sum(split.seconds) or 1),
         margin=margin,
         test_timeout_minutes=test_timeout,
         job_timeout_minutes=max(test_timeout, math.ceil(slowest * margin / 60)) + START_UP_MINUTES,

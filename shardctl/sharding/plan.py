@@ -1,122 +1,168 @@
-"""A plan file: a split, pinned so that later durations cannot change it."""
+"""A plan pins a split, so that later durations cannot change it. This turns each into the other."""
 
-import json
+import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from shardctl.checkout.source import Checkout
+from shardctl.checkout.source import checkout_of
+from shardctl.config.project import Project
+from shardctl.config.settings import CONFIG_NAME
+from shardctl.digests import digest
 from shardctl.errors import ShardctlError
-from shardctl.files import read_own, relative, shown
-from shardctl.ids import digest
-from shardctl.results.question import Planned
-from shardctl.sharding.definition import definition
-from shardctl.sharding.spec import Spec
+from shardctl.files import read_text, relative, shown, split_lines
+from shardctl.sharding.agreement import Agreement
+from shardctl.sharding.destination import Destination
+from shardctl.sharding.options import Options, SplitOptions
+from shardctl.sharding.plan_file import Plan, PlannedPytest, PlannedShard, plan_text, read_plan
 from shardctl.sharding.split import Split
-from shardctl.sharding.suite import Suite, Test
-from shardctl.waivers.grammar import format_entry, parse_line
+from shardctl.suite.grammar import format_entry, parse_line
+from shardctl.suite.invocation import Invocation
+from shardctl.suite.tests import Suite, Test
 
-FORMAT = 2
-_SETTINGS = ("args", "extra_args", "env", "launcher", "stage", "platforms", "test_timeout", "own_list_option")
+
+def _definition(project: Project, stage_name: str | None) -> dict[str, str]:
+    """A digest of the settings, and of the stage's list, for each of those files that is on this machine."""
+    settings = project.settings
+    if settings.fingerprint is None:
+        return {}
+    stage = next((stage for stage in settings.stages if stage.name == stage_name), None)
+    if stage is None:
+        return {CONFIG_NAME: settings.fingerprint}
+    digests = {CONFIG_NAME: stage.fingerprint}
+    list_file = stage.test_db.file if stage.test_db else stage.test_list
+    if list_file and (project.root / list_file).is_file():
+        lines = map(str.strip, split_lines(read_text(project.root / list_file)))
+        digests[list_file] = digest(line for line in lines if line)
+    return digests
+
+
+def _list_line(test: Test) -> str | None:
+    if test.entry is None:
+        return None
+    return format_entry(test.entry._replace(comment=""))
+
+
+def _planned_shard(split: Split, group: int) -> PlannedShard:
+    indexes, tests = split.groups[group - 1], split.assigned(group)
+    is_from_list = split.suite.files is None
+    return PlannedShard(
+        estimate=round(split.estimates[group - 1], 6),
+        tests=[test.id for test in tests],
+        seconds=[round(split.seconds[index], 6) for index in indexes],
+        guessed=[position for position, index in enumerate(indexes) if index in split.guessed],
+        entries=list(map(_list_line, tests)) if is_from_list else [],
+        details={test.id: details for test in tests if (details := test.details())},
+    )
 
 
 def dump_plan(split: Split) -> str:
-    spec, tests, files = split.spec, split.suite.tests, split.suite.files
-    spec.project.refuse_secrets(
-        "the plan", [*spec.args, *spec.extra_args, *spec.launcher, *spec.env.values()]
+    project, pytest, destination = split.options.project, split.options.pytest, split.options.destination
+    project.refuse_secrets("the plan", [*pytest.args, *split.launcher, *pytest.env.values()])
+    plan = Plan(
+        digest=split.digest,
+        algorithm=split.algorithm,
+        cwd=relative(pytest.cwd, project.root),
+        pytest=PlannedPytest(
+            args=pytest.configured_args,
+            extra_args=pytest.typed_args,
+            env=pytest.env,
+            launcher=split.launcher,
+            stage=destination.stage,
+            platforms=destination.platforms,
+            test_timeout=pytest.test_timeout,
+            own_list_option=pytest.list_option,
+        ),
+        files=split.suite.files,
+        definition=_definition(project, destination.stage),
+        scopes=split.suite.scopes,
+        source=split.source or checkout_of(project).source.id,
+        shards=[_planned_shard(split, group) for group in split.group_numbers],
     )
-    shards = []
-    for group, estimate in zip(split.groups, split.estimates, strict=True):
-        details = {tests[index].id: stored for index in group if (stored := tests[index].details())}
-        entries = [tests[index].entry for index in group] if files is None else []
-        shards.append({
-            "estimate": round(estimate, 6),
-            "tests": [tests[index].id for index in group],
-            "seconds": [round(split.seconds[index], 6) for index in group],
-            "guessed": [at for at, index in enumerate(group) if index in split.guessed],
-            "entries": [entry and format_entry(entry._replace(comment="")) for entry in entries],
-            "details": details,
-        })  # fmt: skip
-    plan = {
-        "shardctl_plan": FORMAT,
-        "digest": split.digest,
-        "algorithm": spec.algorithm,
-        "cwd": relative(spec.cwd, spec.project.root),
-        "pytest": {key: getattr(spec, key) for key in _SETTINGS},
-        "files": files,
-        "definition": definition(spec.project, spec.stage),
-        "scopes": split.suite.scopes,
-        "source": split.suite.source or Checkout.of(spec.project).source.id,
-    }
-    plan["checksum"] = _checksum(plan | {"shards": shards})
-    lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in plan.items()]
-    return "{\n" + ",\n".join(lines) + ',\n"shards": [\n' + ",\n".join(map(json.dumps, shards)) + "\n]}\n"
+    return plan_text(plan)
 
 
-def _checksum(plan: dict[str, Any]) -> str:
-    """Of the content, so that a formatter or other line ends do no harm."""
-    return digest([json.dumps(plan, sort_keys=True)])
+def _refuse_outdated(project: Project, plan: Plan, file: Path) -> None:
+    now = _definition(project, plan.pytest.stage)
+    for name, then in plan.definition.items():
+        if now.get(name, then) != then:
+            raise ShardctlError(f"{name} has changed since {shown(file)} was made. Plan, or run, anew.")
 
 
-def _read(path: Path) -> dict[str, Any]:
-    plan = read_own(path, "shardctl_plan", FORMAT)
-    if plan.pop("checksum", None) != _checksum(plan):
-        raise ShardctlError(f"{shown(path)} was edited or damaged. Write it again with `shardctl plan`.")
-    return plan
+def _tests_of(shard: PlannedShard) -> list[Test]:
+    tests = []
+    lines = shard.entries or [None] * len(shard.tests)
+    for test_id, line in zip(shard.tests, lines, strict=True):
+        entry = parse_line(line) if line else None
+        tests.append(Test.from_details(test_id, shard.details.get(test_id, {}), entry))
+    return tests
 
 
-def read_promise(path: Path) -> Planned:
-    """Only what `verify` holds the results against."""
-    plan = _read(path)
-    shards = plan["shards"]
-    renamed = {t: d["renamed"] for shard in shards for t, d in shard["details"].items() if "renamed" in d}
-    known = any(len(shard["guessed"]) < len(shard["tests"]) for shard in shards)
-    return Planned(
-        digest=plan["digest"],
-        stage=plan["pytest"]["stage"],
-        tests=[[test for test in shard["tests"] if renamed.get(test) != ""] for shard in shards],
-        estimates=[shard["estimate"] if known else 0.0 for shard in shards],
-        renamed={new: test for test, new in renamed.items()},
-        platforms=plan["pytest"]["platforms"],
-    )
-
-
-def load_plan(spec: Spec) -> Split:
-    """The split of `spec.plan`."""
-    file = spec.cwd / str(spec.plan)
-    plan = _read(file)
-    now = definition(spec.project, plan["pytest"]["stage"])
-    if changed := [name for name, then in plan.get("definition", {}).items() if now.get(name, then) != then]:
-        raise ShardctlError(f"{changed[0]} has changed since {shown(file)} was made. Plan, or run, anew.")
-    tests: list[Test] = []
-    groups, seconds, guessed = [], [], set[int]()
-    for shard in plan["shards"]:
-        start, details = len(tests), shard["details"]
-        own = [Test.from_details(t, details[t]) if t in details else Test(t, t) for t in shard["tests"]]
-        if shard["entries"]:
-            own = [
-                t._replace(entry=raw and parse_line(raw))
-                for t, raw in zip(own, shard["entries"], strict=True)
-            ]
-        tests += own
-        groups.append(list(range(start, len(tests))))
-        seconds += shard["seconds"]
-        guessed.update(start + at for at in shard["guessed"])
-    stored = {key: plan["pytest"][key] for key in _SETTINGS}
-    stored["extra_args"] = [*stored["extra_args"], *spec.extra_args]
-    stored["platforms"] = [*stored["platforms"], *spec.platforms]
-    cwd = (spec.project.root / plan["cwd"]).resolve()
-    path = spec.plan if Path(str(spec.plan)).is_absolute() else relative(file, cwd)
-    spec = spec.given(shown(file), splits=len(groups), algorithm=plan["algorithm"])
-    spec = spec._replace(cwd=cwd, plan=path, **stored)
-    spec.check_group()
-    estimates = [shard["estimate"] for shard in plan["shards"]]
-    if plan["shardctl_plan"] == 1:
-        plan |= {"scopes": _scopes_of_entries(spec, tests), "source": ""}
-    suite = Suite(tests, plan["files"], scopes=plan["scopes"], source=plan["source"])
-    return Split(spec, suite, groups, seconds, frozenset(guessed), estimates)
-
-
-def _scopes_of_entries(spec: Spec, tests: list[Test]) -> list[str]:
+def _scopes_of_entries(project: Project, tests: list[Test]) -> list[str]:
     """Format 1 has only each test's line of the list."""
-    named = {spec.project.test_name(test.entry.test) for test in tests if test.entry}
+    named = {project.test_name(test.entry.test) for test in tests if test.entry}
     return sorted(named - {test.name for test in tests} - {test.id for test in tests})
+
+
+def _split_of(plan: Plan, options: Options) -> Split:
+    """The suite holds the first shard's tests, then the second's, and so on."""
+    tests: list[Test] = []
+    groups: list[range] = []
+    guessed: set[int] = set()
+    for shard in plan.shards:
+        group = range(len(tests), len(tests) + len(shard.tests))
+        groups.append(group)
+        guessed.update(group[position] for position in shard.guessed)
+        tests += _tests_of(shard)
+    scopes = plan.scopes
+    if scopes is None:
+        scopes = _scopes_of_entries(options.project, tests)
+    return Split(
+        options=options,
+        suite=Suite(tests, plan.files, scopes=scopes),
+        algorithm=plan.algorithm,
+        groups=groups,
+        estimates=[shard.estimate for shard in plan.shards],
+        seconds=[time for shard in plan.shards for time in shard.seconds],
+        guessed=frozenset(guessed),
+        source=plan.source,
+    )
+
+
+def load_plan(
+    project: Project,
+    path: str,
+    cwd: Path,
+    agreement: Agreement,
+    more_args: Sequence[str] = (),
+    more_platforms: Sequence[str] = (),
+) -> Split:
+    """The split in a plan file, whose `path` counts from `cwd`. The plan must agree with `agreement`."""
+    file = cwd / path
+    plan = read_plan(file)
+    _refuse_outdated(project, plan, file)
+    agreement.splits.require(shown(file), len(plan.shards))
+    agreement.algorithm.require(shown(file), plan.algorithm)
+    agreement.check_group()
+    pytest = Invocation(
+        project=project,
+        cwd=(project.root / plan.cwd).resolve(),
+        env=plan.pytest.env,
+        launcher=plan.pytest.launcher,
+        configured_args=plan.pytest.args,
+        typed_args=[*plan.pytest.extra_args, *more_args],
+        list_option=plan.pytest.own_list_option,
+        test_timeout=plan.pytest.test_timeout,
+    )
+    options = Options(
+        pytest=pytest,
+        destination=Destination(project, plan.pytest.stage, [*plan.pytest.platforms, *more_platforms]),
+        split=SplitOptions(
+            splits=len(plan.shards),
+            group=agreement.group.value,
+            algorithm=plan.algorithm,
+            durations=None,
+            sources=agreement.sources,
+        ),
+        plan=path if os.path.isabs(path) else relative(file, pytest.cwd),
+    )
+    return _split_of(plan, options)

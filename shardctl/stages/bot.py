@@ -4,9 +4,14 @@ import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from shardctl.commands.build import CommandBuilder
+from shardctl.config.settings import Stage
 from shardctl.errors import ShardctlError, count, nearest
 from shardctl.stages.comment import COMMANDS, Comment
-from shardctl.stages.table import Stage, StageTable
+from shardctl.stages.locate import Locator
+from shardctl.stages.table import StageTable
+from shardctl.suite.grammar import Marker
+from shardctl.text import code
 
 MAX_MATRIX_JOBS = 256  # GitHub's own limit
 _NARROWING = ("gpu_type", "test_backend", "only_multi_gpu_test", "disable_multi_gpu_test", "skip_test")
@@ -75,12 +80,11 @@ def _filtered(table: StageTable, options: dict[str, Any]) -> list[Stage]:
 
 
 def _holding(table: StageTable, options: dict[str, Any], notes: list[str]) -> list[str]:
-    from shardctl.stages.locate import Locator
 
     locator = Locator(table)
     of_tests = [place for test in options.get("test", ()) for place in locator.of_test(test)]
     of_bugs = [place for bug in options.get("bug", ()) for place in locator.of_bug(bug)]
-    skipped = [p for p in of_tests if p.waiver and p.waiver.marker == "SKIP" and p not in of_bugs]
+    skipped = [p for p in of_tests if p.waiver and p.waiver.marker is Marker.SKIP and p not in of_bugs]
     notes += [*locator.notes, *(f"{p.test} is waived, so {p.shard} will skip it." for p in skipped[:10])]
     return [place.shard for place in (*of_tests, *of_bugs)]
 
@@ -108,7 +112,6 @@ def answer(table: StageTable, comment: Comment) -> Answer:
 
 def matrix(table: StageTable, result: Answer, record: str | None) -> dict[str, Any]:
     """For `strategy.matrix` in GitHub Actions. A stage's commands all come from one split."""
-    from shardctl.sharding.command import Commands
 
     if len(result.stages) > MAX_MATRIX_JOBS:
         raise ShardctlError(
@@ -116,12 +119,12 @@ def matrix(table: StageTable, result: Answer, record: str | None) -> dict[str, A
         )
     lift = [f"--shardctl-run-bug={bug}" for bug in result.options.get("bug", ())]
     emitted = {table.shards[shard].name: table.shards[shard].splits for shard in result.stages}
-    builders: dict[str, Commands] = {}
+    builders: dict[str, CommandBuilder] = {}
     jobs = []
     for shard in result.stages:
         stage, group = table.find(shard)
         if stage.name not in builders:
-            builders[stage.name] = Commands(table.split(stage), record=record, stages=emitted)
+            builders[stage.name] = CommandBuilder(table.split(stage), record=record, stages=emitted)
         command = builders[stage.name].build(group or 1, more=lift)
         result.notes.extend(f"{stage.name}: {note}" for note in command.notes)
         minutes = math.ceil(stage.timeout / 60) if stage.timeout else 360  # GitHub's own default
@@ -136,7 +139,6 @@ def matrix(table: StageTable, result: Answer, record: str | None) -> dict[str, A
 
 
 def reply(result: Answer) -> str:
-    from shardctl.text import code
 
     if result.command == "help":
         lines = [

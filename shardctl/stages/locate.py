@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from shardctl.config.settings import Stage
 from shardctl.errors import ShardctlError, nearest
-from shardctl.ids import containers
-from shardctl.sharding.listed import wanted
-from shardctl.sharding.naming import named_from_root
-from shardctl.stages.table import Stage, StageTable
-from shardctl.waivers.existence import source_tree
-from shardctl.waivers.grammar import Entry
-from shardctl.waivers.matching import Waivers
+from shardctl.stages.table import StageTable
+from shardctl.suite.entries import wanted_entries
+from shardctl.suite.existence.source_tree import source_tree
+from shardctl.suite.grammar import Entry
+from shardctl.suite.ids import containers
+from shardctl.suite.naming import named_from_root
+from shardctl.waivers.matching import Waivers, waivers_of
 
 
 class Place(NamedTuple):
@@ -35,10 +36,7 @@ class Locator:
         """Each stage's tests: at least those whose name holds one of these pieces, in any letter case."""
         project = self.table.project
         # An entry that is mapped, or that lacks parameters, may stand for a name that it does not spell.
-        needles = {
-            piece.lower()
-            for piece in (*pieces, "\\", *(r["prefix"] for r in project.settings.get("entries", ())))
-        }
+        needles = {piece.lower() for piece in (*pieces, "\\", *(r.prefix for r in project.settings.entries))}
         search = re.compile("|".join(map(re.escape, needles))).search
 
         def may_matter(line: str) -> bool:
@@ -47,7 +45,7 @@ class Locator:
         names = {}
         for stage in self.table.stages:
             listing = self.table.test_list(stage, may_matter if 0 < len(pieces) < 50 else None)
-            listed = list(wanted(project, listing, [*stage.platforms, stage.name])) if listing else []
+            listed = list(wanted_entries(project, listing, [*stage.platforms, stage.name])) if listing else []
             if not listing or listing.printed or any(map(source_tree(project).is_wide, listed)):
                 listed = [test.name for test in self.table.split(stage).suite.tests]
             names[stage.name] = listed
@@ -55,13 +53,19 @@ class Locator:
 
     def _places(self, stage: Stage, keep: Callable[[str, frozenset[str]], bool]) -> Iterator[Place]:
         split = self.table.split(stage)
-        self.notes += [f"{stage.name}: {note}" for note in split.spec.notes]
+        self.notes += [f"{stage.name}: {note}" for note in split.notes]
         for group, shard in enumerate(stage.shards, 1):
-            tags = split.spec.tags(group)
+            tags = split.options.destination.tags(group)
             for index in split.running(group):
                 if keep(name := split.suite.tests[index].name, tags):
                     seconds = None if index in split.guessed else split.seconds[index]
-                    yield Place(name, stage.name, shard, seconds, split.waiver(index, group))
+                    yield Place(
+                        name,
+                        stage.name,
+                        shard,
+                        seconds,
+                        self.table.waivers.of_test(split.suite.tests[index], tags),
+                    )
 
     def of_test(self, query: str) -> list[Place]:
         """By its id; failing that, by a function, class, file or folder; failing that, by a fragment."""
@@ -102,7 +106,7 @@ class Locator:
         return places
 
     def of_bug(self, text: str) -> list[Place]:
-        waivers = Waivers.of(self.table.project)
+        waivers = waivers_of(self.table.project)
         bug = waivers.bugs.parse(text)
         held = waivers.bugs.held_by(bug, waivers.entries)
         if not held:

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from shardctl.errors import ShardctlError
-from shardctl.sharding.testlist import parse_entries
-from shardctl.waivers.grammar import Entry
-from shardctl.yamlfile import YamlFile
+from shardctl.suite.grammar import Entry
+from shardctl.suite.testlist import parse_entries
 
 
 def _in_range(key: str, fact: Any, bounds: Mapping[str, float]) -> bool:
@@ -46,6 +45,8 @@ def holds(condition: Mapping[str, Any], facts: Mapping[str, Any]) -> bool:
 
 class TestDb:
     def __init__(self, path: Path) -> None:
+        from shardctl.config.yaml_file import YamlFile  # PyYAML and jsonschema
+
         self._file = YamlFile(path, "test-db")
         self.name = self._file.name
         self._context = next(key for key in self._file.data if key != "version")
@@ -59,5 +60,7 @@ class TestDb:
                 kept = list(map(keep, block["tests"])) if keep else repeat(True)
                 if any(kept):
                     lines = self._file.item_lines(self._context, number, "tests")
-                    entries += parse_entries(compress(block["tests"], kept), compress(lines, kept), self.name)
+                    entries += parse_entries(
+                        compress(zip(lines, block["tests"], strict=True), kept), self.name
+                    )
         return entries

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
-from shardctl.project import Project
+from shardctl.suite.grammar import Entry
 from shardctl.waivers.file import until
-from shardctl.waivers.grammar import Entry
 
 _NUMBER_OR_KEY = r"(?:[A-Za-z][A-Za-z0-9_]*-)?[0-9]+"
 _LINK = r"(?i)https?://[^\s/()]+/[^\s()<>{}]+(?![^\s()<>])"
@@ -53,8 +53,8 @@ class Bugs:
     """Reads bugs by the project's `bug-url` and `bug-aliases`."""
 
     def __init__(self, project: Project) -> None:
-        self._url: str | None = project.setting("waivers", "bug-url")
-        aliases = project.setting("waivers", "bug-aliases", [])
+        self._url: str | None = project.settings.waivers.bug_url
+        aliases = project.settings.waivers.bug_aliases
         self._own_trackers = [
             _from_link(url.replace("{id}", "1")).tracker for url in (self._url, *aliases) if url
         ]

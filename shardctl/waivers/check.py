@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import date
 
+from shardctl.config.project import Project
 from shardctl.errors import nearest
-from shardctl.project import Project
+from shardctl.suite.grammar import Entry, format_entry, is_conflict_marker
 from shardctl.waivers.file import Problem, WaivesFile, until
-from shardctl.waivers.grammar import Entry, format_entry, is_conflict_marker
 from shardctl.waivers.matching import Waivers
 
 
@@ -28,7 +28,7 @@ def _needless(waivers: Waivers) -> Iterator[tuple[Entry, Entry]]:
 
 
 def _own_problems(waivers: Waivers, platforms: set[str] | None) -> Iterator[Problem]:
-    require_bug = waivers.project.setting("waivers", "require-bug", True)
+    require_bug = waivers.project.settings.waivers.require_bug
     for entry in waivers.entries:
         if entry.timeout or entry.isolation:
             yield Problem(entry.line, "TIMEOUT and ISOLATION belong in a test list; --fix drops them")
@@ -74,7 +74,7 @@ def check(
         problems.append(
             Problem(entry.line, f"redundant: line {wider.line} waives {wider.subject} for the same bug")
         )
-    if project.setting("waivers", "require-order", True):
+    if project.settings.waivers.require_order:
         problems += [
             Problem(entry.line, "out of order; --fix sorts the file") for entry in file.out_of_order()
         ]
@@ -108,8 +108,4 @@ def fixed(project: Project, file: WaivesFile) -> str:
             lines[kept.line] = file.apart_from_heading(kept, moved + lines.get(kept.line, [kept.raw]))
             lines |= {number: [] for number in (*above, entry.line)}
     file = WaivesFile(file.edited(replace=lines))
-    return (
-        file.sorted()
-        if project.setting("waivers", "require-order", True) and file.out_of_order()
-        else file.text
-    )
+    return file.sorted() if project.settings.waivers.require_order and file.out_of_order() else file.text

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from shardctl.config.project import Project
 from shardctl.errors import ShardctlError, nearest, some
 from shardctl.files import write_atomic
-from shardctl.ids import containers
-from shardctl.project import Project
+from shardctl.suite.existence.source_tree import source_tree
+from shardctl.suite.grammar import Entry, format_entry
+from shardctl.suite.ids import containers
 from shardctl.waivers.bugs import Bug
-from shardctl.waivers.existence import source_tree
 from shardctl.waivers.file import UNTIL, WaivesFile, until
-from shardctl.waivers.grammar import Entry, format_entry
 from shardctl.waivers.matching import Waivers, applies, platforms_meet
 
 

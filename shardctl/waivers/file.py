@@ -9,10 +9,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
 from shardctl.files import BOM, read_exact, shown
-from shardctl.project import Project
-from shardctl.waivers.grammar import WAIVING, BadLine, Entry, parse_line
+from shardctl.suite.grammar import BadLine, Entry, Marker, parse_line
 
 MAX_BYTES = 64 * 2**20
 UNTIL = r"(?i)\buntil[=:\s]+(\d{4}-\d\d-\d\d)\b"
@@ -26,7 +26,7 @@ class Problem(NamedTuple):
 def parse_waiver(raw: str, line: int = 0) -> Entry | None:
     entry = parse_line(raw, line)
     if entry and not entry.marker:
-        raise BadLine(f"no marker; add one of {', '.join(WAIVING)}, then (BUG)")
+        raise BadLine(f"no marker; add one of {', '.join(Marker)}, then (BUG)")
     return entry
 
 

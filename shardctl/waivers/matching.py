@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from shardctl.ids import containers, function_of
-from shardctl.project import Project
+from shardctl.config.project import Project, once_per_project
+from shardctl.suite.grammar import Entry, Marker
+from shardctl.suite.ids import containers, function_of
+from shardctl.suite.tests import Test
 from shardctl.waivers.bugs import Bugs
 from shardctl.waivers.file import WaivesFile, until
-from shardctl.waivers.grammar import WAIVING, Entry
 
 
 def applies(entry: Entry, platforms: Collection[str]) -> bool:
@@ -21,24 +22,19 @@ def platforms_meet(one: str | None, other: str | None) -> bool:
 class Waivers:
     """Waivers by the name of what they cover."""
 
-    def __init__(self, project: Project, entries: Iterable[Entry] | None = None) -> None:
+    def __init__(self, project: Project, entries: Iterable[Entry]) -> None:
         self.project = project
         self.bugs = Bugs(project)
-        self.entries = list(WaivesFile.of(project).waivers if entries is None else entries)
+        self.entries = list(entries)
         self.by_name: dict[str, list[Entry]] = {}
         for entry in self.entries:
             self.by_name.setdefault(project.test_name(entry.test), []).append(entry)
         for rivals in self.by_name.values():
             if len(rivals) > 1:
-                rivals.sort(key=lambda entry: (entry.platform is None, WAIVING.index(str(entry.marker))))
+                rivals.sort(
+                    key=lambda entry: (entry.platform is None, list(Marker).index(Marker(str(entry.marker))))
+                )
         self._wider: dict[str, list[Entry]] = {}
-
-    @classmethod
-    def of(cls, project: Project, text: str | None = None) -> "Waivers":
-        """The project's waivers, read once. A first call with `text` makes that stand for the file."""
-        return project.once(
-            "waivers", lambda: cls(project, None if text is None else WaivesFile(text).waivers)
-        )
 
     def covering(self, name: str) -> list[Entry]:
         """The waivers of any platform that cover a name, the most specific first."""
@@ -53,6 +49,14 @@ class Waivers:
         for entry in self.covering(name):
             if applies(entry, platforms):
                 return entry
+        return None
+
+    def of_test(self, test: Test, platforms: Collection[str]) -> Entry | None:
+        """The test's waiver or, failing that, its entry in a test list, if that bears a marker."""
+        if self.entries and (waiver := self.find(test.name, platforms)):
+            return waiver
+        if test.entry and test.entry.marker:
+            return test.entry
         return None
 
     def behind(self, waiver: Entry) -> Iterator[Entry]:
@@ -85,3 +89,9 @@ class Waivers:
             "until": until(waiver),
             "line": waiver.line,
         }
+
+
+@once_per_project
+def waivers_of(project: Project) -> Waivers:
+    """Those in the project's file."""
+    return Waivers(project, WaivesFile.of(project).waivers)

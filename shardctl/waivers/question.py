@@ -2,8 +2,8 @@
 
 from functools import cache, partial
 
-from shardctl.checkout.source import Answer, Checkout
-from shardctl.project import Project
+from shardctl.checkout.source import Answer, checkout_of
+from shardctl.config.project import Project
 from shardctl.results.ledger import Posting
 from shardctl.results.question import Question
 from shardctl.waivers.file import WaivesFile
@@ -20,7 +20,7 @@ def _waivers_in(project: Project, file: str) -> Waivers | None:
 
 def question_here(project: Project) -> Question:
     """Waivers are no part of a source, so a result that one excused counts only while that one is there."""
-    checkout, waivers_in = Checkout.of(project), cache(partial(_waivers_in, project))
+    checkout, waivers_in = checkout_of(project), cache(partial(_waivers_in, project))
 
     def is_waived(posting: Posting) -> Answer:
         session, result = posting

@@ -9,16 +9,18 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 import pytest
+from msgspec.structs import replace
 from pipelines import Process, copy, cut, emptied, write_junit
 from support import MODEL_CASES
 
 from shardctl.checkout.source import Answer, Source
-from shardctl.ids import digest, split_digest
-from shardctl.project import Project
+from shardctl.config.project import Project
+from shardctl.config.shards import shard_name
+from shardctl.digests import digest, split_digest
 from shardctl.results import faults, ledger, order, roster, verdict
 from shardctl.results.load import ResultFiles, load
 from shardctl.results.question import Choice, Planned, Question
-from shardctl.results.session import Environment, Found, Launch, Selection, shard_name
+from shardctl.results.session import Environment, Found, Launch, Selection
 
 OLD, NEW = Source("git:old"), Source("git:new")
 DEEDS = {"passed": 88, "retried": 3, "skipped": 3, "failed": 6}
@@ -152,7 +154,7 @@ class Simulation:
             process.clock = 1e6 + 100 * self.moment + skew + 0.1 * rank
             process.launch = Launch(step=str(self.moment), rank=str(rank)) if knows_rank else Launch()
             if self.evidence == "attempt numbers":
-                process.launch = process.launch._replace(job="ci", number=self.moment)
+                process.launch = replace(process.launch, job="ci", number=self.moment)
             if self.evidence == "one folder":
                 process.found = {other.name: self.state_of(other, process) for other in self.started}
             if environment.stage:
@@ -187,7 +189,7 @@ class Simulation:
         for source in chance.choice([[NEW]] * 6 + [[OLD, NEW], [OLD, NEW], [NEW, OLD], [OLD]]):
             for stage in pipeline.stages:
                 first = Environment(stage, ".", "3.12", "linux")
-                for environment in dict.fromkeys([first, first._replace(**second)]):
+                for environment in dict.fromkeys([first, replace(first, **second)]):
                     for group in range(1, len(pipeline.shards) + 1):
                         if chance.random() < 0.96:
                             self.shard(source, environment, group)

@@ -39,7 +39,7 @@ def suites(draw, files=("a.py", "b.py")):
 
 def ours(name, splits, items, durations):
     seconds = algorithms.estimate([item.nodeid for item in items], durations)
-    if name == algorithms.CHUNKS:
+    if name == "duration_based_chunks":
         return algorithms.chunks(splits, seconds), range(len(items))
     ranking = algorithms.LeastDuration(splits, seconds)
     return ranking.groups(lambda index: str(items[index])), ranking.order

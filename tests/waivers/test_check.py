@@ -1,7 +1,7 @@
 import pytest
 from support import REPOSITORY, WAIVES
 
-from shardctl.waivers.existence import SourceTree
+from shardctl.suite.existence.source_tree import SourceTree
 
 
 def test_every_problem_is_reported_at_once(project, monkeypatch):

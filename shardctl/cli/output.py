@@ -1,0 +1,72 @@
+"""What commands print. Results go to stdout, everything else to stderr."""
+
+import json
+import os
+import stat
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from shardctl import masking
+from shardctl.text import aligned
+
+
+def note(*messages: str) -> None:
+    for message in messages:
+        click.echo(f"shardctl: {masking.in_force.hide_in_output(message)}", err=True)
+
+
+def _print(text: str) -> None:
+    # Not click.echo, which would strip what looks like a colour code from an id.
+    sys.stdout.write(text)
+    sys.stdout.flush()
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    _print(masking.in_force.hide_in_output("".join(f"{line}\n" for line in lines)))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def print_json(value: Any, indent: int | None = 2) -> None:
+    _print(json.dumps(masking.in_force.hide_in_values(_plain(value)), indent=indent) + "\n")
+
+
+def print_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+
+    print_lines(aligned([headers, *rows]))
+
+
+def stdin_is_piped() -> bool:
+    return sys.stdin is not None and not sys.stdin.isatty()
+
+
+def stdin_is_data() -> bool:
+    """A pipe or a file, as against a terminal or /dev/null."""
+    try:
+        return sys.stdin is not None and not stat.S_ISCHR(os.fstat(sys.stdin.fileno()).st_mode)
+    except (OSError, ValueError):  # closed, or a stream in memory
+        return False
+
+
+def annotate(level: str, message: str, file: str, line: int | None = None) -> None:
+    """Under GitHub Actions, also show a finding on the pull request."""
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        path = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE") or ".")
+        texts = [
+            text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A") for text in (path, message)
+        ]
+        place = texts[0].replace(":", "%3A").replace(",", "%2C") + (f",line={line}" if line else "")
+        print_lines([f"::{level} file={place}::{texts[1]}"])
+
+
+def finish(found_something: object) -> None:
+    sys.exit(1 if found_something else 0)

@@ -1,0 +1,1 @@
+"""Building a shard's pytestCommand, and reading one that exists."""

@@ -1,0 +1,199 @@
+"""The last step: from a split to each shard's command.
+
+    ENV... LAUNCHER... pytest ARGS... FILE_OPTIONS... GUARD_OPTIONS... --splits N --group G
+
+Launchers look for the word `pytest`, and for the group at the very end.
+"""
+
+import codecs
+import os
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from shardctl.checkout.source import checkout_of
+from shardctl.commands.command import Command
+from shardctl.config.shards import Algorithm
+from shardctl.errors import ShardctlError
+from shardctl.files import read_text, relative
+from shardctl.results import roster
+from shardctl.sharding.plan import dump_plan
+from shardctl.sharding.split import Split
+from shardctl.suite.grammar import format_entry
+from shardctl.suite.invocation import Placeholders
+from shardctl.suite.testlist import TestList
+
+
+def _option_name(word: str) -> str:
+    return word.partition("=")[0]
+
+
+class CommandBuilder:
+    """Builds the commands of one split, to be run from the directory that shardctl runs in."""
+
+    def __init__(
+        self,
+        split: Split,
+        guard: bool = True,
+        record: str | None = None,
+        stages: Mapping[str, int] | None = None,
+        plan: str | None = None,
+    ) -> None:
+        """
+        guard: whether the commands use shardctl's plugin.
+        record: the folder that the shards record their results into.
+        stages: all the stages whose commands are emitted now, each with its number of shards.
+        plan: the file that pins this split, if it was not read from there.
+        """
+        self._split = split
+        self._guard = guard
+        self._record = record
+        self._stages = stages or {}
+        self._plan = plan or split.options.plan
+        self._project = split.options.project
+        self._pytest = split.options.pytest
+        self._destination = split.options.destination
+        self._existing = split.options.existing
+        if self._existing and not self._existing.is_plain:
+            raise ShardctlError(
+                "the command uses shell variables or operators, so it cannot be written again."
+            )
+        if not guard and (need := self._need_for_plugin()):
+            raise ShardctlError(f"{need} needs shardctl's plugin, which --no-guard leaves out.")
+
+    def build(self, group: int, output_dir: str | None = None, more: Sequence[str] = ()) -> Command:
+        """`more` are further arguments for pytest."""
+        name, tests = self._destination.shard_name(group), len(self._split.running(group))
+        output_dir = self._from_pytests_folder(output_dir or f"output/{name}")
+        placeholders = Placeholders(group, self._split.splits, name, output_dir)
+        words = [*self._start(placeholders), *self._args(placeholders), *more, *self._file_options]
+        words += self._shards_own_list(group)
+        if self._guard:
+            words += self._guard_options(group)
+        elif not tests:
+            words.append("--version")  # exits 0 at once; pytest-split alone would exit 5
+        if not self._is_pinned:
+            words += ["--splitting-algorithm", str(self._split.algorithm)]
+        words += ["--splits", str(self._split.splits), "--group", str(group)]
+
+        env = {variable: placeholders.fill(value) for variable, value in self._pytest.env.items()}
+        self._project.refuse_secrets("the command", [*words, *env.values()])
+        notes = list(self._split.notes)
+        if not tests:
+            notes.append(f"{name} is empty; its command exits 0 without running a test.")
+        return Command(name, group, env, tuple(words), tests, tuple(notes))
+
+    @property
+    def _is_pinned(self) -> bool:
+        """Whether the plugin picks the shard from a plan. pytest-split does not know setup_aware."""
+        return bool(self._plan) or self._split.algorithm is Algorithm.SETUP_AWARE
+
+    @property
+    def _filtering_list(self) -> TestList | None:
+        """What `collect` wrote is the whole suite. As a filter, it would hide the tests added since."""
+        test_list = self._split.options.test_list
+        if test_list and test_list.is_whole_suite:
+            return None
+        return test_list
+
+    def _need_for_plugin(self) -> str | None:
+        if self._is_pinned:
+            return "a plan, and so setup_aware,"
+        if self._record:
+            return "--record"
+        if self._filtering_list and not self._pytest.list_option:
+            return "a test list, unless shardctl.yaml sets pytest.test-list-option,"
+        return None
+
+    def _from_pytests_folder(self, path: str) -> str:
+        """A path that the user gave, as pytest reaches it."""
+        return path if os.path.isabs(path) else relative(self._project.cwd / path, self._pytest.cwd)
+
+    def _rendered(self, name: str, text: str) -> str:
+        return relative(self._project.render(name, text), self._pytest.cwd)
+
+    def _start(self, placeholders: Placeholders) -> list[str]:
+        words = [*map(placeholders.fill, self._split.launcher), "pytest"]
+        if self._pytest.cwd != self._project.cwd:
+            return ["env", "-C", relative(self._pytest.cwd, self._project.cwd), *words]
+        return words
+
+    def _args(self, placeholders: Placeholders) -> list[str]:
+        if self._existing:
+            return list(self._existing.args)
+        args = [*map(placeholders.fill, self._pytest.configured_args), *self._pytest.typed_args]
+        if self._pytest.test_timeout:
+            args.append(f"--timeout={self._pytest.test_timeout:g}")
+        return args
+
+    @cached_property
+    def _file_options(self) -> list[str]:
+        """They are the same for every shard. An existing command keeps its own paths."""
+        options = self._waives_option()
+        if self._is_pinned:
+            plan = self._plan or self._rendered("plan.json", dump_plan(self._split))
+            options.append(f"--shardctl-plan={plan}")
+        else:
+            options += self._list_option() + self._durations_option()
+        if self._existing:
+            its_own = set(map(_option_name, self._existing.args))
+            options = [option for option in options if _option_name(option) not in its_own]
+        return options
+
+    def _waives_option(self) -> list[str]:
+        project = self._project
+        path = relative(project.waives_file, self._pytest.cwd)
+        if conftests_option := project.settings.pytest.waives_option:
+            return [f"{conftests_option}={path}"] if project.waives_file.exists() else []
+        if project.waives_file_is_named and self._guard:
+            return [f"--shardctl-waives-file={path}"]
+        return []
+
+    def _list_option(self) -> list[str]:
+        test_list, conftests_option = self._filtering_list, self._pytest.list_option
+        if test_list is None:
+            return []
+        path = test_list.path
+        if test_list.printed and (conftests_option or not path):  # only shardctl reads pytest's output
+            path = self._rendered("tests.txt", "".join(f"{format_entry(one)}\n" for one in test_list.entries))
+        elif not path:
+            path = self._rendered("tests.txt", test_list.text())
+        return [f"{conftests_option or '--shardctl-test-list'}={path}"]
+
+    def _durations_option(self) -> list[str]:
+        path, file = self._split.options.split.durations, self._split.options.durations_file
+        if not path:
+            return []
+        with open(file, "rb") as stream:
+            has_bom = stream.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
+        if has_bom:  # pytest-split would crash on it
+            path = self._rendered("durations.json", read_text(file))
+        return [f"--durations-path={path}"]  # as two words, it can move pytest's rootdir
+
+    def _shards_own_list(self, group: int) -> list[str]:
+        """Under a plan, a conftest with its own list option gets just this shard's entries."""
+        if not (self._is_pinned and self._pytest.list_option):
+            return []
+        entries = dict.fromkeys(test.entry for test in self._split.assigned(group) if test.entry)
+        if not entries:
+            return []
+        path = self._rendered("tests.txt", "".join(f"{entry.raw}\n" for entry in entries))
+        return [f"{self._pytest.list_option}={path}"]
+
+    @cached_property
+    def _recording_options(self) -> dict[str, str]:
+        if not self._record:
+            return {}
+        options = {"record": self._from_pytests_folder(self._record)}
+        if len(self._stages) > 1:
+            options["roster"] = roster.option_for(str(self._destination.stage), self._stages)
+        options["source"] = checkout_of(self._project).source.as_option()
+        return options
+
+    def _guard_options(self, group: int) -> list[str]:
+        options = {
+            "stage": self._destination.stage,
+            "platform": ",".join(self._destination.given_tags(group)),
+            **self._recording_options,
+            "expect": str(self._split.expectation(group)),
+        }
+        return [f"--shardctl-{name}={value}" for name, value in options.items() if value]

@@ -1,0 +1,163 @@
+"""Takes a split's inputs from a pytestCommand that already exists, and that may be meant for another host."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from shardctl.commands.read import ParsedCommand, read_command
+from shardctl.commands.script import find_command
+from shardctl.config.project import Project
+from shardctl.config.shards import Algorithm, split_tags
+from shardctl.digests import Expectation
+from shardctl.errors import ShardctlError
+from shardctl.files import read_text, relative, shown
+from shardctl.sharding.agreement import Agreement
+from shardctl.sharding.destination import Destination
+from shardctl.sharding.inputs import ExistingCommand, Inputs
+from shardctl.sharding.request import Request
+from shardctl.suite.invocation import HASH_SEED, Invocation
+from shardctl.suite.list_files import read_test_list
+from shardctl.suite.pytest_args import portable, selecting, take_options
+from shardctl.suite.testlist import TestList
+
+#: The plugin's options that a command gets anew when it is written again.
+_GUARD_OPTIONS = (
+    "--shardctl-plan",
+    "--shardctl-expect",
+    "--shardctl-platform",
+    "--shardctl-stage",
+    "--shardctl-source",
+)
+
+
+class _Command(NamedTuple):
+    """A command, with its arguments sorted by what they mean here."""
+
+    #: What messages call it.
+    source: str
+    parsed: ParsedCommand
+    #: Where its pytest runs: in its own folder, if this host has that.
+    cwd: Path
+    #: The option by which it may give a list to the project's conftest.
+    list_option: str
+    #: The values of its options that name a list or durations, and of the guard's.
+    files: Mapping[str, str]
+    guard: Mapping[str, str]
+    other_args: list[str]
+
+
+def _text_and_source(project: Project, request: Request) -> tuple[str, str]:
+    if request.script_prefix is not None:
+        path = "-" if request.script_prefix == "-" else project.cwd / request.script_prefix
+        return find_command(read_text(path), shown(path)), f"the pytestCommand in {shown(path)}"
+    text, source = request.pytest_command or "", "--pytest-command"
+    if text.lstrip().startswith("export pytestCommand="):
+        text = find_command(text, source)
+    return text, source
+
+
+def _refuse_variables(args: list[str], source: str) -> None:
+    """Nothing is executed, so nobody knows what a variable in such a place selects."""
+    for word in selecting(args):
+        if re.fullmatch(r"\$\{?\w+\}?", word):
+            raise ShardctlError(f"{source} chooses its tests by {word}. Give it with the variable expanded.")
+
+
+def _read(project: Project, request: Request) -> _Command:
+    text, source = _text_and_source(project, request)
+    parsed = read_command(text)
+    if not parsed.is_plain:
+        _refuse_variables(parsed.args, source)
+    cwd = project.cwd
+    if os.path.isdir(cwd / parsed.folder):
+        cwd = (cwd / parsed.folder).resolve()
+    list_option = project.settings.pytest.list_option or "--test-list"
+    file_options = ("--durations-path", list_option, "--shardctl-test-list")
+    values, other_args = take_options(parsed.args, [*file_options, *_GUARD_OPTIONS])
+    return _Command(
+        source=source,
+        parsed=parsed,
+        cwd=cwd,
+        list_option=list_option,
+        files={option: values[option] for option in file_options if option in values},
+        guard={option: values[option] for option in _GUARD_OPTIONS if option in values},
+        other_args=[word for word in other_args if word != "--version"],  # how --no-guard ends an empty shard
+    )
+
+
+def _test_list(project: Project, command: _Command) -> TestList | None:
+    path = command.files.get("--shardctl-test-list") or command.files.get(command.list_option)
+    if not path:
+        return None
+    if not os.path.isfile(command.cwd / path):
+        raise ShardctlError(f"the command's test list {path} is not on this host. Give it with --test-list.")
+    return read_test_list(path, command.cwd, project.secrets)
+
+
+def _hear_durations(agreement: Agreement, project: Project, request: Request, command: _Command) -> list[str]:
+    """Takes the request's file, or else the command's, or else its namesake here. Returns notes."""
+    durations, path = agreement.durations, command.files.get("--durations-path")
+    if durations.value:
+        durations.value = str(project.cwd / durations.value)  # pytest may run in another folder
+        return []
+    if path is None or os.path.isfile(command.cwd / path):
+        durations.value = path
+        return []
+    folder = project.cwd / request.durations_dir if request.durations_dir else project.root / "durations"
+    namesake = folder / os.path.basename(path)
+    if not namesake.is_file():
+        raise ShardctlError(
+            f"the command's durations file {path} is not on this host, and neither is {shown(namesake)}. "
+            "Name its folder with --durations-dir, or the file with --durations-path."
+        )
+    durations.value = relative(namesake, command.cwd)
+    return [f"{path} is not on this host; read {shown(namesake)} instead."]
+
+
+def _hear_default_algorithm(agreement: Agreement, command: _Command, pytest: Invocation) -> None:
+    """A command that names no algorithm still means one, and it is not shardctl's default."""
+    if not any(word.startswith("--splitting-algorithm") for word in command.other_args):
+        configured, _ = take_options(pytest.implied_args(), ["--splitting-algorithm"])
+        algorithm = configured.get("--splitting-algorithm", Algorithm.CHUNKS)
+        agreement.algorithm.require(f"{command.source}, which names no algorithm", algorithm)
+
+
+def _invocation(own: Inputs, command: _Command, args: list[str]) -> Invocation:
+    """The command has shardctl.yaml's arguments in it already, if it is to have them."""
+    return Invocation(
+        project=own.pytest.project,
+        cwd=command.cwd,
+        env={HASH_SEED: own.pytest.env[HASH_SEED], **command.parsed.env},
+        launcher=command.parsed.launcher,
+        configured_args=(),
+        typed_args=[*args, *own.pytest.typed_args],
+        list_option=command.list_option if command.list_option in command.files else None,
+    )
+
+
+def with_existing_command(own: Inputs, request: Request) -> Inputs:
+    """`own` is what the request says by itself. Its plan, list and durations replace the command's."""
+    project, agreement = own.pytest.project, own.agreement
+    command = _read(project, request)
+    args = agreement.require_args(command.source, command.other_args)
+    agreement.check_group()
+    platforms = [*own.destination.platforms, *split_tags(command.guard.get("--shardctl-platform", ""))]
+    destination = Destination(project, command.guard.get("--shardctl-stage"), platforms)
+    expected = command.guard.get("--shardctl-expect")
+    expectation = Expectation.parse(expected) if expected else None
+
+    if plan := own.plan or command.guard.get("--shardctl-plan"):  # it holds all the rest
+        pytest = _invocation(own, command, args=[])
+        return Inputs(pytest, destination, agreement, None, own.guessing, plan, expectation=expectation)
+
+    notes = _hear_durations(agreement, project, request, command)
+    test_list = own.test_list or _test_list(project, command)
+    # With a list, a command that shardctl did not make may name paths and plugins that are not here.
+    may_be_foreign = test_list is not None and expectation is None
+    pytest = _invocation(own, command, portable(args) if may_be_foreign else args)
+    _hear_default_algorithm(agreement, command, pytest)
+    file_args = [f"{option}={path}" for option, path in command.files.items()]
+    existing = ExistingCommand([*args, *own.pytest.typed_args, *file_args], command.parsed.is_plain, notes)
+    return Inputs(pytest, destination, agreement, test_list, own.guessing, None, existing, expectation)

@@ -1,0 +1,56 @@
+"""Takes a pytestCommand apart, without running it."""
+
+import re
+from typing import NamedTuple
+
+from shardctl.errors import ShardctlError
+from shardctl.shell import split_commands
+
+_PYTEST = r"([^=]*/)?py\.?test"
+_ASSIGNMENT = r"(?s)([A-Za-z_]\w*)=(.*)"
+
+
+class ParsedCommand(NamedTuple):
+    env: dict[str, str]
+    #: Where it runs pytest, by `cd` or `env -C`.
+    folder: str
+    launcher: list[str]
+    args: list[str]
+    #: It needs nothing from a shell but its words, so it can be written again from them.
+    is_plain: bool
+
+
+def _around_pytest(commands: list[list[str]]) -> tuple[list[str], list[str]]:
+    """All the words before `pytest`, and its arguments."""
+    before: list[str] = []
+    for words in commands:
+        for position, word in enumerate(words):
+            is_a_package = before[-1:] == ["--with"]  # uv run --with pytest pytest
+            if re.fullmatch(_PYTEST, word) and not is_a_package:
+                return before, words[position + 1 :]
+            before.append(word)
+    raise ShardctlError("the pytest command lacks the word `pytest`.")
+
+
+def _needs_expansion(command: str) -> bool:
+    outside_single_quotes = re.sub(r"\$?'[^']*'", "", command)
+    return bool(re.search(r"[$`<>]", outside_single_quotes))
+
+
+def read_command(command: str) -> ParsedCommand:
+    commands = split_commands(command)
+    before, args = _around_pytest(commands)
+    env: dict[str, str] = {}
+    folder = "."
+    launcher: list[str] = []
+    for word in before:
+        if assignment := re.fullmatch(_ASSIGNMENT, word):
+            env[assignment[1]] = assignment[2]
+        elif launcher[-2:] == ["env", "-C"] or launcher[-1:] == ["cd"]:
+            folder = word
+            del launcher[-2:]
+        else:
+            launcher.append(word)
+    return ParsedCommand(
+        env, folder, launcher, args, is_plain=len(commands) == 1 and not _needs_expansion(command)
+    )

@@ -1,0 +1,1 @@
+"""The project: its root, and its shardctl.yaml as typed settings."""

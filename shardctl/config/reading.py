@@ -1,0 +1,159 @@
+"""Turns shardctl.yaml into `Settings`. Its schema has already vouched for each key's type."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from shardctl.config.settings import (
+    DbQuery,
+    EntryRule,
+    Fact,
+    Platform,
+    PytestSettings,
+    Settings,
+    SlurmAccount,
+    SlurmSettings,
+    Stage,
+    Trigger,
+    WaiverSettings,
+)
+from shardctl.config.shards import Algorithm
+from shardctl.config.yaml_file import YamlFile
+from shardctl.digests import digest
+from shardctl.errors import ShardctlError
+from shardctl.shell import split_words
+from shardctl.timespans import parse_span
+
+Section = Mapping[str, Any]
+
+_LIST_KEYS = ("test-list", "test-db")
+#: The settings that decide which tests run, and how.
+_DEFINING = ("args", "env", "launcher", "platform", "test-list", "test-db", "gpus", "backend", "when")
+
+
+def read_settings(path: Path) -> Settings:
+    file = YamlFile(path, "shardctl")
+    # A key with nothing under it means the same as no key.
+    data = {key: value for key, value in file.data.items() if value is not None}
+    pytest = data.get("pytest", {})
+    defaults = data.get("stage-defaults", {})
+    stages = data.get("stages", [])
+    return Settings(
+        rootdir=data.get("rootdir", "."),
+        rootdir_where=file.where("rootdir") if "rootdir" in data else file.name,
+        entries=[EntryRule(**rule) for rule in data.get("entries", ())],
+        waivers=_waivers(data.get("waivers", {})),
+        platforms={
+            tag: Platform(marker, file.where("platforms", tag))
+            for tag, marker in data.get("platforms", {}).items()
+        },
+        pytest=_pytest(pytest, stage={}),
+        source_exclude=data.get("source", {}).get("exclude", ()),
+        together=data.get("together", ()),
+        stages=[_stage(own, defaults, pytest, file.where("stages", at)) for at, own in enumerate(stages)],
+        slurm={tag: _slurm(section) for tag, section in data.get("slurm", {}).items()},
+        durations_files=[section["durations"] for section in (defaults, *stages) if "durations" in section],
+        fingerprint=_fingerprint(pytest),
+    )
+
+
+def _waivers(section: Section) -> WaiverSettings:
+    return WaiverSettings(**{key.replace("-", "_"): value for key, value in section.items()})
+
+
+def _words(values: Iterable[object]) -> list[str]:
+    """YAML reads some words as numbers."""
+    return [str(value) for value in values]
+
+
+def _pytest(shared: Section, stage: Section) -> PytestSettings:
+    """A stage adds to the shared arguments and variables, and replaces the launcher."""
+    env = shared.get("env", {}) | stage.get("env", {})
+    launcher = stage.get("launcher", shared.get("launcher", ()))
+    if isinstance(launcher, str):
+        launcher = split_words(launcher)
+    return PytestSettings(
+        args=_words([*shared.get("args", ()), *stage.get("args", ())]),
+        env={name: str(value) for name, value in env.items()},
+        launcher=_words(launcher),
+        secrets=shared.get("secrets", ()),
+        list_option=shared.get("test-list-option"),
+        waives_option=shared.get("waives-file-option"),
+    )
+
+
+def _slurm(section: Section) -> SlurmSettings:
+    fields = dict(section)
+    if "accounts" in section:
+        fields["accounts"] = [SlurmAccount(**choice) for choice in section["accounts"]]
+    return SlurmSettings(**fields)
+
+
+def _fingerprint(*sections: Section) -> str:
+    defining = [[section.get(key) for key in _DEFINING] for section in sections]
+    return digest([json.dumps(defining, sort_keys=True)])
+
+
+def _with_defaults(own: Section, defaults: Section) -> Section:
+    """Variables add up. A stage's own list, of either kind, replaces the default of either kind."""
+    if any(key in own for key in _LIST_KEYS):
+        defaults = {key: value for key, value in defaults.items() if key not in _LIST_KEYS}
+    return {**defaults, **own, "env": defaults.get("env", {}) | own.get("env", {})}
+
+
+def _seconds(section: Section, key: str, where: str) -> float | None:
+    if key not in section:
+        return None
+    try:
+        return parse_span(section[key])
+    except ShardctlError as error:
+        raise ShardctlError(f"{where}: {error}") from None
+
+
+def _gpus(section: Section) -> int | None:
+    return int(section["gpus"]) if "gpus" in section else None
+
+
+def _db_query(section: Section) -> DbQuery | None:
+    """The facts are what the stage states of itself, with its `match` on top."""
+    if "test-db" not in section:
+        return None
+    stated: dict[str, Fact | None] = {
+        "system_gpu_count": _gpus(section),
+        "backend": section.get("backend"),
+        "stage": section.get("when", Trigger.ON_DEMAND).replace("-", "_"),
+    }
+    stated.update(section["test-db"].get("match", {}))
+    facts = {key: fact for key, fact in stated.items() if fact is not None and fact != "on_demand"}
+    return DbQuery(section["test-db"]["file"], facts)
+
+
+def _stage(own: Section, defaults: Section, pytest: Section, where: str) -> Stage:
+    if all(key in own for key in _LIST_KEYS):
+        raise ShardctlError(f"{where}: give test-list or test-db, not both.")
+    section = _with_defaults(own, defaults)
+    platforms = section.get("platform", own["name"].split("-")[0])
+    if isinstance(platforms, str):
+        platforms = [platforms]
+    algorithm = section.get("splitting-algorithm")
+    nodes = int(section.get("nodes", 1))
+    return Stage(
+        name=own["name"],
+        splits=int(section.get("splits", 1)),
+        algorithm=Algorithm(algorithm) if algorithm else None,
+        durations=section.get("durations"),
+        test_list=section.get("test-list"),
+        test_db=_db_query(section),
+        pytest=_pytest(pytest, section),
+        platforms=platforms,
+        backend=section.get("backend"),
+        when=Trigger(section.get("when", Trigger.PRE_MERGE)),
+        gpus=_gpus(section),
+        nodes=nodes,
+        one_test=section.get("one-test", nodes > 1),
+        timeout=_seconds(section, "timeout", where),
+        test_timeout=_seconds(section, "test-timeout", where),
+        fingerprint=_fingerprint(pytest, defaults, own),
+        where=where,
+    )

@@ -1,0 +1,104 @@
+"""pytest-split's four options can come from many sources. Nothing runs unless those agree."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+from shardctl.config.shards import MAX_SPLITS, Algorithm
+from shardctl.errors import ShardctlError, nearest
+from shardctl.suite.pytest_args import take_options
+
+Value = TypeVar("Value")
+
+
+def _number(name: str, text: str) -> int:
+    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= MAX_SPLITS):
+        raise ValueError(f"--{name} must be a number from 1 to {MAX_SPLITS:,}, not '{text}'.")
+    return int(text)
+
+
+def _algorithm(text: str) -> Algorithm:
+    if text not in list(Algorithm):
+        raise ValueError(f"unknown algorithm '{text}'.{nearest(text, Algorithm)}")
+    return Algorithm(text)
+
+
+class Agreed(Generic[Value]):
+    """One option's value, and the source that was the first to give it."""
+
+    def __init__(self, name: str, parse: Callable[[str], Value]) -> None:
+        self.name = name
+        self.value: Value | None = None
+        self.source: str | None = None
+        self._parse = parse
+
+    def _parsed(self, source: str, given: object) -> Value:
+        try:
+            return self._parse(str(given))
+        except ValueError as error:
+            raise ShardctlError(f"{source}: {error}") from None
+
+    def suggest(self, source: str, given: object) -> None:
+        """Take a value only if there is none yet."""
+        if given is not None and self.value is None:
+            self.value = self._parsed(source, given)
+            self.source = source
+
+    def require(self, source: str, given: object) -> None:
+        """Take a value, and refuse if there already is another."""
+        self.suggest(source, given)
+        if given is not None and self._parsed(source, given) != self.value:
+            raise ShardctlError(
+                f"the {self.name} is {self.value} by {self.source}, but {given} by {source}. "
+                "Nothing runs until they agree."
+            )
+
+
+class Agreement:
+    """Hears the sources one by one, from the strongest to the weakest."""
+
+    def __init__(self, launchers_group: int | None = None) -> None:
+        self.splits = Agreed("splits", lambda text: _number("splits", text))
+        self.group = Agreed("group", lambda text: _number("group", text))
+        self.algorithm = Agreed("algorithm", _algorithm)
+        self.durations = Agreed("durations", str)
+        self.launchers_group = launchers_group
+        self._by_option: dict[str, Agreed[int] | Agreed[Algorithm] | Agreed[str]] = {
+            "--splits": self.splits,
+            "--group": self.group,
+            "--splitting-algorithm": self.algorithm,
+            "--durations-path": self.durations,
+        }
+
+    @property
+    def sources(self) -> dict[str, str]:
+        return {agreed.name: agreed.source for agreed in self._by_option.values() if agreed.source}
+
+    def require_args(self, source: str, args: Sequence[str]) -> list[str]:
+        """Require the values among pytest's arguments, and return the other arguments."""
+        values, others = take_options(args, self._by_option)
+        for option, value in values.items():
+            self._by_option[option].require(source, value)
+        return others
+
+    def suggest_args(self, source: str, args: Sequence[str]) -> list[str]:
+        """Suggest the values among pytest's arguments, and return the other arguments."""
+        values, others = take_options(args, self._by_option)
+        for option, value in values.items():
+            self._by_option[option].suggest(source, value)
+        return others
+
+    def check_group(self) -> None:
+        """The group must be the launcher's, and one of those that the splits give."""
+        group, splits = self.group, self.splits
+        if group.value is None:
+            return
+        if self.launchers_group not in (None, group.value):
+            raise ShardctlError(
+                f"the group is {group.value} by {group.source}, but --split-group is {self.launchers_group}. "
+                "The launcher would prepare for one shard while pytest runs another."
+            )
+        if splits.value is not None and group.value > splits.value:
+            raise ShardctlError(
+                f"there is no group {group.value} (by {group.source}): "
+                f"{splits.source} gives groups 1 to {splits.value}."
+            )

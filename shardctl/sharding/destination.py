@@ -1,0 +1,30 @@
+"""Where shards run, which gives them their names and the platform tags that waivers match."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from shardctl.config.project import Project
+from shardctl.config.shards import shard_name
+
+
+class Destination(NamedTuple):
+    project: Project
+    stage: str | None
+    platforms: Sequence[str]
+
+    def shard_name(self, group: int) -> str:
+        return shard_name(self.stage, group)
+
+    def given_tags(self, group: int | None = None) -> list[str]:
+        """The tags that a command passes on. The names of its stage and shard are tags too."""
+        tags = list(self.platforms)
+        if self.stage:
+            tags.append(self.stage)
+        if self.stage and group:
+            tags.append(self.shard_name(group))
+        return list(dict.fromkeys(tags))
+
+    def tags(self, group: int | None = None) -> frozenset[str]:
+        """All that are known here. A stage runs elsewhere, so this machine's tags say nothing about it."""
+        given = frozenset(self.given_tags(group))
+        return given if self.stage else given | self.project.machine_platforms

@@ -1,0 +1,136 @@
+"""The first step: gathers what a request, its stage and shardctl.yaml say."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from shardctl.config.project import Project
+from shardctl.config.settings import Stage
+from shardctl.config.shards import split_tags
+from shardctl.digests import Expectation
+from shardctl.errors import ShardctlError
+from shardctl.sharding.agreement import Agreement
+from shardctl.sharding.destination import Destination
+from shardctl.sharding.request import Request
+from shardctl.suite.from_list import Guessing
+from shardctl.suite.invocation import Invocation, seeded_env
+from shardctl.suite.list_files import read_test_list
+from shardctl.suite.pytest_args import filters, narrows
+from shardctl.suite.testlist import TestList
+
+
+class StageInputs(NamedTuple):
+    """What --stage stands for."""
+
+    stage: Stage
+    #: None if it names the whole stage.
+    group: int | None
+    test_list: TestList | None
+
+
+class ExistingCommand(NamedTuple):
+    """What a pytestCommand that the inputs were read from must keep when it is written again."""
+
+    #: Its arguments, less pytest-split's and the guard's. Its paths are those of the host that runs it.
+    args: Sequence[str]
+    #: It needs nothing from a shell but its words.
+    is_plain: bool
+    notes: Sequence[str]
+
+
+class Inputs(NamedTuple):
+    pytest: Invocation
+    destination: Destination
+    #: It has yet to hear the plan or, without one, pytest's own configuration.
+    agreement: Agreement
+    test_list: TestList | None
+    guessing: Guessing
+    #: A plan file, from where pytest runs.
+    plan: str | None
+    existing: ExistingCommand | None = None
+    #: What the existing command's guard expects.
+    expectation: Expectation | None = None
+
+
+def gather(project: Project, request: Request, guessing: Guessing) -> Inputs:
+    """For a request that names no stage. Its pytest runs in the working directory."""
+    settings, agreement = project.settings.pytest, Agreement(request.split_group)
+    agreement.durations.suggest("--durations-path", _text(request.durations_path))
+    typed = _hear_request(agreement, request)
+    configured = agreement.suggest_args("shardctl.yaml's args", settings.args)
+    if request.plan and _chooses_tests(project, typed):
+        raise ShardctlError("a plan fixes its tests, so -k, -m and paths belong to `shardctl plan`.")
+    test_list = None
+    if request.test_list is not None:
+        test_list = read_test_list(os.fspath(request.test_list), project.cwd, project.secrets)
+        typed = _after_own_args(project, test_list, typed)
+    agreement.check_group()
+    pytest = Invocation(
+        project=project,
+        cwd=project.cwd,
+        env=seeded_env(settings),
+        launcher=settings.launcher,
+        configured_args=configured,
+        typed_args=typed,
+        list_option=settings.list_option,
+    )
+    destination = Destination(project, None, split_tags(*request.platforms))
+    return Inputs(pytest, destination, agreement, test_list, guessing, _text(request.plan))
+
+
+def gather_stage(project: Project, request: Request, named: StageInputs, guessing: Guessing) -> Inputs:
+    """A stage's pytest runs in the project's base folder. Only its durations can be overridden."""
+    stage, agreement = named.stage, Agreement(request.split_group)
+    source = f"the stage {request.stage}"
+    agreement.splits.require(source, stage.splits)
+    agreement.group.require(source, named.group)
+    agreement.algorithm.require(source, stage.algorithm)
+    if request.durations_path:
+        agreement.durations.suggest("--durations-path", project.cwd / request.durations_path)
+    if stage.durations:
+        agreement.durations.suggest(source, project.from_base(stage.durations))
+    configured = agreement.suggest_args(f"the args of {stage.name}", stage.pytest.args)
+    typed = _hear_request(agreement, request)
+    if named.test_list:
+        typed = [*named.test_list.args, *typed]
+    agreement.check_group()
+    pytest = Invocation(
+        project=project,
+        cwd=project.base,
+        env=seeded_env(stage.pytest),
+        launcher=stage.pytest.launcher,
+        configured_args=configured,
+        typed_args=typed,
+        list_option=stage.pytest.list_option,
+        test_timeout=stage.test_timeout,
+    )
+    destination = Destination(project, stage.name, [*stage.platforms, *split_tags(*request.platforms)])
+    return Inputs(pytest, destination, agreement, named.test_list, guessing, plan=None)
+
+
+def _text(path: str | os.PathLike[str] | None) -> str | None:
+    return None if path is None else os.fspath(path)
+
+
+def _hear_request(agreement: Agreement, request: Request) -> list[str]:
+    """Returns the arguments after `--`, less pytest-split's."""
+    agreement.splits.require("--splits", request.splits)
+    agreement.group.require("--group", request.group)
+    agreement.algorithm.require("--splitting-algorithm", request.splitting_algorithm)
+    return agreement.require_args("the arguments after --", request.pytest_args)
+
+
+def _chooses_tests(project: Project, args: Sequence[str]) -> bool:
+    return bool(filters(args)) or narrows(project.cwd, args)
+
+
+def _after_own_args(project: Project, test_list: TestList, typed: list[str]) -> list[str]:
+    """What `collect` wrote stands for its own arguments. Others may add to them, but not choose again."""
+    own = list(test_list.args)
+    repeats_them = typed[: len(own)] == own
+    added = typed[len(own) :] if repeats_them else typed
+    if test_list.collected and _chooses_tests(project, added):
+        raise ShardctlError(
+            f"{test_list.name} was collected without {' '.join(added)}. Collect it with that."
+        )
+    return [*own, *added]

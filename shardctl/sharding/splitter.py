@@ -1,0 +1,147 @@
+"""The third and fourth steps: finds the suite of some options, and splits it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from shardctl.config.shards import Algorithm
+from shardctl.errors import ShardctlError
+from shardctl.sharding import algorithms
+from shardctl.sharding.loader import Loader
+from shardctl.sharding.notebooks import has_cells, keep_notebooks
+from shardctl.sharding.options import Options
+from shardctl.sharding.setup_aware.algorithm import setup_aware
+from shardctl.sharding.split import Split
+from shardctl.sharding.workload import Workload
+from shardctl.suite.from_list import ListResolver
+from shardctl.suite.ids import function_of
+from shardctl.suite.pytest_args import SPLIT_OPTIONS, take_options
+from shardctl.suite.tests import Suite, Test
+
+
+class _Assignment(NamedTuple):
+    """What an algorithm made of a workload."""
+
+    workload: Workload
+    groups: list[list[int]]
+    #: Each test's time, as the algorithm took it.
+    seconds: Sequence[float]
+    notes: Sequence[str] = ()
+
+
+def _resolver(options: Options) -> ListResolver | None:
+    if options.test_list is None:
+        return None
+    return ListResolver(
+        test_list=options.test_list,
+        collector=options.collector,
+        tags=options.destination.tags(),
+        guessing=options.guessing,
+        heeds_paths=options.existing is None,
+    )
+
+
+def _check_configuration(options: Options, suite: Suite) -> None:
+    """The options were settled before pytest ran, from the configuration that it was sure to find."""
+    predicted, _ = take_options(options.pytest.implied_args(), SPLIT_OPTIONS)
+    real, _ = take_options(options.pytest.implied_args(suite.addopts), SPLIT_OPTIONS)
+    if real != predicted:
+        raise ShardctlError(
+            "pytest's addopts hold other options for pytest-split than shardctl found in its configuration. "
+            "Name pytest's configuration file with -c."
+        )
+
+
+def _needing_forms(tests: Sequence[Test], ties: Iterable[list[int]]) -> list[Test]:
+    """The tied tests whose unknown printed forms decide their order."""
+    unknown = []
+    for tie in ties:
+        formless = [tests[index] for index in tie if tests[index].form is None]
+        # One function's cases share their item class, so their names alone order them.
+        if formless and len({function_of(tests[index].id) for index in tie}) > 1:
+            unknown += formless
+    return unknown
+
+
+class Splitter:
+    """Finds the tests and their durations once, and splits them any number of ways."""
+
+    def __init__(self, options: Options, loader: Loader | None = None) -> None:
+        loader = loader or Loader(options.project)
+        self.options = options
+        self._resolver = _resolver(options)
+        if self._resolver:
+            suite = self._resolver.suite(needs_markers=options.split.algorithm is Algorithm.SETUP_AWARE)
+        else:
+            suite = loader.collected(options)
+            _check_configuration(options, suite)
+        durations = loader.durations(options)
+        #: It is replaced if pytest has to be asked more about a list's tests.
+        self.workload = Workload(
+            self._with_tests(suite), durations, loader.waivers, options.destination.tags()
+        )
+
+    def _with_tests(self, suite: Suite) -> Suite:
+        if all(test.dropped for test in suite.tests):
+            source = self.options.test_list.name if self.options.test_list else "pytest's collection"
+            raise ShardctlError(
+                f"there is no test at all in {source}. Check -k, -m, the paths and the stage's conditions."
+            )
+        return suite
+
+    def split(self, splits: int, algorithm: Algorithm | None = None, only: int | None = None) -> Split:
+        """By default with the options' algorithm. With `only`, just that group is sure to be right."""
+        algorithm = algorithm or self.options.split.algorithm
+        if algorithm is Algorithm.SETUP_AWARE:
+            assignment = self._setup_aware(splits)
+        elif algorithm is Algorithm.CHUNKS:
+            assignment = self._chunks(splits)
+        else:
+            assignment = self._least_duration(splits, only)
+        workload, existing = assignment.workload, self.options.existing
+        notes = [*workload.suite.notes, *assignment.notes, *workload.notes()]
+        if existing:
+            notes = [*existing.notes, *notes]
+        return Split(
+            options=self.options,
+            suite=workload.suite,
+            algorithm=algorithm,
+            groups=assignment.groups,
+            estimates=[workload.estimate(group, algorithm) for group in assignment.groups],
+            seconds=assignment.seconds,
+            guessed=workload.guessed,
+            notes=notes,
+        )
+
+    def _setup_aware(self, splits: int) -> _Assignment:
+        workload, suite = self.workload, self.workload.suite
+        if any(test.rank for test in suite.tests):  # it sets the order itself, whatever hooks would do
+            unranked = [test._replace(rank=0) for test in suite.tests]
+            workload = replace(workload, suite=suite._replace(tests=unranked))
+        groups = setup_aware(splits, workload.costs, self.options.project.settings.together)
+        return _Assignment(workload, groups, workload.costs.seconds)
+
+    def _chunks(self, splits: int) -> _Assignment:
+        workload, tests = self.workload, self.workload.suite.tests
+        groups = algorithms.chunks(splits, workload.seconds)
+        groups = keep_notebooks(groups, [test.id for test in tests], assigned=range(len(tests)))
+        return _Assignment(workload, groups, workload.seconds)
+
+    def _least_duration(self, splits: int, only: int | None) -> _Assignment:
+        """Ties go by printed forms, which a list may not tell. If one matters, ask pytest and start again."""
+        workload, tests = self.workload, self.workload.suite.tests
+        ids = [test.id for test in tests]
+        ranking = algorithms.LeastDuration(splits, workload.seconds)
+        notes = []
+        if self._resolver and any(test.form is None for test in tests):
+            # A notebook's cells can move between groups, so then every tie matters.
+            group = None if only is None or has_cells(ids) else only - 1
+            unknown = _needing_forms(tests, ranking.deciding_ties(group))
+            if unknown and self._resolver.can_ask:
+                suite = self._resolver.with_forms(workload.suite, unknown)
+                self.workload = replace(workload, suite=self._with_tests(suite))
+                return self._least_duration(splits, only)
+            notes = self._resolver.notes_on_guessing(unknown)
+        groups = ranking.groups(lambda index: tests[index].form_for_split)
+        groups = keep_notebooks(groups, ids, assigned=ranking.order)
+        return _Assignment(workload, groups, workload.seconds, notes)

@@ -1,0 +1,78 @@
+"""Replaces what a list says about some of its tests by what pytest finds in their files."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from shardctl.errors import ShardctlError, nearest, some
+from shardctl.suite.collection import Collector
+from shardctl.suite.entries import match_entries, no_match
+from shardctl.suite.existence.source_tree import source_tree
+from shardctl.suite.ids import path_of
+from shardctl.suite.tests import Suite, Test
+
+WAYS_OUT = (
+    "Write the list with `shardctl collect` where the tests can be imported, "
+    "or pass --assume-functions if they are all plain functions that the list names one by one."
+)
+
+
+class CannotAsk(ShardctlError):
+    """pytest cannot import the tests on this machine."""
+
+
+def ask_pytest(collector: Collector, list_name: str, listed: Suite, about: Iterable[Test], why: str) -> Suite:
+    """`listed`, with pytest's own tests in the files of `about`. `why` ends the words "pytest was asked"."""
+    if collector.pytest.list_option:  # such a conftest complains about entries whose files are left out
+        about = listed.tests
+    files = {path_of(test.name) for test in about}
+    collected = _collect(collector, files, why)
+    names = [test.name for test in collected.tests]
+
+    asked = [test for test in listed.tests if path_of(test.name) in files]
+    positions = match_entries([test.name for test in asked], names)
+    _refuse_dead(list_name, [test for test in asked if not positions[test.name]], collected)
+    found = {name: [collected.tests[index] for index in own] for name, own in positions.items()}
+
+    return listed._replace(
+        tests=_expanded(listed.tests, found),
+        scopes=[*listed.scopes, *_scopes(asked, set(names))],
+        as_module=listed.as_module or collected.as_module,
+    )
+
+
+def _collect(collector: Collector, files: Collection[str], why: str) -> Suite:
+    present = list(filter(source_tree(collector.pytest.project).has_file, files))
+    try:
+        collected = collector.collect(sorted(present or files))
+    except ShardctlError as error:
+        raise CannotAsk(f"{error}\npytest was asked {why}. {WAYS_OUT}") from None
+    if skipped := collected.skipped_files:
+        raise CannotAsk(f"pytest was asked {why}, but {some(skipped)} skips itself here. {WAYS_OUT}")
+    return collected
+
+
+def _refuse_dead(list_name: str, absent: list[Test], collected: Suite) -> None:
+    """An entry whose tests were only deselected is not dead."""
+    deselected = match_entries([test.name for test in absent], collected.deselected)
+    dead = {test.entry: test.name for test in absent if test.entry and not deselected[test.name]}
+    if dead:
+        names = [test.name for test in collected.tests]
+        raise no_match(list_name, dead, lambda name: nearest(name, names))
+
+
+def _scopes(asked: list[Test], collected_names: Collection[str]) -> list[str]:
+    """The entries that name no single test, and so a function, class, file or folder."""
+    return [test.name for test in asked if test.name not in collected_names and not test.name.endswith("]")]
+
+
+def _expanded(listed: list[Test], found: Mapping[str, list[Test]]) -> list[Test]:
+    """Each listed test that was asked about gives way to the tests found for it. The first mention counts."""
+    tests: dict[str, Test] = {}
+    for test in listed:
+        if test.name not in found:
+            tests.setdefault(test.name, test)
+            continue
+        for real in found[test.name]:
+            # Not pytest's id, since naming files on its command line can move its rootdir.
+            test_id = test.id + real.name.removeprefix(test.name)
+            tests.setdefault(real.name, real._replace(id=test_id, entry=test.entry, renamed=None, rank=0))
+    return list(tests.values())

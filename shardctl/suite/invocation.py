@@ -1,0 +1,70 @@
+"""How pytest is started: the same way to collect tests here, and to run a shard elsewhere."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from shardctl.config.project import Project
+from shardctl.config.settings import PytestSettings
+from shardctl.shell import split_words
+from shardctl.suite.pytest_args import with_files_read
+from shardctl.suite.pytest_config import PytestSetup, predict_setup
+
+HASH_SEED = "PYTHONHASHSEED"
+
+
+def seeded_env(settings: PytestSettings) -> dict[str, str]:
+    """Sets iterate in the same order in the collection and in every shard only with one seed."""
+    return {HASH_SEED: os.environ.get(HASH_SEED) or "0", **settings.env}
+
+
+@dataclass(frozen=True)
+class Invocation:
+    project: Project
+    #: Where pytest runs. The paths in its arguments count from there.
+    cwd: Path
+    env: Mapping[str, str]
+    #: The words before `pytest`.
+    launcher: Sequence[str]
+    #: The arguments from shardctl.yaml, which may hold placeholders, and then those that the user typed.
+    configured_args: Sequence[str]
+    typed_args: Sequence[str]
+    #: A test list goes to this option of the project's conftest, which takes its entries as pytest's ids.
+    list_option: str | None
+    test_timeout: float | None = None
+
+    @property
+    def args(self) -> list[str]:
+        return [*self.configured_args, *self.typed_args]
+
+    @cached_property
+    def environment_args(self) -> list[str]:
+        return split_words(self.env.get("PYTEST_ADDOPTS", os.environ.get("PYTEST_ADDOPTS", "")))
+
+    @cached_property
+    def setup(self) -> PytestSetup:
+        return predict_setup(self.cwd, [*self.environment_args, *self.args])
+
+    def implied_args(self, addopts: Sequence[str] | None = None) -> list[str]:
+        """The arguments that pytest puts before the command's own, by default with the addopts here."""
+        if addopts is None:
+            addopts = self.setup.addopts
+        return with_files_read(self.cwd, [*addopts, *self.environment_args])
+
+
+class Placeholders(NamedTuple):
+    """What `{group}` and the others stand for in a word of shardctl.yaml."""
+
+    group: int
+    splits: int
+    #: The shard's name, such as H100-PyTorch-2.
+    stage: str
+    output_dir: str
+
+    def fill(self, word: str) -> str:
+        for name, value in self._asdict().items():
+            word = word.replace(f"{{{name}}}", str(value))
+        return word

@@ -1,0 +1,41 @@
+"""A test list, whoever wrote it. `list_files` reads one."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from shardctl.errors import ShardctlError
+from shardctl.suite.grammar import BadLine, Entry, parse_line
+from shardctl.suite.tests import Suite
+
+
+class TestList(NamedTuple):
+    #: As messages show it.
+    name: str
+    entries: list[Entry]
+    #: The file, as pytest would reach it. None for a pipe or a test-db.
+    path: str | None = None
+    #: pytest gave these ids, so they count from its rootdir and are already filtered.
+    printed: bool = False
+    #: If `shardctl collect` wrote it: the suite that it records, and the pytest arguments that gave it.
+    collected: Suite | None = None
+    args: Sequence[str] = ()
+
+    @property
+    def is_whole_suite(self) -> bool:
+        """Whether it is still just as `shardctl collect` wrote it."""
+        return self.collected is not None and self.collected.files is not None
+
+    def text(self) -> str:
+        return "".join(f"{entry.raw}\n" for entry in self.entries)
+
+
+def parse_entries(numbered_lines: Iterable[tuple[int, str]], file_name: str) -> list[Entry]:
+    entries = []
+    for number, line in numbered_lines:
+        try:
+            entry = parse_line(line, number)
+        except BadLine as error:
+            raise ShardctlError(f"{file_name}:{number}: {error}.") from None
+        if entry:
+            entries.append(entry)
+    return entries

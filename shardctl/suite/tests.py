@@ -1,0 +1,105 @@
+"""The tests that a split is made of."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from shardctl.suite.grammar import Entry
+from shardctl.suite.ids import own_name
+
+
+class Unmasked(NamedTuple):
+    """A test's id and form with a secret's value still in them. They are never stored."""
+
+    id: str
+    form: str
+
+
+class Test(NamedTuple):
+    #: The id that pytest-split sees, and that durations are keyed by.
+    id: str
+    #: The same test as waivers and lists name it: from the project's base folder.
+    name: str
+    #: `str(item)`, by which pytest-split orders tests of equal duration. None if only the id is known.
+    form: str | None = None
+    #: The line of a test list that asked for it.
+    entry: Entry | None = None
+    #: What hooks do after the split: they may drop it, give it another id, or move it to this position.
+    dropped: bool = False
+    renamed: str | None = None
+    rank: int = 0
+    #: The groups that it cannot be parted from, by its markers.
+    together: tuple[str, ...] = ()
+    #: The key of the pooled resource that it needs.
+    resource: str | None = None
+    unmasked: Unmasked | None = None
+
+    @property
+    def id_for_split(self) -> str:
+        return self.unmasked.id if self.unmasked else self.id
+
+    @property
+    def form_for_split(self) -> str:
+        return self.unmasked.form if self.unmasked else self.assumed_form
+
+    @property
+    def runs_as(self) -> str:
+        return self.renamed or self.id
+
+    @property
+    def assumed_form(self) -> str:
+        return self.form or f"<Function {own_name(self.id)}>"
+
+    def details(self) -> dict[str, object]:
+        """What plans and collected lists store beside an id. They write a dropped test as renamed to ""."""
+        stored: dict[str, object] = {}
+        if self.name != self.id:
+            stored["name"] = self.name
+        if self.dropped or self.renamed:
+            stored["renamed"] = self.renamed or ""
+        if self.rank:
+            stored["rank"] = self.rank
+        if self.together:
+            stored["together"] = self.together
+        if self.resource is not None:
+            stored["resource"] = self.resource
+        return stored
+
+    @classmethod
+    def from_details(cls, test_id: str, details: Mapping[str, Any], entry: Entry | None = None) -> "Test":
+        return cls(
+            id=test_id,
+            name=details.get("name", test_id),
+            form=details.get("form"),
+            entry=entry,
+            dropped=details.get("renamed") == "",
+            renamed=details.get("renamed") or None,
+            rank=details.get("rank", 0),
+            together=tuple(details.get("together", ())),
+            resource=details.get("resource"),
+        )
+
+
+class Suite(NamedTuple):
+    """Tests in the order in which pytest-split gets them."""
+
+    tests: list[Test]
+    #: Every test file by name, and whether pytest could import it. None if a list chose the tests.
+    files: dict[str, bool] | None = None
+    #: pytest's configured arguments, if pytest itself was asked.
+    addopts: list[str] | None = None
+    #: The names of tests that exist, but that `-k`, `-m` or a hook removed before the split.
+    deselected: Sequence[str] = ()
+    #: Only `python -m pytest` can import it.
+    as_module: bool = False
+    #: Of a list: the functions, classes, files and folders that it names. A new test in one belongs to it.
+    scopes: Sequence[str] = ()
+    #: What had to be assumed about it, for the user to read.
+    notes: Sequence[str] = ()
+
+    @property
+    def skipped_files(self) -> list[str]:
+        """Their tests are unknown, not absent."""
+        return [path for path, imported in (self.files or {}).items() if not imported]
+
+    def with_note(self, note: str) -> "Suite":
+        return self._replace(notes=[*self.notes, note])

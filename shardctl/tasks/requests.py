@@ -1,0 +1,81 @@
+"""Takes a request through the steps of `sharding`, whichever of its sources it names."""
+
+import os
+from pathlib import Path
+
+from shardctl.commands.existing import with_existing_command
+from shardctl.config.project import Project
+from shardctl.digests import Expectation
+from shardctl.errors import ShardctlError
+from shardctl.sharding.inputs import Inputs, gather, gather_stage
+from shardctl.sharding.options import settle
+from shardctl.sharding.plan import load_plan
+from shardctl.sharding.request import Request
+from shardctl.sharding.split import Split
+from shardctl.sharding.splitter import Splitter
+from shardctl.stages.table import StageTable
+from shardctl.suite.from_list import Guessing
+
+#: Of each of these sets of fields, a request may have only one.
+_RIVALS = (("test_list", "stage", "plan"), ("pytest_command", "script_prefix", "stage"))
+
+
+def _refuse_rivals(request: Request) -> None:
+    for fields in _RIVALS:
+        given = [f"--{field.replace('_', '-')}" for field in fields if getattr(request, field) is not None]
+        if len(given) > 1:
+            raise ShardctlError(f"{' and '.join(given)} cannot be used together.")
+
+
+def _guessing(request: Request, launcher_acts: bool) -> Guessing:
+    if request.assume_functions:
+        return Guessing.ALWAYS
+    if launcher_acts or request.split_group is not None:
+        return Guessing.NEVER
+    return Guessing.IF_FILES_ARE_ABSENT
+
+
+def inputs_of(request: Request, for_select: bool = False) -> Inputs:
+    """In a one-test stage, a launcher prepares for the test that `select` names, so no guess will do."""
+    _refuse_rivals(request)
+    waives_file = None if request.waives_file is None else os.fspath(request.waives_file)
+    project = Project(Path(request.cwd or "."), waives_file)
+    if request.stage is not None:
+        named = StageTable(project).inputs(request.stage)
+        guessing = _guessing(request, launcher_acts=for_select and named.stage.one_test)
+        return gather_stage(project, request, named, guessing)
+    inputs = gather(project, request, _guessing(request, launcher_acts=False))
+    if request.pytest_command is not None or request.script_prefix is not None:
+        return with_existing_command(inputs, request)
+    return inputs
+
+
+def _check_expectation(split: Split, expected: Expectation | None) -> None:
+    group = split.options.split.group
+    if expected is None or group is None:
+        return
+    now = split.expectation(group)
+    if (now.suite, now.shard) != (expected.suite, expected.shard):
+        raise ShardctlError(
+            "the tests or the durations have changed since this command was made, so it would "
+            "refuse to start. Make it again with `shardctl command`."
+        )
+
+
+def split_of(inputs: Inputs, one_shard: bool = False) -> Split:
+    """With `one_shard`, the inputs must name a group, and only that one is sure to be right."""
+    needs_group = one_shard or inputs.agreement.launchers_group is not None
+    if inputs.plan:
+        pytest, platforms = inputs.pytest, inputs.destination.platforms
+        split = load_plan(
+            pytest.project, inputs.plan, pytest.cwd, inputs.agreement, pytest.typed_args, platforms
+        )
+    else:
+        options = settle(inputs)
+        splits = options.split.require_splits()
+        only = options.split.group if one_shard and not inputs.expectation else None
+        split = Splitter(options).split(splits, only=only)
+    if needs_group and split.options.split.group is None:
+        raise ShardctlError("say which shard with --group, or with a numbered --stage such as NAME-1.")
+    _check_expectation(split, inputs.expectation)
+    return split

@@ -1,0 +1,1 @@
+"""Waivers across git branches: conflicts, differences and merges."""

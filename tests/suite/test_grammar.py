@@ -1,0 +1,79 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shardctl.suite.grammar import BadLine, Entry, format_entry, parse_line
+
+pieces = st.sampled_from(
+    [*"[]()#\"' ,\t\\/:x\n\x0c\u2028\xe9", " SKIP", " skip (", " TIMEOUT (1)", "::", "full:", "t.py"]
+)
+texts = st.lists(pieces, max_size=8).map("".join)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("t.py::a[x:1,2+3] SKIP(https://b/1)", Entry("t.py::a[x:1,2+3]", None, "SKIP", "https://b/1")),
+        ("full:H20-3e/dir/sub SKIP (SKIP for (now))", Entry("dir/sub", "H20-3e", "SKIP", "SKIP for (now)")),
+        ('u/t.py -m "not (a or SKIP)"  XFAIL (1)', Entry('u/t.py -m "not (a or SKIP)"', None, "XFAIL", "1")),
+        ("u/a u/b u/c.py SKIP", Entry("u/a u/b u/c.py", None, "SKIP")),
+        ("u/a.py::t[x] -m slow TIMEOUT (5) # [1]", Entry("u/a.py::t[x] -m slow", timeout=5, comment="[1]")),
+        ("u/a -k skip", Entry("u/a -k skip")),
+        ("t.py::a SKIP # (https://c/p)", Entry("t.py::a", None, "SKIP", comment="(https://c/p)")),
+        ("t.py::a TIMEOUT (90) SKIP (7)", Entry("t.py::a", None, "SKIP", "7", 90)),
+        ("\tt.py::a\tISOLATION, TIMEOUT(1.5) ", Entry("t.py::a", timeout=1.5, isolation=True)),
+        ("\ufeffFULL:X/t.py::a skip (7)", Entry("t.py::a", "X", "SKIP", "7")),
+        (
+            "t.py::a[b # c SKIP (d)] UNSTABLE # see [1]",
+            Entry("t.py::a[b # c SKIP (d)]", None, "UNSTABLE", comment="see [1]"),
+        ),
+        ("t.py::a[[] SKIP (#12)", Entry("t.py::a[[]", None, "SKIP", "#12")),
+        ("full:CPU/t.py::a[CPU/x]#c", Entry("t.py::a[CPU/x]", "CPU", comment="c")),
+    ],
+)
+def test_forms(line, expected):
+    assert parse_line(line) == expected._replace(raw=line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "t.py::a SKIP (open",
+        "t.py::a SKIP https://b/1",
+        "t.py::a[x] SKIPP (1)",
+        "t.py::a (https://b/1)",
+        "t.py::a skip",
+        "t.py::a SKIP (1) XFAIL (2)",
+        "t.py::a[x SKIP (1)",
+        "SKIP (1)",
+        "full:t.py::a SKIP",
+        "=======",
+        "t.py::a" + " SKIP (" * 5000,
+    ],
+    ids=lambda line: line[:30],
+)
+def test_bad_lines(line):
+    with pytest.raises(BadLine):
+        parse_line(line)
+
+
+@given(
+    texts.filter(bool) | texts.map("t.py::a[{}]".format),
+    st.none() | st.just("H100"),
+    st.sampled_from([(None, ""), ("SKIP", ""), ("XFAIL", "https://b/1")]),
+    st.sampled_from(["", "until=2030-01-01", "see [1] SKIP (x)]"]),
+)
+def test_any_id_survives_a_round_trip(test, platform, terms, comment):
+    entry = Entry(test, platform, *terms, comment=comment)
+    line = format_entry(entry)
+    assert parse_line(line) == entry._replace(raw=line)
+    assert len(line.splitlines()) == 1
+
+
+@given(texts | st.text(max_size=30))
+def test_any_line_is_read_or_refused_and_spaces_around_it_do_not_matter(line):
+    with contextlib.suppress(BadLine):
+        entry = parse_line(line)
+        assert entry is None or (entry.test and parse_line(f"{line}  ")[:7] == entry[:7])
