@@ -25,7 +25,7 @@ def decode(data: bytes, name: object) -> str:
 
 
 def read_exact(path: Path | str, limit: int = MAX_BYTES) -> str:
-    """Read a file, or standard input for `-`."""
+    """Read a file, or standard input for `-`, with its byte-order mark if it has one."""
     try:
         if path == "-":
             data = sys.stdin.buffer.read(limit + 1)
@@ -43,24 +43,25 @@ def read_text(path: Path | str, limit: int = MAX_BYTES) -> str:
     return read_exact(path, limit).removeprefix(BOM)
 
 
-def unix_lines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
 def split_lines(text: str) -> list[str]:
     """Lines without their ends. `str.splitlines` would also cut ids at form feeds and the like."""
-    return unix_lines(text).split("\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def _near(error: json.JSONDecodeError) -> str:
+    """The end of a message, with the text around the fault."""
+    around = error.doc[max(0, error.pos - 60) : error.pos + 20]
+    context = " ".join(line.strip() for line in around.strip().rsplit("\n", 2))
+    if not context:
+        return "."
+    return f", near: {context}"
 
 
 def parse_json(text: str, name: object) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        near = error.doc[max(0, error.pos - 60) : error.pos + 20].strip().rsplit("\n", 2)
-        context = " ".join(part.strip() for part in near)
-        raise ShardctlError(
-            f"{name}:{error.lineno}: not valid JSON: {error.msg}" + (f", near: {context}" if context else ".")
-        ) from None
+        raise ShardctlError(f"{name}:{error.lineno}: not valid JSON: {error.msg}{_near(error)}") from None
     except (RecursionError, ValueError):
         raise ShardctlError(f"{name}: the JSON is nested too deeply, or holds an endless number.") from None
 
@@ -78,6 +79,7 @@ def check_format(data: Any, key: str, name: object, newest: int = 1) -> int:
 
 
 def read_own(path: Path, key: str, newest: int = 1) -> dict[str, Any]:
+    """Read a JSON file that shardctl wrote. See `check_format`."""
     data: dict[str, Any] = parse_json(read_text(path), shown(path))
     check_format(data, key, shown(path), newest)
     return data
@@ -112,4 +114,6 @@ def shown(path: Path | str) -> str:
     if path == "-":
         return "<stdin>"
     short = relative(path, os.curdir)
-    return str(path) if short.startswith("../") else short
+    if short.startswith("../"):
+        return str(path)
+    return short

@@ -11,7 +11,7 @@ if sys.platform != "win32":
 
 
 def try_lock(descriptor: int, shared: bool = False) -> bool:
-    """flock, which child processes inherit."""
+    """Take a lock without waiting; False if another process has it. Child processes inherit it."""
     if sys.platform != "win32":
         try:
             fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)

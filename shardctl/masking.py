@@ -17,18 +17,21 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 MASK = "***"
-#: Shorter pieces occur by chance: in ids below the first length, in shardctl's own words below the second.
+#: Pieces that are shorter than this occur by chance in ids, and in shardctl's own words.
 _SHORTEST_IN_IDS = 4
 _SHORTEST_IN_OUTPUT = 8
 #: How much of each end pytest keeps when it shortens a value to `abc...xyz`.
 _KEPT_ENDS = range(120, 3, -1)
+_MATCHES_NOTHING = "(?!)"
 
 
 def _fields(data: object) -> Iterator[str]:
+    """The values inside a secret that is JSON, such as a service account's key."""
     if isinstance(data, dict):
         data = list(data.values())
     if isinstance(data, list):
-        yield from (field for item in data for field in _fields(item))
+        for item in data:
+            yield from _fields(item)
     elif len(str(data)) >= _SHORTEST_IN_OUTPUT:
         yield str(data)
 
@@ -54,40 +57,72 @@ def _spellings(text: str) -> Iterator[str]:
         json.dumps(text)[1:-1],
         text.encode("unicode_escape").decode(),
     ]
-    yield from (text, *escaped, *(once.replace("\\", "\\\\") for once in escaped))
+    yield text
+    yield from escaped
+    yield from (once.replace("\\", "\\\\") for once in escaped)  # escaped twice
     yield from (quote(data), quote(data, safe=""), quote_plus(data))
     if len(text) >= _SHORTEST_IN_OUTPUT:
         yield base64.b64encode(data).decode()
 
 
+def _pieces(secret: str) -> Iterator[str]:
+    """Every text that would give this value, or a part of it, away."""
+    for part in _parts(secret):
+        if part.strip():
+            yield from _spellings(part)
+
+
+def _head_length(text: str, heads: set[str]) -> int:
+    """The length of the longest of these beginnings that `text` ends with."""
+    return next((size for size in _KEPT_ENDS if text[-size:] in heads), 0)
+
+
+def _tail_length(text: str, tails: set[str]) -> int:
+    """The length of the longest of these endings that `text` starts with."""
+    return next((size for size in _KEPT_ENDS if text[:size] in tails), 0)
+
+
 class Secrets:
+    """Finds each value in all its spellings, and also its two ends where pytest has shortened it."""
+
     def __init__(self, names: Sequence[str] = ()) -> None:
         """`names` are environment variables. Each has a mask of its own, so that ids stay distinct."""
         self.names = list(names)
+        #: The mask for each piece.
         self._masks: dict[str, str] = {}
-        for number, name in enumerate(names, 1):
-            for part in filter(str.strip, _parts(os.environ.get(name, ""))):
-                for piece in _spellings(part):
-                    self._masks.setdefault(piece, MASK if number == 1 else f"{MASK}{number}")
-        self._heads = {piece[:size] for piece in self._masks for size in _KEPT_ENDS if size < len(piece)}
-        self._tails = {piece[-size:] for piece in self._masks for size in _KEPT_ENDS if size < len(piece)}
+        #: What may be left of a piece before and after a `...`.
+        self._heads: set[str] = set()
+        self._tails: set[str] = set()
+        #: What finds the pieces, by their least length.
         self._patterns: dict[int, re.Pattern[str]] = {}
+        for number, name in enumerate(names, 1):
+            mask = MASK if number == 1 else f"{MASK}{number}"
+            for piece in _pieces(os.environ.get(name, "")):
+                self._add(piece, mask)
+
+    def _add(self, piece: str, mask: str) -> None:
+        self._masks.setdefault(piece, mask)
+        for size in _KEPT_ENDS:
+            if size < len(piece):
+                self._heads.add(piece[:size])
+                self._tails.add(piece[-size:])
 
     def _replace(self, text: str, shortest: int) -> str:
         if not self._masks:
             return text
         if shortest not in self._patterns:
             pieces = sorted((piece for piece in self._masks if len(piece) >= shortest), key=len, reverse=True)
-            self._patterns[shortest] = re.compile("|".join(map(re.escape, pieces)) or "(?!)")
+            self._patterns[shortest] = re.compile("|".join(map(re.escape, pieces)) or _MATCHES_NOTHING)
         return self._patterns[shortest].sub(lambda found: self._masks[found[0]], text)
 
     def _without_ends(self, text: str) -> str:
+        """Hides what is left of a value on either side of each `...`."""
         sides = text.split("...")
         for at in range(len(sides) - 1):
             before, after = sides[at], sides[at + 1]
-            if head := next((size for size in _KEPT_ENDS if before[-size:] in self._heads), 0):
+            if head := _head_length(before, self._heads):
                 sides[at] = before[:-head] + MASK
-            if tail := next((size for size in _KEPT_ENDS if after[:size] in self._tails), 0):
+            if tail := _tail_length(after, self._tails):
                 sides[at + 1] = MASK + after[tail:]
             elif len(after) >= _SHORTEST_IN_IDS and any(after in piece for piece in self._masks):
                 sides[at + 1] = MASK  # shortened twice
@@ -95,7 +130,9 @@ class Secrets:
 
     def hide(self, text: str) -> str:
         """For text that tests made, such as a message or a log."""
-        return self._without_ends(self._replace(text, 1)) if self._masks else text
+        if not self._masks:
+            return text
+        return self._without_ends(self._replace(text, 1))
 
     def hide_in_id(self, test: str) -> str:
         """shardctl knows a test by this form of its id. Paths are left alone, since files must be found."""
@@ -105,6 +142,7 @@ class Secrets:
         return path + separator + self.hide_in_name(name)
 
     def hide_in_name(self, name: str) -> str:
+        """For the part of an id after its path."""
         function, bracket, parameters = name.partition("[")
         return self.hide_in_output(function) + bracket + self._replace(parameters, _SHORTEST_IN_IDS)
 
@@ -114,11 +152,13 @@ class Secrets:
 
     def hide_in_values(self, data: Any) -> Any:
         """For data that is about to become JSON."""
+        if not self._masks:
+            return data
         if isinstance(data, str):
             return self.hide_in_output(data)
-        if self._masks and isinstance(data, dict):
+        if isinstance(data, dict):
             return {self.hide_in_values(key): self.hide_in_values(value) for key, value in data.items()}
-        if self._masks and isinstance(data, (list, tuple)):
+        if isinstance(data, (list, tuple)):
             return [self.hide_in_values(value) for value in data]
         return data
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 
 def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
-    # Importing a table library would add a tenth to the time of `which`.
+    """The lines of a table whose columns stand two spaces apart."""
     cells = [list(map(str, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
@@ -18,8 +18,12 @@ def printable(text: str) -> str:
 
 def code(text: str, block: bool = False) -> str:
     """Markdown that shows `text` as it is: no links, mentions or markup."""
-    fence = "`" * max(3 if block else 1, 1 + max(map(len, re.findall("`+", text)), default=0))
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
     if block:
+        fence = "`" * max(3, longest_run + 1)
         return f"{fence}text\n{printable(text)}\n{fence}"
-    pad = " " * ("`" in text)
-    return f"{fence}{pad}{' '.join(printable(text).splitlines())}{pad}{fence}"
+    fence = "`" * (longest_run + 1)
+    line = " ".join(printable(text).splitlines())
+    if longest_run:  # a backtick at either end would join the fence
+        line = f" {line} "
+    return f"{fence}{line}{fence}"

@@ -5,6 +5,7 @@ import re
 from shardctl.errors import ShardctlError
 
 _UNITS = {"h": 3600, "m": 60, "s": 1}
+_MAX_SECONDS = 1e9
 
 
 def parse_span(text: str | float) -> float:
@@ -15,13 +16,19 @@ def parse_span(text: str | float) -> float:
     part = r"(\d+(?:\.\d+)?)([hms])"
     if re.fullmatch(f"(?:{part})+", compact):
         seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(part, compact))
-        if 0 < seconds < 1e9:
+        if 0 < seconds < _MAX_SECONDS:
             return seconds
     raise ShardctlError(f"'{text}' is not a length of time. Write it like 90s, 20m or 1h30m.")
 
 
 def show_span(seconds: float) -> str:
-    if seconds < 59.95:
-        return f"{seconds:.2f}s" if seconds < 1 else f"{seconds:.1f}s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
+    """Such as 0.25s, 12.5s, 3m05s or 1h30m."""
+    if seconds < 1:
+        return f"{seconds:.2f}s"
+    if seconds < 59.95:  # more would be rounded to 60.0s
+        return f"{seconds:.1f}s"
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours}h{minutes:02}m"
+    return f"{minutes}m{seconds:02}s"

@@ -1,4 +1,4 @@
-"""Asks git about a work tree. Nodes may have no git, so no answer is an answer too."""
+"""Asks git about a work tree. Not through GitPython, which cannot be imported on a node that has no git."""
 
 import os
 import subprocess
@@ -14,13 +14,16 @@ _FIELDS_BEFORE_PATH = {"1": 8, "u": 10}
 
 
 def _git(folder: Path, *words: str) -> str | None:
+    """What git printed. None if it failed, or is not there."""
     try:
         done = subprocess.run(
             ["git", "--no-optional-locks", *words], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
         )
     except OSError:
         return None
-    return os.fsdecode(done.stdout) if done.returncode == 0 else None
+    if done.returncode != 0:
+        return None
+    return os.fsdecode(done.stdout)
 
 
 class Status(NamedTuple):
@@ -52,7 +55,9 @@ class WorkTree:
     @classmethod
     def around(cls, folder: Path) -> "WorkTree | None":
         top = _git(folder, "rev-parse", "--show-toplevel")
-        return cls(Path(top.removesuffix("\n"))) if top else None
+        if not top:
+            return None
+        return cls(Path(top.removesuffix("\n")))
 
     def _ask(self, *words: str, end: str = "\0") -> list[str]:
         answer = _git(self.top, *words)
@@ -81,16 +86,19 @@ class WorkTree:
 
     def status(self) -> Status:
         options = ("--no-renames", "--untracked-files=all", "--ignore-submodules=none", "--no-ahead-behind")
-        headers, changed, untracked = {}, [], []
+        headers = {}
+        changed = []
+        untracked = []
         for line in self._ask("status", "--porcelain=v2", "--branch", "-z", *options):
             if line[0] == "#":
                 name, _, value = line[2:].partition(" ")
-                headers[name] = "" if value in ("(initial)", "(detached)") else value
+                if value not in ("(initial)", "(detached)"):
+                    headers[name] = value
             elif line[0] == "?":
                 untracked.append(line[2:])
             else:
                 changed.append(line.split(" ", _FIELDS_BEFORE_PATH[line[0]])[-1])
-        return Status(headers["branch.oid"], headers["branch.head"], changed, untracked)
+        return Status(headers.get("branch.oid", ""), headers.get("branch.head", ""), changed, untracked)
 
     def content_ids(self, files: Sequence[str]) -> dict[str, str]:
         """The ids that these files would get if they were committed."""

@@ -39,6 +39,7 @@ class OwnCode:
 
     def __init__(self, top: Path) -> None:
         self._top = top
+        #: By folder: whether it holds outputs or an environment.
         self._foreign = {"": False}
 
     def _is_foreign(self, folder: str) -> bool:
@@ -55,6 +56,7 @@ class OwnCode:
         return is_code(path) and not self._is_foreign(path.rpartition("/")[0])
 
     def walk(self) -> Iterator[str]:
+        """All of it, for a project without git."""
         seen = 0
         for folder, subfolders, files in os.walk(self._top):
             prefix = f"{relative(folder, self._top)}/".removeprefix("./")
@@ -73,8 +75,10 @@ def holds_durations(path: Path, may_be_empty: bool = False) -> bool:
         durations = dict(parse_json(read_text(path), path))
     except (ShardctlError, TypeError, ValueError):
         return False
+    if not durations:
+        return may_be_empty
     are_times = all(isinstance(seconds, int | float) for seconds in durations.values())
-    return are_times and ((may_be_empty and not durations) or any("::" in str(test) for test in durations))
+    return are_times and any("::" in str(test) for test in durations)
 
 
 class Excluded:
@@ -84,15 +88,14 @@ class Excluded:
         self._top = top
         durations = [project.root / file for file in project.settings.durations_files]
         self._named = {relative(file, top) for file in (project.own_waives_file, *durations)}
-        patterns = []
+        self._patterns = []
         for pattern in project.settings.source_exclude:
             from_top = relative(project.root / pattern.lstrip("/"), top)
-            patterns += [fnmatch.translate(from_top), fnmatch.translate(f"{from_top}/*")]
-        self._configured = re.compile("|".join(patterns) or "(?!)")
+            self._patterns += [from_top, f"{from_top}/*"]
 
     def __contains__(self, path: str) -> bool:
         if path in self._named or path.endswith((".setups.json", ".test_durations")):
             return True
         if "duration" in path and holds_durations(self._top / path, may_be_empty=True):
             return True
-        return bool(self._configured.match(path))
+        return any(fnmatch.fnmatchcase(path, pattern) for pattern in self._patterns)

@@ -4,7 +4,6 @@ The name is a digest of content, and so survives a commit. With git it covers ev
 is now, and untracked code. Without git it covers code alone.
 """
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -12,22 +11,28 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
-from shardctl.checkout.git import GitFailed, Status, WorkTree
-from shardctl.checkout.kinds import Excluded, OwnCode, TooManyFiles, holds_durations
-from shardctl.checkout.written import DELETED, Changes, Journal, Written
+from shardctl.checkout.kinds import Excluded
+from shardctl.checkout.snapshot import Snapshot, digest_of, snapshot_without_git, take_snapshot
+from shardctl.checkout.snapshot import work_tree_of as work_tree_of
+from shardctl.checkout.written import DELETED, Journal, Written
 from shardctl.config.project import Project, once_per_project
-from shardctl.files import relative
+from shardctl.enums import StrEnum
 
-#: How a source was named. Only names of one kind can be compared.
-_BY_GIT, _BY_FILES, _BY_USER = "git:", "files:", "given:"
 #: CI systems check out a detached HEAD, and name the branch in one of these.
 _BRANCH_VARIABLES = (
     *("GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME"),
     *("BUILDKITE_BRANCH", "CIRCLE_BRANCH", "BRANCH_NAME"),
 )
+
+
+class Naming(StrEnum):
+    """How a source got its id, which starts with this. Only ids of one kind can be compared."""
+
+    BY_GIT = "git:"
+    BY_FILES = "files:"
+    BY_USER = "given:"
 
 
 class Answer(Enum):
@@ -52,15 +57,18 @@ class Source:
 
     def __str__(self) -> str:
         where = " on ".join(filter(None, [self.commit[:9], self.branch]))
-        return (self.id or "an unknown source") + (f" ({where})" if where else "")
+        name = self.id or "an unknown source"
+        if not where:
+            return name
+        return f"{name} ({where})"
 
     @property
-    def kind(self) -> str:
-        return self.id[: self.id.find(":") + 1]
+    def naming(self) -> Naming | None:
+        return next((naming for naming in Naming if self.id.startswith(naming)), None)
 
     def as_option(self) -> str:
         """What a command carries for a node that has no git. Such a node can name its files by itself."""
-        if not self.id or self.kind == _BY_FILES:
+        if not self.id or self.naming is Naming.BY_FILES:
             return ""
         return f"{self.commit}:{self.branch}:{self.id}"
 
@@ -71,122 +79,65 @@ class Source:
         return cls(source_id, commit, branch)
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
-
-
-def _digest_of(contents: Mapping[str, str]) -> str:
-    return _digest(os.fsencode("\0".join(f"{path}\0{contents[path]}" for path in sorted(contents))))
-
-
-def _git_changes(tree: WorkTree, status: Status) -> Changes:
-    own_code = OwnCode(tree.top)
-    reported = set(status.changed)
-    # A durations file under a name of the user's choosing stays as it was committed.
-    changed = [path for path in (*status.changed, *tree.unwatched()) if not holds_durations(tree.top / path)]
-    changes, files = {}, []
-    for path in dict.fromkeys([*changed, *filter(own_code.holds, status.untracked)]):
-        full = tree.top / path
-        if full.is_symlink():
-            changes[path] = os.readlink(full)
-        elif (full / ".git").exists():
-            changes[path] = _submodule_content(WorkTree(full))
-            if changes[path] == tree.index.get(path):  # it holds only outputs
-                reported.discard(path)
-        elif full.is_file():
-            files.append(path)
-        else:
-            changes[path] = DELETED
-    changes |= tree.content_ids(files)
-    return {path: new for path, new in changes.items() if path in reported or new != tree.index.get(path)}
-
-
-def _submodule_content(tree: WorkTree) -> str:
-    status = tree.status()
-    changes = _git_changes(tree, status)
-    return status.commit + (f"+{_digest_of(changes)}" if changes else "")
-
-
-class _Look(NamedTuple):
-    """A checkout at one moment. Paths count from `top`."""
-
-    kind: str
-    top: Path
-    tracked: Mapping[str, str]
-    changes: Changes
-    commit: str = ""
-    branch: str = ""
-
-
-def work_tree_of(project: Project) -> WorkTree | None:
-    """None without git, and for a project that lies in a folder which git ignores."""
-    tree = WorkTree.around(project.root)
-    if tree is None or (project.cwd != tree.top and tree.ignores(relative(project.cwd, tree.top))):
-        return None
-    return tree
-
-
-def _look(project: Project) -> _Look:
-    with suppress(GitFailed):
-        if tree := work_tree_of(project):
-            status = tree.status()
-            changes = _git_changes(tree, status)
-            return _Look(_BY_GIT, tree.top, tree.index, changes, status.commit, status.branch)
-    return _look_without_git(project)
-
-
-def _look_without_git(project: Project) -> _Look:
-    changes = {}
-    with suppress(TooManyFiles):
-        for path in list(OwnCode(project.root).walk()):
-            with suppress(OSError):
-                changes[path] = _digest((project.root / path).read_bytes().replace(b"\r\n", b"\n"))
-    return _Look(_BY_FILES, project.root, {}, changes)
-
-
-class State(NamedTuple):
+class CheckoutState(NamedTuple):
     source: Source
-    #: The files whose changes are part of the source, and the tracked ones whose changes are the tests'.
+    #: The files whose changes are part of the source.
     edited: list[str]
+    #: The tracked files whose changes are taken for the tests' output.
     written: list[str]
 
 
-def _state(project: Project, look: _Look, written: Written) -> State:
-    excluded = Excluded(project, look.top)
+def _branch_by_ci() -> str:
+    for variable in _BRANCH_VARIABLES:
+        if branch := os.environ.get(variable):
+            return branch
+    return ""
+
+
+def _source_id(snapshot: Snapshot, contents: Mapping[str, str]) -> str:
+    present = {path: content for path, content in contents.items() if content != DELETED}
+    if not present:
+        return ""
+    naming = Naming.BY_GIT if snapshot.has_git else Naming.BY_FILES
+    return naming + digest_of(present)
+
+
+def _state(project: Project, snapshot: Snapshot, written: Written) -> CheckoutState:
+    excluded = Excluded(project, snapshot.top)
     changes = {path: content for path, content in written.undone().items() if path not in excluded}
-    tracked = {path: content for path, content in look.tracked.items() if path not in excluded}
-    contents = {path: content for path, content in (tracked | changes).items() if content != DELETED}
+    tracked = {path: content for path, content in snapshot.tracked.items() if path not in excluded}
     source = Source(
-        id=look.kind + _digest_of(contents) if contents else "",
-        commit="" if changes else look.commit,
-        branch=look.branch or next(filter(None, map(os.environ.get, _BRANCH_VARIABLES)), ""),
+        id=_source_id(snapshot, tracked | changes),
+        commit="" if changes else snapshot.commit,
+        branch=snapshot.branch or _branch_by_ci(),
     )
-    return State(
-        source, sorted(changes) if look.commit else [], sorted(tracked.keys() & written.before.keys())
-    )
+    edited = sorted(changes) if snapshot.commit else []  # with no commit, every file would be listed
+    return CheckoutState(source, edited, written=sorted(tracked.keys() & written.before.keys()))
 
 
 class Checkout:
     def __init__(self, project: Project, supplied: str | None = None) -> None:
         """`supplied` is what a command carries, from `Source.as_option`."""
-        self._project, self._supplied = project, supplied
+        self._project = project
+        self._supplied = supplied
         self._journal = Journal(project.state_dir)
 
-    def _observe(self) -> tuple[_Look, Written]:
-        look = _look(self._project)
+    def _observe(self) -> tuple[Snapshot, Written]:
+        snapshot = take_snapshot(self._project)
         by_tests = self._journal.tests_are_running()
-        return look, self._journal.load().updated(look.changes, look.tracked, by_tests)
+        return snapshot, self._journal.load().updated(snapshot.changes, snapshot.tracked, by_tests)
 
-    def _named(self, look: _Look, written: Written) -> State:
-        state = _state(self._project, look, written)
+    def _named(self, snapshot: Snapshot, written: Written) -> CheckoutState:
+        """The environment's name for the source beats git's, which beats the one that a command carries."""
+        state = _state(self._project, snapshot, written)
         if given := os.environ.get("SHARDCTL_SOURCE", "").strip():
-            return state._replace(source=replace(state.source, id=_BY_USER + given))
-        if self._supplied and look.kind != _BY_GIT:
+            return state._replace(source=replace(state.source, id=Naming.BY_USER + given))
+        if self._supplied and not snapshot.has_git:
             return state._replace(source=Source.from_option(self._supplied))
         return state
 
     @cached_property
-    def state(self) -> State:
+    def state(self) -> CheckoutState:
         return self._named(*self._observe())
 
     @property
@@ -196,20 +147,20 @@ class Checkout:
     @cached_property
     def _id_without_git(self) -> str:
         """What a copy of this checkout would call itself on a node that has no git."""
-        look = _look_without_git(self._project)
-        return _state(self._project, look, Written(look.changes, {})).source.id
+        snapshot = snapshot_without_git(self._project)
+        return _state(self._project, snapshot, Written(snapshot.changes, {})).source.id
 
     def is_source(self, other: Source) -> Answer:
         """Whether results of that source are results of this checkout."""
         own = self.source
         if not (own.id and other.id):
             return Answer.UNKNOWN
-        if own.kind == other.kind:
+        if own.naming is other.naming:
             return Answer.of(own.id == other.id)
-        if own.kind == _BY_GIT and other.kind == _BY_FILES:
+        if own.naming is Naming.BY_GIT and other.naming is Naming.BY_FILES:
             return Answer.of(self._id_without_git == other.id)
-        commit = other.commit or other.id.removeprefix(_BY_USER)
-        if own.kind == _BY_GIT and re.fullmatch("[0-9a-f]{7,64}", commit):
+        commit = other.commit or other.id.removeprefix(Naming.BY_USER)
+        if own.naming is Naming.BY_GIT and re.fullmatch("[0-9a-f]{7,64}", commit):
             return Answer.of(own.commit.startswith(commit))
         return Answer.UNKNOWN
 
@@ -219,19 +170,21 @@ class Checkout:
         with ExitStack() as stack:
             try:
                 with self._project.editing(self._journal.file):
-                    look, written = self._observe()
+                    snapshot, written = self._observe()
                     self._journal.save(written)
                     stack.enter_context(self._journal.marked_as_running())
                 stack.callback(self._note_what_tests_wrote)
             except OSError:  # a checkout that cannot be written to
-                look, written = self._observe()
-            self.state = self._named(look, written)
+                snapshot, written = self._observe()
+            self.state = self._named(snapshot, written)
             yield self.source
 
     def _note_what_tests_wrote(self) -> None:
         with suppress(OSError), self._project.editing(self._journal.file):
-            look = _look(self._project)
-            self._journal.save(self._journal.load().updated(look.changes, look.tracked, by_tests=True))
+            snapshot = take_snapshot(self._project)
+            self._journal.save(
+                self._journal.load().updated(snapshot.changes, snapshot.tracked, by_tests=True)
+            )
 
 
 @once_per_project

@@ -29,12 +29,14 @@ class Written(NamedTuple):
     before: dict[str, str | None]
 
     def updated(self, changes: Changes, tracked: Container[str], by_tests: bool) -> "Written":
+        """After another look. `by_tests`: tests have been running since the last one."""
         before = dict(self.before)
         for path in changes.keys() | self.seen.keys():
             if changes.get(path) == self.seen.get(path):
                 continue
             was_there = path in tracked or (path in self.seen and path not in before)
-            if by_tests and not (is_test_code(path) or (is_code(path) and was_there)):
+            is_peoples_work = is_test_code(path) or (is_code(path) and was_there)
+            if by_tests and not is_peoples_work:
                 before.setdefault(path, self.seen.get(path))
             else:
                 before.pop(path, None)

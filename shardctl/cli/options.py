@@ -9,6 +9,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    """Several options as one decorator."""
+
     def decorate(function: Function) -> Function:
         for decorator in reversed(decorators):
             function = decorator(function)

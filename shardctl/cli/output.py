@@ -29,11 +29,14 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def _plain(value: Any) -> Any:
+    """json would write a named tuple as a list."""
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value
 
 
 def print_json(value: Any, indent: int | None = 2) -> None:
@@ -57,16 +60,22 @@ def stdin_is_data() -> bool:
         return False
 
 
+def _escaped(text: str) -> str:
+    """For one of GitHub's workflow commands."""
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+
 def annotate(level: str, message: str, file: str, line: int | None = None) -> None:
     """Under GitHub Actions, also show a finding on the pull request."""
-    if os.environ.get("GITHUB_ACTIONS") == "true":
-        path = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE") or ".")
-        texts = [
-            text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A") for text in (path, message)
-        ]
-        place = texts[0].replace(":", "%3A").replace(",", "%2C") + (f",line={line}" if line else "")
-        print_lines([f"::{level} file={place}::{texts[1]}"])
+    if os.environ.get("GITHUB_ACTIONS") != "true":
+        return
+    path = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE") or ".")
+    place = "file=" + _escaped(path).replace(":", "%3A").replace(",", "%2C")
+    if line:
+        place += f",line={line}"
+    print_lines([f"::{level} {place}::{_escaped(message)}"])
 
 
 def finish(found_something: object) -> None:
-    sys.exit(1 if found_something else 0)
+    """Exit 1 if a check found something, and 0 if not."""
+    sys.exit(int(bool(found_something)))

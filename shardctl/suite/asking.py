@@ -25,18 +25,20 @@ def ask_pytest(collector: Collector, list_name: str, listed: Suite, about: Itera
         about = listed.tests
     files = {path_of(test.name) for test in about}
     collected = _collect(collector, files, why)
-    names = [test.name for test in collected.tests]
-
     asked = [test for test in listed.tests if path_of(test.name) in files]
-    positions = match_entries([test.name for test in asked], names)
-    _refuse_dead(list_name, [test for test in asked if not positions[test.name]], collected)
-    found = {name: [collected.tests[index] for index in own] for name, own in positions.items()}
-
+    found = _found_for(asked, collected)
+    _refuse_dead(list_name, [test for test in asked if not found[test.name]], collected)
     return listed._replace(
         tests=_expanded(listed.tests, found),
-        scopes=[*listed.scopes, *_scopes(asked, set(names))],
+        scopes=[*listed.scopes, *_scopes(asked, collected)],
         as_module=listed.as_module or collected.as_module,
     )
+
+
+def _found_for(asked: list[Test], collected: Suite) -> dict[str, list[Test]]:
+    """The collected tests that each listed one stands for, by its name."""
+    positions = match_entries([test.name for test in asked], [test.name for test in collected.tests])
+    return {name: [collected.tests[index] for index in own] for name, own in positions.items()}
 
 
 def _collect(collector: Collector, files: Collection[str], why: str) -> Suite:
@@ -59,9 +61,10 @@ def _refuse_dead(list_name: str, absent: list[Test], collected: Suite) -> None:
         raise no_match(list_name, dead, lambda name: nearest(name, names))
 
 
-def _scopes(asked: list[Test], collected_names: Collection[str]) -> list[str]:
+def _scopes(asked: list[Test], collected: Suite) -> list[str]:
     """The entries that name no single test, and so a function, class, file or folder."""
-    return [test.name for test in asked if test.name not in collected_names and not test.name.endswith("]")]
+    single = {test.name for test in collected.tests}
+    return [test.name for test in asked if test.name not in single and not test.name.endswith("]")]
 
 
 def _expanded(listed: list[Test], found: Mapping[str, list[Test]]) -> list[Test]:

@@ -1,4 +1,13 @@
-"""One line of waives.txt or of a test list: `[full:PLATFORM/]TEST [MARKER [(TEXT)]]... [# comment]`."""
+"""One line of waives.txt or of a test list.
+
+    [full:PLATFORM/]TEST [MARKER [(TEXT)]]... [# comment]
+    full:H100/tests/test_a.py::test_b[fp8] SKIP (https://bugs.example.com/1) # until=2030-01-31
+
+The hard part is where the test ends, since its parameters can hold anything: spaces, `#`, even the word
+SKIP. So the parser tries each place at which a tail of markers or a comment could begin, and takes the first
+where the rest of the line is such a tail and the test's brackets are closed. A test for which that fails is
+written as a JSON string.
+"""
 
 import json
 import re
@@ -9,16 +18,24 @@ from shardctl.files import BOM
 from shardctl.suite.ids import function_of
 
 MAX_LINE = 1_000_000
+_MAX_MARKERS = 10
+_MAX_POSSIBLE_ENDS = 200
 
-# Patterns stay text until they are used: compiling them all would cost more than most commands take.
 _WORDS = "SKIP|XFAIL|UNSTABLE|TIMEOUT|ISOLATION"
 _TEXT = r"\((?:[^()]|\([^()]*\))*\)|\([^)]*\)"
-_MARKER = rf"[\s,]*(?:({_WORDS})\b|((?i:{_WORDS}))(?=\s*\())\s*({_TEXT})?"
+#: In lower case, a marker counts only if its text follows.
+_MARKER = rf"[\s,]*(?P<word>(?:{_WORDS})\b|(?i:{_WORDS})(?=\s*\())\s*(?P<text>{_TEXT})?"
 _TAIL_START = rf"(?<!\s)\s+(?=#|(?i:{_WORDS})\b)|(?<=\])(?=#)"
-# Nearly every real line: one id with closed brackets, and the usual markers.
+#: Nearly every real line, which this reads several times as fast. A test holds it to `parse_in_steps`.
 _USUAL = re.compile(
-    r"(?:full:([\w.-]+)/)?(?![Ff][Uu][Ll][Ll]:)(\w[^\s#\[:]*::[^\s#\[\]]+(?:\[[^\s\[\]]*\])?)"
-    r"(?: (SKIP|XFAIL|UNSTABLE) \(([^()\s]*)\)| TIMEOUT \(([1-9][0-9]{0,5})\))?( ISOLATION)?(?: +#(.*))?"
+    r"""(?x)
+    (?: full: (?P<platform> [\w.-]+ ) / )?
+    (?! [Ff][Uu][Ll][Ll]: ) (?P<test> \w [^\s\#\[:]* :: [^\s\#\[\]]+ (?: \[ [^\s\[\]]* \] )? )
+    (?: \ (?P<marker> SKIP|XFAIL|UNSTABLE ) \ \( (?P<reason> [^()\s]* ) \)
+      | \ TIMEOUT \ \( (?P<minutes> [1-9][0-9]{0,5} ) \) )?
+    (?P<isolation> \ ISOLATION )?
+    (?: \ + \# (?P<comment> .* ) )?
+    """
 )
 
 
@@ -35,81 +52,94 @@ class Entry(NamedTuple):
     platform: str | None = None
     marker: Marker | None = None
     reason: str = ""
-    timeout: float | None = None  # minutes
+    #: In minutes.
+    timeout: float | None = None
     isolation: bool = False
     comment: str = ""
+    #: The line's number and its text, if it was read from a file.
     line: int = 0
     raw: str = ""
 
     @property
     def subject(self) -> str:
         """The test with its platform, as messages name an entry."""
-        return f"full:{self.platform}/{self.test}" if self.platform else self.test
+        return _platform_prefix(self) + self.test
 
 
 class BadLine(ValueError):
     """The message says what is wrong, without the file and line."""
 
-    line = 0
+
+class _Marking(NamedTuple):
+    """A marker's word in upper case, and the text in its parentheses."""
+
+    word: str
+    text: str
 
 
-def parse_line(raw: str, line: int = 0) -> Entry | None:
-    """The entry on a line; None for a blank line or a comment."""
-    if usual := _USUAL.fullmatch(raw):
-        tag, test, marker, reason, minutes, isolation, comment = usual.groups()
-        timeout, comment = minutes and float(minutes), comment.strip() if comment else ""
-        # Entry's own constructor would add a third to the time for a file.
-        fields = (
-            test,
-            tag,
-            marker and Marker(marker),
-            reason or "",
-            timeout,
-            isolation is not None,
-            comment,
-            line,
-            raw,
-        )
-        return tuple.__new__(Entry, fields)
-    try:
-        return _parse_unusual(raw, line)
-    except BadLine as error:
-        error.line = line
-        raise
+class _Tail(NamedTuple):
+    """All that follows the test."""
 
-
-def _parse_unusual(raw: str, line: int) -> Entry | None:
-    text = raw.lstrip(BOM).strip()  # sorting can move a byte-order mark to any line
-    if not text or text[0] == "#":
-        return None
-    if len(text) > MAX_LINE:
-        raise BadLine(f"the line is longer than {MAX_LINE:,} characters")
-    if is_conflict_marker(text):
-        raise BadLine("conflict marker; finish the merge")
-    platform = None
-    if text[:5].lower() == "full:":
-        platform, slash, text = text[5:].partition("/")
-        if not (slash and platform and text) or "::" in platform or platform.split() != [platform]:
-            raise BadLine("expected full:PLATFORM/TEST")
-    test, tail = _cut_quoted(text) if text[0] == '"' else _cut_bare(text.lstrip())
-    return _with_tail(Entry(test, platform, line=line, raw=raw), *tail)
+    markings: list[_Marking]
+    comment: str
 
 
 def is_conflict_marker(text: str) -> bool:
     return text.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||"))
 
 
-_Tail = tuple[list[tuple[str, str]], str]
+def parse_line(raw: str, line: int = 0) -> Entry | None:
+    """The entry on a line; None for a blank line or a comment."""
+    usual = _USUAL.fullmatch(raw)
+    if usual is None:
+        return parse_in_steps(raw, line)
+    platform, test, word, reason, minutes, isolation, comment = usual.groups("")
+    marker = Marker(word) if word else None
+    timeout = float(minutes) if minutes else None
+    return Entry(test, platform or None, marker, reason, timeout, bool(isolation), comment.strip(), line, raw)
+
+
+def parse_in_steps(raw: str, line: int = 0) -> Entry | None:
+    """The whole grammar."""
+    text = raw.lstrip(BOM).strip()  # sorting can move a byte-order mark to any line
+    if not text or text.startswith("#"):
+        return None
+    if len(text) > MAX_LINE:
+        raise BadLine(f"the line is longer than {MAX_LINE:,} characters")
+    if is_conflict_marker(text):
+        raise BadLine("conflict marker; finish the merge")
+    platform, text = _cut_platform(text)
+    if text.startswith('"'):
+        test, tail = _cut_quoted(text)
+    else:
+        test, tail = _cut_bare(text.lstrip())
+    entry = Entry(test, platform, comment=tail.comment, line=line, raw=raw)
+    for marking in tail.markings:
+        entry = _marked(entry, marking)
+    return entry
+
+
+def _cut_platform(text: str) -> tuple[str | None, str]:
+    """The platform, and the rest of the line."""
+    if not text.lower().startswith("full:"):
+        return None, text
+    platform, _, rest = text[len("full:") :].partition("/")
+    if not rest or "::" in platform or platform.split() != [platform]:
+        raise BadLine("expected full:PLATFORM/TEST")
+    return platform, rest
 
 
 def _read_tail(text: str, at: int) -> _Tail | None:
-    """The markers and the comment, if nothing else follows `at`."""
-    markers: list[tuple[str, str]] = []
-    while len(markers) < 10 and (found := re.compile(_MARKER).match(text, at)):
-        markers.append(((found[1] or found[2]).upper(), (found[3] or "()")[1:-1].strip()))
+    """None unless only markers and a comment follow `at`."""
+    markings: list[_Marking] = []
+    while len(markings) < _MAX_MARKERS and (found := re.compile(_MARKER).match(text, at)):
+        in_parentheses = found["text"] or "()"
+        markings.append(_Marking(found["word"].upper(), in_parentheses[1:-1].strip()))
         at = found.end()
     rest = text[at:].lstrip(", \t\xa0")
-    return (markers, rest[1:].strip()) if rest[:1] in ("", "#") else None
+    if rest and not rest.startswith("#"):
+        return None
+    return _Tail(markings, comment=rest[1:].strip())
 
 
 def _cut_quoted(text: str) -> tuple[str, _Tail]:
@@ -123,32 +153,43 @@ def _cut_quoted(text: str) -> tuple[str, _Tail]:
     return test, tail
 
 
-def _cut_bare(text: str) -> tuple[str, _Tail]:
-    """Parameters can hold anything, so the test ends at the first place where its brackets close."""
-    if not text or text[0] == "#" or re.match(rf"(?:{_WORDS})(?:$|[\s(])", text):
+def _possible_ends(text: str) -> list[int]:
+    if not text or text.startswith("#") or re.match(rf"(?:{_WORDS})(?:$|[\s(])", text):
         raise BadLine("the line names no test")
     ends = [found.start() for found in re.finditer(_TAIL_START, text)]
-    if len(ends) > 200:
+    if len(ends) > _MAX_POSSIBLE_ENDS:
         raise BadLine("too many markers or comments on one line; put the test in double quotes")
-    unbalanced = None
-    for end in (*ends, len(text)):
-        test = text[:end]
-        tail = _read_tail(text, end)
+    return [*ends, len(text)]
+
+
+def _has_closed_brackets(test: str) -> bool:
+    if test.count("[") != test.count("]"):
+        return False
+    if function_of(test) == test:
+        return True
+    after_parameters = test.rpartition("]")[2]
+    return not after_parameters or after_parameters[0].isspace()  # as in `t.py::a[x] -m slow`
+
+
+def _cut_bare(text: str) -> tuple[str, _Tail]:
+    """A parameter may hold a lone bracket. If none balances, the first test that ends with `]` will do."""
+    unbalanced = []
+    for end in _possible_ends(text):
+        test, tail = text[:end], _read_tail(text, end)
         if tail is None:
             continue
-        # Options may follow an id, as in `t.py::a[x] -m slow`.
-        after_brackets = test.rpartition("]")[2][:1].strip() if function_of(test) != test else ""
-        if test.count("[") == test.count("]") and not after_brackets:
-            return _checked(test), tail
-        if test[-1] == "]":
-            unbalanced = unbalanced or (test, tail)
-    if unbalanced is None:
+        if _has_closed_brackets(test):
+            _refuse_swallowed_marker(test)
+            return test, tail
+        if test.endswith("]"):
+            unbalanced.append((test, tail))
+    if not unbalanced:
         raise BadLine("the test's brackets are not closed")
-    return unbalanced
+    return unbalanced[0]
 
 
-def _checked(test: str) -> str:
-    """Refuse a 'test' that has swallowed a mistyped marker."""
+def _refuse_swallowed_marker(test: str) -> None:
+    """A mistyped marker is no tail, and so would pass for a part of the test."""
     outside = re.sub(r'"[^"]*"', '""', test)
     if "[" in outside:
         outside = outside[: outside.find("[")] + outside[outside.rfind("]") + 1 :]
@@ -156,38 +197,52 @@ def _checked(test: str) -> str:
         raise BadLine(f"after {stray[1]}, expected (TEXT), another marker or a # comment")
     if stray := re.match(r"[^\s:]+\.py::\S+\s+(\(|\w+(?![\w/.]))", outside):
         raise BadLine(f"unexpected '{stray[1]}' after the test; markers are {_WORDS.replace('|', ', ')}")
-    return test
 
 
-def _with_tail(entry: Entry, markers: list[tuple[str, str]], comment: str) -> Entry:
-    marker, reason, timeout, isolation = None, "", None, False
-    for word, text in markers:
-        if word == "ISOLATION":
-            isolation = True
-        elif word == "TIMEOUT":
-            if timeout or not re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", text) or not float(text):
-                raise BadLine("expected one TIMEOUT (MINUTES), with a number above zero")
-            timeout = float(text)
-        elif marker:
-            raise BadLine(f"both {marker} and {word}; keep one")
-        else:
-            marker, reason = Marker(word), text
-    return Entry(
-        entry.test, entry.platform, marker, reason, timeout, isolation, comment, entry.line, entry.raw
-    )
+def _marked(entry: Entry, marking: _Marking) -> Entry:
+    if marking.word == "ISOLATION":
+        return entry._replace(isolation=True)
+    if marking.word == "TIMEOUT":
+        is_number = re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", marking.text)
+        if entry.timeout or not is_number or float(marking.text) == 0:
+            raise BadLine("expected one TIMEOUT (MINUTES), with a number above zero")
+        return entry._replace(timeout=float(marking.text))
+    if entry.marker:
+        raise BadLine(f"both {entry.marker} and {marking.word}; keep one")
+    return entry._replace(marker=Marker(marking.word), reason=marking.text)
 
 
 def format_entry(entry: Entry) -> str:
     """A line that reads back as this entry. The test is quoted only if it must be."""
-    tail = f" {entry.marker}" if entry.marker else ""
-    tail += f" ({entry.reason})" if entry.reason else ""
-    tail += f" TIMEOUT ({entry.timeout:g})" if entry.timeout else ""
-    tail += " ISOLATION" if entry.isolation else ""
-    tail += f" # {entry.comment}" if entry.comment else ""
-    head = f"full:{entry.platform}/" if entry.platform else ""
-    bare = head + entry.test + tail
+    prefix, tail = _platform_prefix(entry), _format_tail(entry)
+    bare = prefix + entry.test + tail
+    if entry.test.isprintable() and _reads_back(bare, entry):
+        return bare
+    return prefix + json.dumps(entry.test) + tail
+
+
+def _platform_prefix(entry: Entry) -> str:
+    return f"full:{entry.platform}/" if entry.platform else ""
+
+
+def _format_tail(entry: Entry) -> str:
+    tail = ""
+    if entry.marker:
+        tail += f" {entry.marker}"
+    if entry.reason:
+        tail += f" ({entry.reason})"
+    if entry.timeout:
+        tail += f" TIMEOUT ({entry.timeout:g})"
+    if entry.isolation:
+        tail += " ISOLATION"
+    if entry.comment:
+        tail += f" # {entry.comment}"
+    return tail
+
+
+def _reads_back(line: str, entry: Entry) -> bool:
     try:
-        again = parse_line(bare) if entry.test.isprintable() else None
+        again = parse_line(line)
     except BadLine:
-        again = None
-    return bare if again and again[:2] == entry[:2] else head + json.dumps(entry.test) + tail
+        return False
+    return again is not None and again.test == entry.test and again.platform == entry.platform

@@ -1,9 +1,10 @@
-"""Test ids: their parts, what contains them, and digests of many."""
+"""Test ids, such as `tests/test_a.py::TestB::test_c[fp8-2]`: their parts, and what contains them."""
 
 import functools
-import os
 from collections.abc import Iterator
 from pathlib import Path
+
+from shardctl.files import relative
 
 
 def path_of(test: str) -> str:
@@ -12,13 +13,16 @@ def path_of(test: str) -> str:
 
 def function_of(test: str) -> str:
     """The id without its parameters. A path may hold brackets too."""
-    bracket = test.find("[", test.find("::")) if "::" in test else -1
-    return test if bracket < 0 else test[:bracket]
+    path, separator, name = test.partition("::")
+    return path + separator + name.partition("[")[0]
 
 
 def params_of(test: str) -> str | None:
+    """The text between the brackets, if there are any."""
     function = function_of(test)
-    return None if function == test else test[len(function) + 1 :].removesuffix("]")
+    if function == test:
+        return None
+    return test[len(function) + 1 :].removesuffix("]")
 
 
 def own_name(test: str) -> str:
@@ -41,10 +45,12 @@ def containers(test: str) -> Iterator[str]:
 
 @functools.lru_cache(maxsize=4096)
 def _moved(path: str, old: Path, new: Path) -> str:
-    return os.path.relpath(old / path, new).replace(os.sep, "/")
+    return relative(old / path, new)
 
 
 def rebase(test: str, old: Path, new: Path) -> str:
     """A test that is named from the folder `old`, as it is named from `new`."""
+    if old == new:
+        return test
     path, separator, rest = test.partition("::")
-    return test if old == new else _moved(path, old, new) + separator + rest
+    return _moved(path, old, new) + separator + rest

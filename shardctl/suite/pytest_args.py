@@ -1,4 +1,8 @@
-"""Reads pytest's arguments, without the cost of importing pytest."""
+"""Tells what pytest's arguments do to the choice of tests.
+
+pytest's own parser cannot, since it knows a project's options only after importing its conftests. An
+option that is not listed here is taken to be one that may choose tests, and may take a value.
+"""
 
 import os
 from collections.abc import Collection, Iterator, Sequence
@@ -7,6 +11,7 @@ from typing import NamedTuple
 
 from shardctl.errors import ShardctlError
 from shardctl.files import read_text
+from shardctl.suite.ids import path_of
 
 SPLIT_OPTIONS = ("--splits", "--group", "--splitting-algorithm", "--durations-path")
 _FILTERS = {"-k", "-m", "--markexpr", "--keyword", "--deselect"}
@@ -38,6 +43,7 @@ class Argument(NamedTuple):
 
     @property
     def is_harmless(self) -> bool:
+        """Whether it is known to change neither which tests there are nor their order."""
         if self.option == "-p":
             return str(self.value).startswith("no:") and self.value not in ("no:unittest", "no:doctest")
         return self.option in _HARMLESS_FLAGS or self.option in _HARMLESS_WITH_VALUE
@@ -58,7 +64,8 @@ def parse(words: Sequence[str]) -> list[Argument]:
     arguments: list[Argument] = []
     awaits_value = False
     for word in words:
-        if awaits_value and not (word.startswith("--") and " " not in word):
+        is_long_option = word.startswith("--") and " " not in word
+        if awaits_value and not is_long_option:
             arguments[-1] = arguments[-1]._replace(value=word)
         elif word.startswith("--"):
             option, equals, value = word.partition("=")
@@ -72,6 +79,7 @@ def parse(words: Sequence[str]) -> list[Argument]:
 
 
 def values_of(words: Sequence[str], *options: str) -> list[str]:
+    """The value of each use of these options."""
     return [found.value for found in parse(words) if found.option in options and found.value is not None]
 
 
@@ -88,17 +96,20 @@ def with_files_read(cwd: Path, words: Sequence[str]) -> list[str]:
 
 def take_options(words: Sequence[str], names: Collection[str]) -> tuple[dict[str, str], list[str]]:
     """The named options' values, of which the last wins as in pytest, and the other words."""
-    values, rest = {}, []
+    values = {}
+    others = []
     remaining = iter(words)
     for word in remaining:
         name, equals, value = word.partition("=")
         if name not in names:
-            rest.append(word)
-        elif equals or (value := next(remaining, "")):
-            values[name] = value
-        else:
-            raise ShardctlError(f"pytest's option {name} lacks its value.")
-    return values, rest
+            others.append(word)
+            continue
+        if not equals:
+            value = next(remaining, "")
+            if not value:
+                raise ShardctlError(f"pytest's option {name} lacks its value.")
+        values[name] = value
+    return values, others
 
 
 def filters(words: Sequence[str]) -> list[str]:
@@ -116,18 +127,15 @@ def shaping(words: Sequence[str]) -> list[Argument]:
     return [argument for argument in parse(words) if not argument.is_harmless]
 
 
-def _may_take_value(argument: Argument) -> bool:
-    return argument.value is None and not argument.is_harmless
-
-
 def _paths(words: Sequence[str]) -> list[str]:
     """The bare words, less those that may belong to an option that is not known here."""
-    arguments = parse(words)
-    return [
-        str(argument.value)
-        for at, argument in enumerate(arguments)
-        if argument.option is None and not (at and _may_take_value(arguments[at - 1]))
-    ]
+    paths = []
+    may_be_value = False
+    for argument in parse(words):
+        if argument.option is None and not may_be_value:
+            paths += argument.words
+        may_be_value = argument.value is None and not argument.is_harmless
+    return paths
 
 
 def selecting(words: Sequence[str]) -> list[str]:
@@ -150,10 +158,13 @@ def portable(words: Sequence[str]) -> list[str]:
 def folders(cwd: Path, words: Sequence[str]) -> Iterator[Path]:
     """The folder of each path among the words."""
     for argument in parse(words):
-        if argument.option is None:
-            path = os.path.abspath(cwd / str(argument.value).partition("::")[0])
-            if os.path.exists(path):
-                yield Path(path if os.path.isdir(path) else os.path.dirname(path))
+        if argument.option is not None:
+            continue
+        path = os.path.abspath(cwd / path_of(str(argument.value)))
+        if os.path.isdir(path):
+            yield Path(path)
+        elif os.path.exists(path):
+            yield Path(path).parent
 
 
 def narrows(cwd: Path, words: Sequence[str]) -> bool:

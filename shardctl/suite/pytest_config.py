@@ -1,4 +1,7 @@
-"""Finds and parses pytest's configuration by pytest's own rules, without the cost of importing pytest."""
+"""Finds and parses pytest's configuration by pytest's own rules.
+
+Importing pytest would take longer than answering from a list, and its functions for this are private.
+"""
 
 import os
 import shlex
@@ -23,7 +26,8 @@ CONFIG_NAMES = (
     "tox.ini",
     "setup.cfg",
 )
-Settings = Mapping[str, Any]
+#: pytest's part of a configuration file.
+_Section = Mapping[str, Any]
 
 
 class PytestSetup(NamedTuple):
@@ -40,7 +44,7 @@ def _reads_native_toml() -> bool:
     return int(version("pytest").partition(".")[0]) >= 9
 
 
-def _toml_settings(path: Path) -> Settings | None:
+def _toml_settings(path: Path) -> _Section | None:
     if sys.version_info >= (3, 11):
         import tomllib
     else:
@@ -48,27 +52,35 @@ def _toml_settings(path: Path) -> Settings | None:
 
     document = tomllib.loads(read_text(path))
     if path.name in ("pytest.toml", ".pytest.toml"):
-        return dict(document.get("pytest", {})) if _reads_native_toml() else None
+        if not _reads_native_toml():
+            return None
+        return dict(document.get("pytest", {}))
     native = dict(document.get("tool", {}).get("pytest", {}))
-    as_in_ini: Settings | None = native.pop("ini_options", None)
+    as_in_ini: _Section | None = native.pop("ini_options", None)
     if path.name != "pyproject.toml":
         native = native or dict(document.get("pytest", {}))
-    return native if native and _reads_native_toml() else as_in_ini
+    if native and _reads_native_toml():
+        return native
+    return as_in_ini
 
 
-def _ini_settings(path: Path) -> Settings | None:
+def _ini_settings(path: Path) -> _Section | None:
     sections = iniconfig.IniConfig(str(path), data=read_text(path)).sections
     if path.name in ("pytest.ini", ".pytest.ini"):
         return sections.get("pytest", {})
-    return sections.get("tool:pytest" if path.suffix == ".cfg" else "pytest")
+    if path.suffix == ".cfg":
+        return sections.get("tool:pytest")
+    return sections.get("pytest")
 
 
-def _settings(path: Path) -> Settings | None:
+def _settings(path: Path) -> _Section | None:
     """None if the file is not there, or says nothing to pytest."""
     if not os.path.isfile(path):
         return None
     try:
-        return _toml_settings(path) if path.suffix == ".toml" else _ini_settings(path)
+        if path.suffix == ".toml":
+            return _toml_settings(path)
+        return _ini_settings(path)
     except iniconfig.ParseError as error:
         raise ShardctlError(f"{shown(path)}:{error.lineno + 1}: {error.msg}.") from None
     except (ValueError, TypeError, AttributeError) as error:
@@ -87,7 +99,7 @@ def _locate(starts: Sequence[Path]) -> Path | None:
 
 def _discover(cwd: Path, paths: Sequence[Path]) -> tuple[Path, Path | None]:
     """The rootdir and the configuration file, where no option names them."""
-    ancestor = Path(os.path.commonpath(paths)) if paths else cwd
+    ancestor = Path(os.path.commonpath(paths or [cwd]))
     if file := _locate([ancestor]):
         return file.parent, file
     for folder in (ancestor, *ancestor.parents):
@@ -96,17 +108,23 @@ def _discover(cwd: Path, paths: Sequence[Path]) -> tuple[Path, Path | None]:
     if file := _locate(paths):
         return file.parent, file
     common = Path(os.path.commonpath([cwd, ancestor]))
-    return (ancestor if common == common.parent else common), None
+    if common == common.parent:  # the file system's root
+        return ancestor, None
+    return common, None
 
 
 def _addopts(file: Path | None, words: Sequence[str]) -> list[str]:
-    settings = dict((file and _settings(file)) or {})
+    settings: dict[str, Any] = {}
+    if file:
+        settings.update(_settings(file) or {})
     for override in values_of(words, "-o", "--override-ini"):
         name, _, value = override.partition("=")
         settings[name] = value
     addopts = settings.get("addopts", "")
     try:
-        return shlex.split(addopts) if isinstance(addopts, str) else list(map(str, addopts))
+        if isinstance(addopts, str):
+            return shlex.split(addopts)
+        return list(map(str, addopts))
     except (ValueError, TypeError) as error:
         raise ShardctlError(f"pytest's addopts cannot be read: {error}.") from None
 

@@ -66,12 +66,15 @@ def select(request: Request, expect_one: bool = False) -> Shard:
     )
 
 
+def _is_pytests_own(split: Split) -> bool:
+    """Whether pytest and pytest-split come to this split with no list or plan of shardctl's."""
+    return not (split.options.test_list or split.options.plan or split.algorithm is Algorithm.SETUP_AWARE)
+
+
 def _as_hooks_leave_it(split: Split, group: int) -> Split:
     """A hook that drops tests after the split may choose by what the shard holds, so let it."""
     options, tests = split.options, split.suite.tests
-    if options.test_list or options.plan or split.algorithm is Algorithm.SETUP_AWARE:
-        return split
-    if not any(test.dropped for test in tests):
+    if not _is_pytests_own(split) or not any(test.dropped for test in tests):
         return split
     values = {"splits": split.splits, "group": group, "splitting_algorithm": str(split.algorithm)}
     if options.split.durations:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shardctl.suite.grammar import BadLine, Entry, format_entry, parse_line
+from shardctl.suite.grammar import BadLine, Entry, format_entry, parse_in_steps, parse_line
 
 pieces = st.sampled_from(
     [*"[]()#\"' ,\t\\/:x\n\x0c\u2028\xe9", " SKIP", " skip (", " TIMEOUT (1)", "::", "full:", "t.py"]
@@ -77,3 +77,27 @@ def test_any_line_is_read_or_refused_and_spaces_around_it_do_not_matter(line):
     with contextlib.suppress(BadLine):
         entry = parse_line(line)
         assert entry is None or (entry.test and parse_line(f"{line}  ")[:7] == entry[:7])
+
+
+def _entry_or_refusal(parse, line):
+    try:
+        return parse(line)
+    except BadLine as error:
+        return str(error)
+
+
+@given(
+    st.tuples(
+        st.sampled_from(["", "full:H100/", "Full:H100/", "full:/"]),
+        st.sampled_from(
+            ["a.py::t", "d/a.py::C::t", "a.py::t[x-1]", "a.py::t[#]", "a.py::t[a b]", "a[0].py::t"]
+        ),
+        st.sampled_from(
+            ["", " SKIP (1)", " XFAIL (https://b/1#c)", " UNSTABLE ()", " TIMEOUT (90)", " TIMEOUT (0)"]
+        ),
+        st.sampled_from(["", " ISOLATION"]),
+        st.sampled_from(["", " #", "  # why ", " # <Function t[x]>", " # SKIP (2) ]"]),
+    ).map("".join)
+)
+def test_the_pattern_for_usual_lines_agrees_with_the_whole_grammar(line):
+    assert _entry_or_refusal(parse_line, line) == _entry_or_refusal(parse_in_steps, line)
