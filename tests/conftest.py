@@ -10,27 +10,17 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("seeded")
 
+TOOLS = ("GIT_", "GH_", "PYTEST_", "SLURM_", "SBATCH_")
+CI_SYSTEMS = ("GITHUB_", "CI_", "BUILD")
+OUTER_SETTINGS = (*TOOLS, *CI_SYSTEMS, "SHARDCTL_PLATFORM", "SHARDCTL_SOURCE", "SHARDCTL_ATTEMPT")
+
 
 @pytest.fixture(autouse=True, scope="session")
 def clean_environment(tmp_path_factory):
     """Neither the developer's settings nor those of an outer CI job may reach the tests."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(
-                (
-                    "GIT_",
-                    "GITHUB_",
-                    "GH_",
-                    "PYTEST_",
-                    "SLURM_",
-                    "SBATCH_",
-                    "CI_",
-                    "BUILD",
-                    "SHARDCTL_PLATFORM",
-                    "SHARDCTL_SOURCE",
-                    "SHARDCTL_ATTEMPT",
-                )
-            ):
+            if name.startswith(OUTER_SETTINGS):
                 patch.delenv(name)
         for name in ("PYTHONHASHSEED", "PYTHONDONTWRITEBYTECODE", "CI"):
             patch.delenv(name, raising=False)

@@ -60,6 +60,8 @@ def wait_for(condition, seconds=60):
 
 
 class Scratch:
+    """A project's folder. Whatever runs in it must exit with `code`: one status, several, or None."""
+
     def __init__(self, root):
         self.root = root
 
@@ -67,19 +69,21 @@ class Scratch:
         return self.root / name
 
     def write(self, name, content):
+        """Bytes as they are, a dict or a list as JSON, and text without its indent."""
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, dict | list):
             content = json.dumps(content)
-        path.write_bytes(
-            content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode()
-        )
+        if isinstance(content, str):
+            content = textwrap.dedent(content).lstrip("\n").encode()
+        path.write_bytes(content)
         return path
 
     def read(self, name):
         return (self.root / name).read_bytes().decode()
 
     def tests(self, name, *functions, body="pass"):
+        """Write a file with these test functions."""
         self.write(name, "import os, time\n" + "".join(f"def {f}():\n    {body}\n" for f in functions))
 
     def __call__(self, *args, code=0, stdin=None, cwd="."):
@@ -93,6 +97,7 @@ class Scratch:
         return _checked(Done(result.exit_code, result.stdout_bytes.decode(), result.stderr), code)
 
     def refused(self, *args, **options):
+        """The error message of a command that must exit 2 and print no result."""
         done = self(*args, code=2, **options)
         assert done.out == ""
         return done.err
@@ -147,6 +152,7 @@ class Scratch:
         return self.git("rev-parse", "HEAD").out.strip()
 
     def branch(self, name, waives=None, start="main"):
+        """Make a branch with one commit, and go back to main."""
         self.git("switch", "-qc", name, start)
         tip = self.commit(f"work on {name}", **({} if waives is None else {"waives": waives}))
         self.git("switch", "-q", "main")
@@ -158,11 +164,13 @@ class Scratch:
 
 
 def _checked(done, code):
-    assert code is None or done.code in (code if isinstance(code, tuple) else (code,)), done.out + done.err
+    allowed = (code,) if isinstance(code, int) else code
+    assert allowed is None or done.code in allowed, done.out + done.err
     return done
 
 
 def verified(project, *args, code=1):
+    """What `verify` says as JSON. By default it must be red."""
     return project("verify", *args, "--format", "json", code=code).json
 
 

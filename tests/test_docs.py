@@ -1,3 +1,5 @@
+"""The docs' commands and examples run as they are written."""
+
 import re
 import runpy
 
@@ -5,12 +7,14 @@ import pytest
 from support import REPOSITORY
 
 from shardctl.config.project import Project
+from shardctl.config.settings import Settings
 
 GENERATOR = runpy.run_path(str(REPOSITORY / "docs/generate.py"))
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
+    """The text of each fenced block of that language."""
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
 
 
@@ -32,7 +36,7 @@ def test_a_pages_commands_run_as_written(project, page):
         project.run(*(["pytest"] if "def test_" in source else ["python"]), "example.py")
     for config in blocks(page, "yaml"):
         project.write("shardctl.yaml", config)
-        assert Project(project.root).settings
+        assert Project(project.root).settings != Settings()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -28,18 +28,18 @@ def secret(project, monkeypatch):
 
 
 def leaks(project, *outputs, value=VALUE):
+    """The project's files, and the outputs, that hold the value."""
     files = [path for path in project.root.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
-    texts = {path.name: path.read_text(errors="replace") for path in files} | dict(
-        enumerate(map(str, outputs))
-    )
-    return [name for name, text in texts.items() if value in text]
+    in_files = [path.name for path in files if value in path.read_text(errors="replace")]
+    return in_files + [output for output in outputs if value in str(output)]
 
 
 def test_in_a_collection_error(secret):
     secret.write("test_a.py", "import os\nraise OSError(os.environ['TOK'])")
     errors = [secret.refused(*command.split()) for command in ("run --splits 1", "collect", "stages list")]
     secret.pytest("--shardctl-record=r", code=2)
-    assert all("OSError: ***" in error for error in errors) and leaks(secret, *errors) == []
+    assert all("OSError: ***" in error for error in errors)
+    assert leaks(secret, *errors) == []
 
 
 def test_in_a_parameter_id(secret):
@@ -56,10 +56,12 @@ def test_in_a_parameter_id(secret):
         f"waive 1 test_a.py::test_a[{VALUE}]",
         "run --splits 2 --test-list all.txt",
     ]
-    outputs = [secret(*command.split(), code=(0, 1)) for command in commands]
-    assert "failed: test_a.py::test_a[***] " in outputs[3].out
-    assert outputs[-1].out.endswith("PASSED: 3 passed, 1 skipped in 2 shards\n")
-    assert leaks(secret, *outputs) == leaks(secret, *outputs, value="an0ther-secret") == []
+    outputs = {command: secret(*command.split(), code=(0, 1)) for command in commands}
+    assert "failed: test_a.py::test_a[***] " in outputs["run --plan plan.json"].out
+    after_the_waiver = outputs["run --splits 2 --test-list all.txt"]
+    assert after_the_waiver.out.endswith("PASSED: 3 passed, 1 skipped in 2 shards\n")
+    assert leaks(secret, *outputs.values()) == []
+    assert leaks(secret, *outputs.values(), value="an0ther-secret") == []
 
 
 @pytest.mark.parametrize("durations", [{}, {f"test_a.py::test_a[{VALUE}]": 9, "test_a.py::test_a[zzz]": 1}])
@@ -92,8 +94,10 @@ def test_a_value_that_looks_like_the_records_own_text(secret, monkeypatch, value
 def test_in_junit_that_shardctl_reads(secret):
     secret.write("test_a.py", IN_AN_ID)
     secret.pytest("--junitxml=../j.xml", code=1)
-    outputs = [secret("report", "../j.xml"), secret("waive", 1, "--junit", "../j.xml")]
-    assert "test_a[***] SKIP" in outputs[1].out and leaks(secret, *outputs) == []
+    reported = secret("report", "../j.xml")
+    waived = secret("waive", 1, "--junit", "../j.xml")
+    assert "test_a[***] SKIP" in waived.out
+    assert leaks(secret, reported, waived) == []
 
 
 @pytest.mark.parametrize(
@@ -102,7 +106,8 @@ def test_in_junit_that_shardctl_reads(secret):
 def test_a_command_or_plan_never_holds_one(secret, command):
     secret.tests("test_a.py", "test_a")
     error = secret.refused(*command.split(), "--", f"--junit-prefix={VALUE}")
-    assert "value of a secret" in error and leaks(secret, error) == []
+    assert "value of a secret" in error
+    assert leaks(secret, error) == []
 
 
 @given(st.text(st.characters(exclude_characters="*\0", exclude_categories=["Cs"]), max_size=30))

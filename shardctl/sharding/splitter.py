@@ -47,8 +47,8 @@ def _check_configuration(options: Options, suite: Suite) -> None:
     real, _ = take_options(options.pytest.implied_args(suite.addopts), SPLIT_OPTIONS)
     if real != predicted:
         raise ShardctlError(
-            "pytest's addopts hold other options for pytest-split than shardctl found in its configuration. "
-            "Name pytest's configuration file with -c."
+            "pytest found other options for pytest-split in its addopts than shardctl had found there. "
+            "Take them out of addopts, and give them to shardctl."
         )
 
 

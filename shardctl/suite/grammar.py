@@ -30,8 +30,8 @@ _TAIL_START = rf"(?<!\s)\s+(?=#|(?i:{_WORDS})\b)|(?<=\])(?=#)"
 _USUAL = re.compile(
     r"""(?x)
     (?: full: (?P<platform> [\w.-]+ ) / )?
-    (?! [Ff][Uu][Ll][Ll]: ) (?P<test> \w [^\s\#\[:]* :: [^\s\#\[\]]+ (?: \[ [^\s\[\]]* \] )? )
-    (?: \ (?P<marker> SKIP|XFAIL|UNSTABLE ) \ \( (?P<reason> [^()\s]* ) \)
+    (?! [Ff][Uu][Ll][Ll]: ) (?P<test> \w [^ \#\[:]* :: [^ \#\[\]]+ (?: \[ [^ \[\]]* \] )? )
+    (?: \ (?P<marker> SKIP|XFAIL|UNSTABLE ) \ \( (?P<reason> [^ ()]* ) \)
       | \ TIMEOUT \ \( (?P<minutes> [1-9][0-9]{0,5} ) \) )?
     (?P<isolation> \ ISOLATION )?
     (?: \ + \# (?P<comment> .* ) )?
@@ -91,7 +91,7 @@ def is_conflict_marker(text: str) -> bool:
 def parse_line(raw: str, line: int = 0) -> Entry | None:
     """The entry on a line; None for a blank line or a comment."""
     usual = _USUAL.fullmatch(raw)
-    if usual is None:
+    if usual is None or not raw.isprintable():  # the pattern knows no white space but the space
         return parse_in_steps(raw, line)
     platform, test, word, reason, minutes, isolation, comment = usual.groups("")
     marker = Marker(word) if word else None

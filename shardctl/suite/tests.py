@@ -35,11 +35,15 @@ class Test(NamedTuple):
 
     @property
     def id_for_split(self) -> str:
-        return self.unmasked.id if self.unmasked else self.id
+        if self.unmasked:
+            return self.unmasked.id
+        return self.id
 
     @property
     def form_for_split(self) -> str:
-        return self.unmasked.form if self.unmasked else self.assumed_form
+        if self.unmasked:
+            return self.unmasked.form
+        return self.assumed_form
 
     @property
     def runs_as(self) -> str:

@@ -72,7 +72,8 @@ def test_what_tests_write_is_no_part_of_the_source(repo):
     before = source(repo).id
     for line in repo("command", "--splits", 2, "--record", "r").lines:
         repo.execute(line)
-    assert source(repo).id == before and "taken for their output: data.txt" in repo("verify", "r").err
+    assert source(repo).id == before
+    assert "taken for their output: data.txt" in repo("verify", "r").err
     repo("run", "--splits", 2, "-j", 2)
     repo.write("data.txt", "by hand")
     assert "with changes to data.txt" in verified(repo, "r")["problems"][0]
@@ -85,15 +86,14 @@ def test_code_that_changes_while_tests_run_is_another_source(repo, file):
     repo("run", "--splits", 2, "-j", 1, code=1)
 
 
-@pytest.mark.parametrize(
-    ("name", "counts"),
-    [
-        *[(name, True) for name in ("data.txt", "new/helper.py", "pytest.ini", "kernel.cu")],
-        *[(name, False) for name in (WAIVES, ".test_durations", "times.json", "docs/a/b.txt", "x.md")],
-        *[(name, False) for name in ("shard.log", "build/lib/a.py", "env/lib/a.py", "r/a.py")],
-    ],
-)
-def test_which_changes_count(repo, name, counts):
+CODE_OR_TRACKED = ["data.txt", "new/helper.py", "pytest.ini", "kernel.cu"]
+WAIVERS_DURATIONS_OR_EXCLUDED = [WAIVES, ".test_durations", "times.json", "docs/a/b.txt", "x.md"]
+OUTPUTS = ["shard.log", "build/lib/a.py", "env/lib/a.py", "r/a.py"]
+
+
+@pytest.mark.parametrize("name", [*CODE_OR_TRACKED, *WAIVERS_DURATIONS_OR_EXCLUDED, *OUTPUTS])
+def test_which_changes_count(repo, name):
+    counts = name in CODE_OR_TRACKED
     repo.write("shardctl.yaml", "source: {exclude: [docs/, '*.md']}")
     for tracked in (WAIVES, "docs/a/b.txt", "x.md"):
         repo.write(tracked, "")
@@ -102,7 +102,9 @@ def test_which_changes_count(repo, name, counts):
     repo.write("env/pyvenv.cfg", "")
     before = source(repo)
     repo.write(name, {"test_a.py::test_a": 1})
-    assert (source(repo).id != before.id, source(repo).commit != before.commit) == (counts, counts)
+    after = source(repo)
+    assert (after.id != before.id) == counts
+    assert (after.commit != before.commit) == counts
 
 
 def test_a_commit_or_a_clone_keeps_the_source(repo, tmp_path):

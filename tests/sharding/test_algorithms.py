@@ -1,7 +1,5 @@
 """pytest-split's own code is the oracle."""
 
-from collections import Counter
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,30 +12,38 @@ from shardctl.sharding.notebooks import keep_notebooks
 
 
 class Item:
+    """As much of a pytest item as pytest-split looks at."""
+
     def __init__(self, nodeid, form):
-        self.nodeid, self.form = nodeid, form
+        self.nodeid = nodeid
+        self.form = form
 
     def __repr__(self):
         return self.form
 
 
+NAMES = st.sampled_from(["a", "a[1]", "a[10]", "a_b", "z", "A", "\xe9"])
+ITEM_CLASSES = st.sampled_from(["Function", "TestCaseFunction", "DoctestItem"])
+UNKNOWN_TIED_OR_ANY_SECONDS = st.none() | st.sampled_from([0, 1, 1.0, 0.1, 0.2, 0.3]) | st.floats(0, 100)
+
+
 @st.composite
 def suites(draw, files=("a.py", "b.py")):
-    rows = st.tuples(
-        st.sampled_from(files),
-        st.sampled_from(["a", "a[1]", "a[10]", "a_b", "z", "A", "\xe9"]),
-        st.sampled_from(["Function", "TestCaseFunction", "DoctestItem"]),
-        st.none() | st.sampled_from([0, 1, 1.0, 0.1, 0.2, 0.3]) | st.floats(0, 100),
-    )
-    drawn = sorted(draw(st.lists(rows, min_size=1, max_size=30)), key=lambda row: row[0])
-    items = [
-        Item(f"{file}::C{n}::{name}", f"<{kind} {name}>") for n, (file, name, kind, _) in enumerate(drawn)
-    ]
-    durations = {item.nodeid: row[3] for item, row in zip(items, drawn, strict=True) if row[3] is not None}
-    return items, durations | {"gone.py::x": 1000}
+    """Items in collection order, and their durations, which also hold a test that is gone."""
+    items = []
+    durations = {"gone.py::x": 1000}
+    for number, file in enumerate(sorted(draw(st.lists(st.sampled_from(files), min_size=1, max_size=30)))):
+        name = draw(NAMES)
+        item = Item(f"{file}::C{number}::{name}", f"<{draw(ITEM_CLASSES)} {name}>")
+        items.append(item)
+        seconds = draw(UNKNOWN_TIED_OR_ANY_SECONDS)
+        if seconds is not None:
+            durations[item.nodeid] = seconds
+    return items, durations
 
 
 def ours(name, splits, items, durations):
+    """The groups, and the order in which the tests were assigned to them."""
     seconds = algorithms.estimate([item.nodeid for item in items], durations)
     if name == "duration_based_chunks":
         return algorithms.chunks(splits, seconds), range(len(items))
@@ -49,14 +55,13 @@ def ours(name, splits, items, durations):
 def test_the_same_groups_or_the_same_crash(name, splits, suite):
     items, durations = suite
     try:
-        expected = [
-            list(map(items.index, g.selected)) for g in Algorithms[name].value(splits, items, durations)
-        ]
+        theirs = Algorithms[name].value(splits, items, durations)
     except IndexError:
         with pytest.raises(ShardctlError, match="pytest-split crashes"):
             ours(name, splits, items, durations)
     else:
-        assert ours(name, splits, items, durations)[0] == expected
+        groups, _ = ours(name, splits, items, durations)
+        assert groups == [list(map(items.index, group.selected)) for group in theirs]
 
 
 @given(st.sampled_from(Algorithms.names()), st.integers(1, 4), suites(("a.ipynb", "data.ipynb", "b.py")))
@@ -69,7 +74,8 @@ def test_the_notebook_rule_is_followed_or_refused(name, splits, suite):
         expected.append(list(map(items.index, group.selected)))
     groups, assigned = ours(name, splits, items, durations)
     ids = [item.nodeid for item in items]
-    if Counter(index for group in expected for index in group) == Counter(range(len(items))):
+    each_runs_once = sorted(index for group in expected for index in group) == list(range(len(items)))
+    if each_runs_once:
         assert keep_notebooks(groups, ids, assigned) == expected
     else:
         with pytest.raises(ShardctlError, match="drop or double"):
@@ -82,8 +88,11 @@ def test_only_deciding_ties_can_change_a_group(splits, suite, chance):
     seconds = algorithms.estimate([item.nodeid for item in items], durations)
     deciding = {index for tie in algorithms.LeastDuration(splits, seconds).deciding_ties(0) for index in tie}
     forms = list(map(str, items))
-    wrong = [form if index in deciding else str(chance.random()) for index, form in enumerate(forms)]
-    first = [
-        algorithms.LeastDuration(splits, seconds).groups(given.__getitem__)[0] for given in (forms, wrong)
+    others_scrambled = [
+        form if index in deciding else str(chance.random()) for index, form in enumerate(forms)
     ]
-    assert first[0] == first[1]
+
+    def first_group(forms):
+        return algorithms.LeastDuration(splits, seconds).groups(lambda index: forms[index])[0]
+
+    assert first_group(others_scrambled) == first_group(forms)

@@ -1,9 +1,12 @@
+"""A plan keeps its shards whatever the durations do, and is refused once the suite has changed."""
+
 import pytest
 from support import ran
 
 
 @pytest.fixture
 def planned(project):
+    """A plan of two shards: test_a.py, and test_b.py, one of whose tests has no duration."""
     project.tests("test_a.py", "test_long")
     project.tests("test_b.py", "test_x", "test_y")
     project.write("test_helpers.py", "")
@@ -15,7 +18,9 @@ def planned(project):
 
 def test_it_shows_bars_the_bound_guesses_and_time_outs(planned):
     lines = planned.shown.splitlines()
-    assert [line.count("#") for line in lines[:2]] == [30, 22]
+    full_bar, shorter_bar = (line.count("#") for line in lines[:2])
+    assert full_bar == 30
+    assert shorter_bar == 22  # 450 s beside 600 s
     assert "lower bound:   10m00s, set by test_a.py::test_long" in lines
     assert "1 of 3 tests, 33% of the time" in planned.shown
     assert "20m a test, 21m a job (a margin of 2 times" in planned.shown
@@ -25,13 +30,10 @@ def test_target_time_finds_the_fewest_shards(project):
     project.write("l.txt", "".join(f"t.py::test[{n}]\n" for n in range(5)))
     assert "needs durations" in project.refused("plan", "--test-list", "l.txt", "--target-time", "1h")
     project.write(".test_durations", {f"t.py::test[{n}]": 400 for n in range(5)})
-    for target, splits in (("20m", 2), ("14m", 3), ("13m", 5), ("1h", 1)):
-        assert (
-            project("plan", "--test-list", "l.txt", "--target-time", target, "--format", "json").json[
-                "splits"
-            ]
-            == splits
-        )
+    shards_needed = {"1h": 1, "20m": 2, "14m": 3, "13m": 5}
+    for target, splits in shards_needed.items():
+        plan = project("plan", "--test-list", "l.txt", "--target-time", target, "--format", "json").json
+        assert plan["splits"] == splits
     assert "alone takes 6m40s" in project.refused("plan", "--test-list", "l.txt", "--target-time", "90s")
 
 
@@ -92,10 +94,8 @@ def test_every_shard_notices_a_test_that_only_its_machine_defines(project, other
     )
     project("plan", "--splits", 2, "-o", "plan.json")
     for command in project("command", "--plan", "plan.json").lines:
-        assert (
-            "never saw these tests: test_gpu.py::test_gpu"
-            in project.execute(command, env={"GPU": "1"}, code=2).err
-        )
+        refusal = project.execute(command, env={"GPU": "1"}, code=2).err
+        assert "never saw these tests: test_gpu.py::test_gpu" in refusal
 
 
 @pytest.mark.parametrize(("entry", "file"), [("sub/test_a.py", "sub/test_a.py"), ("sub", "sub/test_new.py")])

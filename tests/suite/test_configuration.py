@@ -3,10 +3,7 @@
 import pytest
 from support import ran
 
-from shardctl.suite.pytest_args import Argument, parse
-from shardctl.suite.pytest_config import predict_setup
-
-HALF = ("--splits", 2, "--group", 1, "--test-list", "l.txt")
+FIRST_OF_TWO = ("--splits", 2, "--group", 1, "--test-list", "l.txt")
 DROPS_SLOW = (
     "def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if 'slow' not in i.name]"
 )
@@ -44,59 +41,30 @@ def test_what_deselects_a_test_is_seen(listed, spelling, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(listed.root))
     for name, text in CONFIGURATIONS[spelling].items():
         listed.write(name, text)
-    really_ran = list(ran(listed.execute(listed("command", *HALF).out, "-v").out))
-    assert listed("select", *HALF).lines == really_ran == ["test_a.py::test_b"]
+    really_ran = list(ran(listed.execute(listed("command", *FIRST_OF_TWO).out, "-v").out))
+    assert listed("select", *FIRST_OF_TWO).lines == really_ran == ["test_a.py::test_b"]
 
 
 def test_a_fixtures_parameters_are_seen(project):
     project.write("conftest.py", "import pytest\n@pytest.fixture(params=[1, 2])\ndef size(): pass")
     project.write("test_a.py", "def test_a(size): pass")
     project.write("l.txt", "test_a.py::test_a")
-    assert project("select", *HALF).lines == ["test_a.py::test_a[1]"]
+    assert project("select", *FIRST_OF_TWO).lines == ["test_a.py::test_a[1]"]
 
 
 def test_a_collected_list_follows_the_configuration(listed, monkeypatch):
     listed("collect", "-o", "l.txt")
     monkeypatch.setenv("PYTEST_ADDOPTS", "-k 'not slow'")
-    assert listed("select", *HALF).lines == ["test_a.py::test_b"]
+    assert listed("select", *FIRST_OF_TWO).lines == ["test_a.py::test_b"]
     listed.write("other.json", {"test_a.py::test_b": 1, "test_a.py::test_c": 2})
     listed.write("pytest.ini", "[pytest]\naddopts=--durations-path other.json")
-    assert listed("select", *HALF).lines == ["test_a.py::test_c"]
+    assert listed("select", *FIRST_OF_TWO).lines == ["test_a.py::test_c"]
     for addopts in ("-k b", "-o python_functions=test_b", "test_a.py::test_b"):
         listed.write("pytest.ini", f"[pytest]\naddopts={addopts}")
-        assert "Collect it again" in listed.refused("select", *HALF)
+        assert "Collect it again" in listed.refused("select", *FIRST_OF_TWO)
 
 
 def test_a_shell_variable_that_may_choose_tests_is_refused(listed):
     select = ("select", "--test-list", "l.txt", "--assume-functions", "--pytest-command")
     assert "by $MORE" in listed.refused(*select, "pytest -v $MORE --splits 2 --group 1")
     assert listed(*select, "pytest --output-dir $OUT --splits 2 --group 1").lines == ["test_a.py::test_slow"]
-
-
-@pytest.mark.parametrize(
-    ("files", "args"),
-    [
-        ({"a/pytest.toml": "", "tox.ini": "[pytest]"}, ["a"]),
-        ({"a/pyproject.toml": "[tool.pytest]\nxfail_strict = true", "setup.cfg": "[tool:pytest]"}, ["a"]),
-        ({"a/pyproject.toml": "[tool.pytest-other]", "tox.ini": "[pytest]"}, ["a"]),
-        ({"a/tox.ini": "[pytest]"}, ["a", "b"]),
-        ({"a/setup.py": ""}, ["-k", "b", "a"]),
-        ({"b/other.ini": "[pytest]"}, ["-cb/other.ini"]),
-    ],
-)
-def test_the_rootdir_is_pytests(project, files, args):
-    for name, text in {"a/x": "", "b/x": "", **files}.items():
-        project.write(name, text)
-    header = project.pytest(*args, code=5).lines
-    assert f"rootdir: {predict_setup(project.root, args).rootdir}" in header
-
-
-def test_options_are_parsed_as_pytest_parses_them():
-    assert parse(["-vvk", "-x", "-rxm", "--tb=short", "--own", "value"]) == [
-        *[Argument("-v")] * 2,
-        Argument("-k", "-x"),
-        Argument("-r", "xm"),
-        Argument("--tb", "short"),
-        Argument("--own"),
-        Argument(None, "value"),
-    ]

@@ -1,10 +1,12 @@
+"""One line of waives.txt or of a test list."""
+
 import contextlib
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shardctl.suite.grammar import BadLine, Entry, format_entry, parse_in_steps, parse_line
+from shardctl.suite.grammar import BadLine, Entry, Marker, format_entry, parse_in_steps, parse_line
 
 pieces = st.sampled_from(
     [*"[]()#\"' ,\t\\/:x\n\x0c\u2028\xe9", " SKIP", " skip (", " TIMEOUT (1)", "::", "full:", "t.py"]
@@ -15,22 +17,31 @@ texts = st.lists(pieces, max_size=8).map("".join)
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("t.py::a[x:1,2+3] SKIP(https://b/1)", Entry("t.py::a[x:1,2+3]", None, "SKIP", "https://b/1")),
-        ("full:H20-3e/dir/sub SKIP (SKIP for (now))", Entry("dir/sub", "H20-3e", "SKIP", "SKIP for (now)")),
-        ('u/t.py -m "not (a or SKIP)"  XFAIL (1)', Entry('u/t.py -m "not (a or SKIP)"', None, "XFAIL", "1")),
-        ("u/a u/b u/c.py SKIP", Entry("u/a u/b u/c.py", None, "SKIP")),
+        (
+            "t.py::a[x:1,2+3] SKIP(https://b/1)",
+            Entry("t.py::a[x:1,2+3]", marker=Marker.SKIP, reason="https://b/1"),
+        ),
+        (
+            "full:H20-3e/dir/sub SKIP (SKIP for (now))",
+            Entry("dir/sub", platform="H20-3e", marker=Marker.SKIP, reason="SKIP for (now)"),
+        ),
+        (
+            'u/t.py -m "not (a or SKIP)"  XFAIL (1)',
+            Entry('u/t.py -m "not (a or SKIP)"', marker=Marker.XFAIL, reason="1"),
+        ),
+        ("u/a u/b u/c.py SKIP", Entry("u/a u/b u/c.py", marker=Marker.SKIP)),
         ("u/a.py::t[x] -m slow TIMEOUT (5) # [1]", Entry("u/a.py::t[x] -m slow", timeout=5, comment="[1]")),
         ("u/a -k skip", Entry("u/a -k skip")),
-        ("t.py::a SKIP # (https://c/p)", Entry("t.py::a", None, "SKIP", comment="(https://c/p)")),
-        ("t.py::a TIMEOUT (90) SKIP (7)", Entry("t.py::a", None, "SKIP", "7", 90)),
+        ("t.py::a SKIP # (https://c/p)", Entry("t.py::a", marker=Marker.SKIP, comment="(https://c/p)")),
+        ("t.py::a TIMEOUT (90) SKIP (7)", Entry("t.py::a", marker=Marker.SKIP, reason="7", timeout=90)),
         ("\tt.py::a\tISOLATION, TIMEOUT(1.5) ", Entry("t.py::a", timeout=1.5, isolation=True)),
-        ("\ufeffFULL:X/t.py::a skip (7)", Entry("t.py::a", "X", "SKIP", "7")),
+        ("\ufeffFULL:X/t.py::a skip (7)", Entry("t.py::a", platform="X", marker=Marker.SKIP, reason="7")),
         (
             "t.py::a[b # c SKIP (d)] UNSTABLE # see [1]",
-            Entry("t.py::a[b # c SKIP (d)]", None, "UNSTABLE", comment="see [1]"),
+            Entry("t.py::a[b # c SKIP (d)]", marker=Marker.UNSTABLE, comment="see [1]"),
         ),
-        ("t.py::a[[] SKIP (#12)", Entry("t.py::a[[]", None, "SKIP", "#12")),
-        ("full:CPU/t.py::a[CPU/x]#c", Entry("t.py::a[CPU/x]", "CPU", comment="c")),
+        ("t.py::a[[] SKIP (#12)", Entry("t.py::a[[]", marker=Marker.SKIP, reason="#12")),
+        ("full:CPU/t.py::a[CPU/x]#c", Entry("t.py::a[CPU/x]", platform="CPU", comment="c")),
     ],
 )
 def test_forms(line, expected):
@@ -90,7 +101,15 @@ def _entry_or_refusal(parse, line):
     st.tuples(
         st.sampled_from(["", "full:H100/", "Full:H100/", "full:/"]),
         st.sampled_from(
-            ["a.py::t", "d/a.py::C::t", "a.py::t[x-1]", "a.py::t[#]", "a.py::t[a b]", "a[0].py::t"]
+            [
+                "a.py::t",
+                "d/a.py::C::t",
+                "a.py::t[x-1]",
+                "a.py::t[#]",
+                "a.py::t[a b]",
+                "a.py::t\tx",
+                "a[0].py::t",
+            ]
         ),
         st.sampled_from(
             ["", " SKIP (1)", " XFAIL (https://b/1#c)", " UNSTABLE ()", " TIMEOUT (90)", " TIMEOUT (0)"]

@@ -1,0 +1,67 @@
+"""A split's inputs, taken from a command that exists."""
+
+import pytest
+
+FIRST_OF_TWO = ("--splits", 2, "--group", 1)
+FOREIGN = (
+    'ROOT=/node POOL="-t=8" /node/launch pytest -m "not cpu" --csv=/node/r.csv '
+    "--test-list=/node/l.txt --group 1 "
+    "--splitting-algorithm least_duration --splits 2 --group=2 --durations-path /node/times.json"
+)
+
+
+@pytest.fixture
+def launcher(project):
+    """A launch script for another host, with its list and its durations here under other paths."""
+    project.write(
+        "launch.sh", f'#!/bin/bash\r\ntouch executed\r\nexport pytestCommand="{FOREIGN}"\r\n'.encode()
+    )
+    project.write("l.txt", "t.py::test[a]\nt.py::test[b]\n")
+    project.write("durations/times.json", {"t.py::test[a]": 1, "t.py::test[b]": 9})
+    return project
+
+
+def test_another_hosts_command_is_read_and_not_run(launcher):
+    done = launcher(
+        "select", "--script-prefix", "launch.sh", "--test-list", "l.txt", "--split-group", 2, "--format=json"
+    )
+    assert [test["params"] for test in done.json["tests"]] == ["a"]
+    assert "read durations/times.json instead" in done.err
+    assert not (launcher / "executed").exists()
+    again = launcher(
+        "command", "--script-prefix", "launch.sh", "--test-list", "l.txt", "--format", "json"
+    ).json["argv"]
+    its_own_words = {"/node/launch", "--csv=/node/r.csv", "--durations-path=/node/times.json"}
+    assert its_own_words <= set(again)
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (("--split-group", 1), "the group is 2 by the pytestCommand in launch.sh, but --split-group is 1"),
+        (("--group", 1), "the group is 1 by --group, but 2 by the pytestCommand"),
+        (("--splits", 3), "3 by --splits"),
+        (("--splitting-algorithm", "duration_based_chunks"), "least_duration by the pytestCommand"),
+        (("--durations-dir", "elsewhere"), "neither is elsewhere/times.json"),
+    ],
+)
+def test_disagreement_with_a_command(launcher, args, cause):
+    assert cause in launcher.refused("select", "--script-prefix", "launch.sh", "--test-list", "l.txt", *args)
+
+
+def test_a_command_that_names_no_algorithm_means_chunks(suite):
+    done = suite("select", "--pytest-command", "python -m pytest --splits 2 --group 1 2>&1 | tee log")
+    assert done.lines == suite.collected(*FIRST_OF_TWO) != suite("select", *FIRST_OF_TWO).lines
+    assert "$G" in suite.refused("select", "--pytest-command", "pytest --splits 2 --group $G")
+
+
+def test_what_else_in_a_script_shapes_the_split(suite):
+    exports = 'export PYTEST_ADDOPTS="--splitting-algorithm least_duration"'
+    suite.write("launch.sh", f'{exports}\nexport pytestCommand="pytest --splits 2 --group 2 2>err --group 1"')
+    assert suite("select", "--script-prefix", "launch.sh").lines == ["test_a.py::test_c"]
+
+
+def test_a_script_that_may_set_either_of_two_values_is_refused(suite):
+    script = "if x; then export PYTEST_ADDOPTS=-q; else export PYTEST_ADDOPTS=-v; fi\n"
+    suite.write("s.sh", f'{script}export pytestCommand="pytest --splits 2 --group 1"')
+    assert "sets PYTEST_ADDOPTS more than once" in suite.refused("select", "--script-prefix", "s.sh")
