@@ -1,4 +1,4 @@
-"""init."""
+"""shardctl init"""
 
 import click
 
@@ -17,7 +17,6 @@ def init() -> None:
     Example:
       shardctl init
     """
-
     changed = False
     for change in install(Project()):  # one by one, since the last step may fail
         output.print_lines([change])

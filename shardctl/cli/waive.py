@@ -5,13 +5,11 @@ from datetime import datetime
 import click
 
 from shardctl.cli import options, output
-from shardctl.cli.edits import _asked, _show
+from shardctl.cli.edits import print_edit
 from shardctl.config.project import Project
-from shardctl.errors import ShardctlError, nearest
-from shardctl.stages.table import StageTable
 from shardctl.suite.grammar import Marker
-from shardctl.waivers import edit as edits
-from shardctl.waivers.bugs import Bugs
+from shardctl.tasks import waive as task
+from shardctl.waivers.subjects import STDIN, GivenTests
 
 
 @click.command()
@@ -50,24 +48,16 @@ def waive(
     Example:
       shardctl waive 4100001 'tests/test_api.py::test_load[large]' --platform H100
     """
-    project = Project(waives_file=waives_file)
-    reason, comment = Bugs(project).parse(bug).text, f"until={until.date()}" if until else ""
-    asked = _asked(
-        project, tests if tests or junit or not output.stdin_is_piped() else ["-"], junit, platform
+    if not (tests or junit) and output.stdin_is_piped():
+        tests = (STDIN,)
+    edit = task.waive(
+        Project(waives_file=waives_file),
+        bug,
+        GivenTests(tests, junit, platform),
+        marker=Marker(marker or Marker.SKIP),
+        until=until.date() if until else None,
+        relink=relink,
+        check_tests=not skip_existence,
+        dry_run=dry_run,
     )
-    if not asked:
-        raise ShardctlError("give the tests to waive: as arguments, on stdin, or with --junit.")
-    if platform and project.settings.platforms:
-        known = StageTable(project).declared_tags()
-        if platform not in known:
-            raise ShardctlError(
-                f"unknown platform '{platform}'; declare it in shardctl.yaml.{nearest(platform, known)}"
-            )
-    wanted = [
-        entry._replace(marker=Marker(marker or Marker.SKIP), reason=reason, comment=comment)
-        for entry in asked
-    ]
-    edit = edits.apply_edit(
-        project, lambda file: edits.waive(project, file, wanted, relink, not skip_existence), dry_run
-    )
-    _show(edit, style, dry_run)
+    print_edit(edit, style, dry_run)

@@ -1,4 +1,9 @@
-"""Bugs: finding one in a waiver, and telling when two spellings are the same one."""
+"""Bugs: finding one in a waiver, and telling when two spellings are the same one.
+
+People write one bug as `7`, `#7`, `https://bugs.example.com/7` or `.../show_bug.cgi?id=7`. Each spelling
+is reduced to an id, and to a tracker: the rest of the link, less the parts that vary. The project's
+`bug-url` turns a bare id into a link, and its `bug-aliases` are other addresses of the same tracker.
+"""
 
 import re
 from collections.abc import Iterable
@@ -9,128 +14,159 @@ from shardctl.errors import ShardctlError
 from shardctl.suite.grammar import Entry
 from shardctl.waivers.file import until
 
-_NUMBER_OR_KEY = r"(?:[A-Za-z][A-Za-z0-9_]*-)?[0-9]+"
+#: A number, or a key such as PROJ-12.
+_ID = r"(?:[A-Za-z][A-Za-z0-9_]*-)?[0-9]+"
+#: A link with a path. One that runs into a brace is a template, and no bug.
 _LINK = r"(?i)https?://[^\s/()]+/[^\s()<>{}]+(?![^\s()<>])"
-_NAMED = rf"(?i:bug\s*)?#?({_NUMBER_OR_KEY})(?:$|\s*[:,;]|\s+-)"
-# Folders that a tracker adds to a link, or leaves out, for the same bug.
-_FILLER = r"/(?:bugs?|browse|issues?|pull|-|show_bug\.cgi)(?=/|$)"
+#: How a reason starts that names its bug: `12`, `bug #12: hangs` or `PROJ-12 - hangs`.
+_LEADING_ID = rf"(?i:bug\s*)?#?(?P<id>{_ID})(?:$|\s*[:,;]|\s+-)"
 
-_AFTER_ID = rf"(/(?:bugs?|browse|issues?|pull)/{_NUMBER_OR_KEY})/\D.*"  # a title, or a tab
+#: The place of a comment on a page. After `#/` or `#!` comes a page's route, which may hold the id.
+_ANCHOR = r"#(?![/!]).*"
+_ROUTE = r"#[/!]"
+_ID_IN_QUERY = rf"(?:^|&)(?:id|bug_?id|issue|selectedissue)=(?P<id>{_ID})(?:&|$)"
+_ID_ENDS_PAGE = rf"(?P<tracker>.*)/(?P<id>{_ID})"
+#: A title or a tab after the id, as in /pull/7/files.
+_SUBPAGE = rf"(?P<bug>/(?:bugs?|browse|issues?|pull)/{_ID})/\D.*"
+#: Folders that a tracker adds to a link, or leaves out, for the same bug.
+_OPTIONAL_FOLDER = r"/(?:bugs?|browse|issues?|pull|-|show_bug\.cgi)(?=/|$)"
 
 
 class Bug(NamedTuple):
+    """Compare two with `same`, since equal bugs may be spelled differently."""
+
+    #: In upper case. For a link that shows no id, such as a chat thread's, its whole address.
     id: str
-    tracker: str | None  # None: a bare number or key, in a project without bug-url
-    text: str  # as waives.txt shows it
+    #: None for such a link, and for a bare id in a project without `bug-url`.
+    tracker: str | None
+    #: As waives.txt shows it.
+    text: str
 
     def same(self, other: "Bug | None") -> bool:
         if other is None or self.id != other.id:
             return False
-        if self.tracker == other.tracker or not (self.tracker and other.tracker):
+        if not self.tracker or not other.tracker:  # a bare id may be of any tracker
             return True
-        return self._is_short_for(other) or other._is_short_for(self)
+        return self.tracker == other.tracker or self._is_short_for(other) or other._is_short_for(self)
 
     def _is_short_for(self, other: "Bug") -> bool:
         """An intranet name such as https://nvbugs/N stands for https://HOST/bug/N."""
-        return str(self.tracker).isalnum() and "." in str(other.tracker) and "/bug/" in other.text
+        assert self.tracker and other.tracker
+        return self.tracker.isalnum() and "." in other.tracker and "/bug/" in other.text
 
 
-def _from_link(link: str) -> Bug:
-    link = re.sub("#(?![/!]).*", "", link).rstrip(".,;:")  # a comment's anchor, but not a page's route
-    address = link.partition("://")[2].lower().removeprefix("www.")
-    page, _, query = address.partition("?")
+def _read_link(link: str) -> Bug:
+    """What a link says by itself, without the project's settings."""
+    link = re.sub(_ANCHOR, "", link).rstrip(".,;:")
+    address = link.partition("://")[2]
+    page, _, query = address.lower().removeprefix("www.").partition("?")
     page = page.rstrip("/")
-    if number := re.search(rf"(?:^|&)(?:id|bug_?id|issue|selectedissue)=({_NUMBER_OR_KEY})(?:&|$)", query):
-        tracker, bug_id = page, number[1]
-    elif found := re.fullmatch(rf"(.*)/({_NUMBER_OR_KEY})", re.sub(_AFTER_ID, r"\1", page)):
-        tracker, bug_id = found.groups()
+    if found := re.search(_ID_IN_QUERY, query):
+        tracker = page
+    elif found := re.fullmatch(_ID_ENDS_PAGE, re.sub(_SUBPAGE, r"\g<bug>", page)):
+        tracker = found["tracker"]
     else:
-        return Bug(link.partition("://")[2].rstrip("/"), None, link)  # such as a chat thread
-    return Bug(bug_id.upper(), re.sub(_FILLER, "", tracker), link)
+        return Bug(id=address.rstrip("/"), tracker=None, text=link)
+    return Bug(id=found["id"].upper(), tracker=re.sub(_OPTIONAL_FOLDER, "", tracker), text=link)
+
+
+def _as_reason(typed: str) -> str:
+    """A typed link, fit for waives.txt, whose other readers cut a line at `#` and a reason at `)`."""
+    if re.search(_ROUTE, typed):
+        raise ShardctlError(
+            f"'{typed}' needs its #, which a reason cannot hold. Give the bug's number or key."
+        )
+    link = typed.partition("#")[0].replace("(", "%28").replace(")", "%29")
+    if not re.fullmatch(_LINK, link):
+        raise ShardctlError(f"'{typed}' is not a bug. Give a number, a key such as PROJ-12, #12, or a link.")
+    return link
 
 
 class Bugs:
     """Reads bugs by the project's `bug-url` and `bug-aliases`."""
 
     def __init__(self, project: Project) -> None:
-        self._url: str | None = project.settings.waivers.bug_url
-        aliases = project.settings.waivers.bug_aliases
-        self._own_trackers = [
-            _from_link(url.replace("{id}", "1")).tracker for url in (self._url, *aliases) if url
-        ]
-        self._seen: dict[tuple[str, str], Bug | None] = {}
+        settings = project.settings.waivers
+        self._bug_url = settings.bug_url
+        templates = [url for url in (settings.bug_url, *settings.bug_aliases) if url]
+        #: The addresses of the project's tracker. The first stands for them all.
+        self._own_trackers = [_read_link(url.replace("{id}", "1")).tracker for url in templates]
+        #: By reason and comment, which many waivers share.
+        self._found: dict[tuple[str, str], Bug | None] = {}
 
-    def _link(self, link: str) -> Bug:
-        bug = _from_link(link)
-        if bug.tracker and bug.tracker in self._own_trackers:
-            return bug._replace(tracker=self._own_trackers[0])
+    def _is_own(self, bug: Bug) -> bool:
+        return bool(bug.tracker) and bug.tracker in self._own_trackers
+
+    def _from_link(self, link: str) -> Bug:
+        bug = _read_link(link)
+        if self._is_own(bug):
+            return Bug(bug.id, self._own_trackers[0], bug.text)
         return bug
 
-    def _number(self, name: str) -> Bug:
-        name = name.upper()
-        return self._link(self._url.replace("{id}", name)) if self._url else Bug(name, None, name)
+    def _from_id(self, bug_id: str) -> Bug:
+        bug_id = bug_id.upper()
+        if self._bug_url:
+            return self._from_link(self._bug_url.replace("{id}", bug_id))
+        return Bug(id=bug_id, tracker=None, text=bug_id)
 
     def parse(self, text: str) -> Bug:
         """A bug as typed on the command line, with the text to write for it."""
         text = text.strip()
-        if found := re.fullmatch(rf"#?({_NUMBER_OR_KEY})", text):
-            return self._number(found[1])
-        # Other readers of waives.txt cut a line at `#` and a reason at `)`.
-        if re.search("#[/!]", text):
-            raise ShardctlError(
-                f"'{text}' needs its #, which a reason cannot hold. Give the bug's number or key."
-            )
-        link = text.partition("#")[0].replace("(", "%28").replace(")", "%29")
-        if not re.fullmatch(_LINK, link):
-            raise ShardctlError(
-                f"'{text}' is not a bug. Give a number, a key such as PROJ-12, #12, or a link."
-            )
-        bug = self._link(link)
-        return (
-            self._number(bug.id)
-            if self._url and bug.tracker and bug.tracker == self._own_trackers[0]
-            else bug
-        )
+        if found := re.fullmatch(rf"#?(?P<id>{_ID})", text):
+            return self._from_id(found["id"])
+        bug = self._from_link(_as_reason(text))
+        if self._bug_url and self._is_own(bug):  # the project's bugs are all written in one way
+            return self._from_id(bug.id)
+        return bug
 
     def of(self, entry: Entry) -> Bug | None:
-        """The bug in an entry's reason or, as in older lines, the link in its comment."""
+        """The bug that an entry's reason starts with, or else the first link in its reason or comment."""
         key = (entry.reason, entry.comment)
-        if key not in self._seen:
-            if named := re.match(_NAMED, entry.reason):
-                self._seen[key] = self._number(named[1])
-            elif link := re.search(_LINK, f"{entry.reason} {entry.comment}"):
-                self._seen[key] = self._link(link[0])
-            else:
-                self._seen[key] = None
-        return self._seen[key]
+        if key not in self._found:
+            self._found[key] = self._find(entry.reason, entry.comment)
+        return self._found[key]
 
-    def is_linked(self, entry: Entry) -> bool:
-        """Whether `of` would find a bug, without the cost of reading it."""
-        return bool(re.match(_LINK, entry.reason) or self.of(entry))
+    def _find(self, reason: str, comment: str) -> Bug | None:
+        if found := re.match(_LEADING_ID, reason):
+            return self._from_id(found["id"])
+        if found := re.search(_LINK, f"{reason} {comment}"):
+            return self._from_link(found.group())
+        return None
 
     def label(self, entry: Entry) -> str:
-        if "#" not in entry.reason and re.fullmatch(_LINK, entry.reason):
-            return entry.reason
-        bug = self.of(entry)
-        return bug.text if bug else entry.reason or "no bug"
+        """What messages and results call an entry's cause: its bug or, without one, its reason."""
+        if bug := self.of(entry):
+            return bug.text
+        return entry.reason or "no bug"
 
     def is_label_of(self, label: str, entry: Entry) -> bool:
-        """Whether a result that names this bug was made under such a waiver."""
+        """Whether a label, such as one stored in a result, names this entry's cause in any spelling."""
+        if label == self.label(entry):
+            return True
         bug = self.of(entry)
-        return label == self.label(entry) or bool(bug and bug.same(self.of(Entry("", reason=label))))
+        return bug is not None and bug.same(self.of(Entry(test="", reason=label)))
 
     def agree(self, one: Entry, other: Entry) -> bool:
-        """Whether two waivers say the same, however they are spelled."""
-        bug = self.of(one)
-        same_cause = bug.same(self.of(other)) if bug else not self.of(other) and one.reason == other.reason
-        return same_cause and one.marker == other.marker and until(one) == until(other)
+        """Whether two waivers have the same cause, marker and last day, however they are spelled."""
+        return self._same_cause(one, other) and one.marker == other.marker and until(one) == until(other)
+
+    def _same_cause(self, one: Entry, other: Entry) -> bool:
+        if bug := self.of(one):
+            return bug.same(self.of(other))
+        return self.of(other) is None and one.reason == other.reason
 
     def held_by(self, bug: Bug, entries: Iterable[Entry]) -> list[Entry]:
-        """The entries of a bug. A bare number must not stand for two bugs."""
+        """The entries of a bug."""
         needle = bug.id.lower()
-        held = [e for e in entries if needle in f"{e.reason} {e.comment}".lower() and bug.same(self.of(e))]
-        links = [found for entry in held if (found := self.of(entry)) and found.tracker]
-        other = next((link for link in links if not link.same(links[0])), None)
-        if other and not bug.tracker:
-            raise ShardctlError(f"{bug.text} could be {links[0].text} or {other.text}. Give the link.")
+        entries = [entry for entry in entries if needle in f"{entry.reason} {entry.comment}".lower()]
+        held = [entry for entry in entries if bug.same(self.of(entry))]
+        if not bug.tracker:
+            self._require_one_tracker(bug, held)
         return held
+
+    def _require_one_tracker(self, bare: Bug, held: Iterable[Entry]) -> None:
+        """A bare id fits that id in every tracker, and must not stand for two bugs."""
+        links = [bug for bug in map(self.of, held) if bug and bug.tracker]
+        for link in links[1:]:
+            if not link.same(links[0]):
+                raise ShardctlError(f"{bare.text} could be {links[0].text} or {link.text}. Give the link.")

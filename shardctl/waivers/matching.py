@@ -1,4 +1,9 @@
-"""Which waiver applies to a test."""
+"""Which waiver applies to a test.
+
+A waiver covers the test that it names, and all inside it: a function's cases, a class, a file or a folder.
+It applies only on its platform, if it has one. Of several that apply, the narrowest wins. Among those for
+one name, a waiver with a platform beats one without, and then the order of `Marker` decides.
+"""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
@@ -16,7 +21,14 @@ def applies(entry: Entry, platforms: Collection[str]) -> bool:
 
 
 def platforms_meet(one: str | None, other: str | None) -> bool:
+    """Whether two waivers' platforms have a machine in common. None stands for all platforms."""
     return one is None or other is None or one == other
+
+
+def _precedence(waiver: Entry) -> tuple[bool, int]:
+    """Sorts the waivers for one name, the winner first."""
+    assert waiver.marker
+    return waiver.platform is None, list(Marker).index(waiver.marker)
 
 
 class Waivers:
@@ -26,29 +38,40 @@ class Waivers:
         self.project = project
         self.bugs = Bugs(project)
         self.entries = list(entries)
+        #: Each list has the winner first.
         self.by_name: dict[str, list[Entry]] = {}
         for entry in self.entries:
-            self.by_name.setdefault(project.test_name(entry.test), []).append(entry)
+            self.by_name.setdefault(self.name_of(entry), []).append(entry)
         for rivals in self.by_name.values():
             if len(rivals) > 1:
-                rivals.sort(
-                    key=lambda entry: (entry.platform is None, list(Marker).index(Marker(str(entry.marker))))
-                )
-        self._wider: dict[str, list[Entry]] = {}
+                rivals.sort(key=_precedence)
+        #: What covers each function. It may have thousands of cases, which all share the answer.
+        self._by_function: dict[str, list[Entry]] = {}
+
+    def name_of(self, waiver: Entry) -> str:
+        """The name of what a waiver covers, which may differ from how its line spells it."""
+        return self.project.test_name(waiver.test)
 
     def covering(self, name: str) -> list[Entry]:
         """The waivers of any platform that cover a name, the most specific first."""
         function = function_of(name)
-        if function not in self._wider:  # a function's cases all share the answer
-            self._wider[function] = [e for scope in containers(function) for e in self.by_name.get(scope, ())]
-        if function != name and name in self.by_name:
-            return self.by_name[name] + self._wider[function]
-        return self._wider[function]
+        if function not in self._by_function:
+            self._by_function[function] = self._in_containers_of(function)
+        if name != function and name in self.by_name:
+            return self.by_name[name] + self._by_function[function]
+        return self._by_function[function]
+
+    def _in_containers_of(self, name: str) -> list[Entry]:
+        waivers: list[Entry] = []
+        for container in containers(name):
+            waivers += self.by_name.get(container, ())
+        return waivers
 
     def find(self, name: str, platforms: Collection[str]) -> Entry | None:
-        for entry in self.covering(name):
-            if applies(entry, platforms):
-                return entry
+        """The waiver that wins for a name, on a machine with these platform tags."""
+        for waiver in self.covering(name):
+            if applies(waiver, platforms):
+                return waiver
         return None
 
     def of_test(self, test: Test, platforms: Collection[str]) -> Entry | None:
@@ -61,11 +84,13 @@ class Waivers:
 
     def behind(self, waiver: Entry) -> Iterator[Entry]:
         """The waivers that would apply, on some platform of this one, if it were not there."""
-        name = self.project.test_name(waiver.test)
+        name = self.name_of(waiver)
         for other in self.covering(name):
-            same_scope = self.project.test_name(other.test) == name
-            narrower_or_equal = same_scope and (other.platform or not waiver.platform)
-            if platforms_meet(waiver.platform, other.platform) and not narrower_or_equal:
+            if not platforms_meet(waiver.platform, other.platform):
+                continue
+            covers_more_tests = self.name_of(other) != name
+            covers_more_platforms = waiver.platform and not other.platform
+            if covers_more_tests or covers_more_platforms:
                 yield other
 
     def made_needless_by(self, waiver: Entry) -> Entry | None:
@@ -73,7 +98,7 @@ class Waivers:
         for other in self.behind(waiver):
             if not self.bugs.agree(waiver, other):
                 return None
-            if other.platform in (None, waiver.platform):
+            if other.platform in (None, waiver.platform):  # it applies wherever this one does
                 return other
         return None
 
@@ -93,5 +118,5 @@ class Waivers:
 
 @once_per_project
 def waivers_of(project: Project) -> Waivers:
-    """Those in the project's file."""
+    """The waivers in the project's file."""
     return Waivers(project, WaivesFile.of(project).waivers)
