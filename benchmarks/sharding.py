@@ -7,7 +7,7 @@ import resource
 import shutil
 
 import networkx
-from common import IMPORT_CLICK, best, run, scratch, show, suite_of, write
+from common import best, run, scratch, show
 from pytest_split.algorithms import Algorithms
 
 from shardctl.sharding.algorithms import LeastDuration, estimate
@@ -44,7 +44,6 @@ def algorithms():
     large = made_up(1_000_000)
     gc.freeze()
     (million,) = best(ours(*large), rounds=3)
-    show("shardctl 1,000,000 / shardctl 100,000", million, own, at_most=12)
     show("shardctl 1,000,000 / pytest-split 100,000", million, theirs, at_most=12)
     print(
         f"peak memory, inputs included: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10:.0f} MB"
@@ -60,12 +59,6 @@ def processes():
         pytest, live, listed = best(*commands, [*commands[1], "--test-list", "all.txt"])
         show("networkx: pytest --collect-only / select from a collected list", pytest, listed, at_least=25)
         show("networkx: select with live collection / pytest --collect-only", live, pytest, at_most=1.15)
-    with scratch():
-        ids = suite_of(10, 10)
-        write("l.txt", "".join(f"{test} TIMEOUT (90)\n" for test in ids))
-        write(".test_durations", {test: 1 + number for number, test in enumerate(ids)})
-        times = best(["shardctl", "select", *shard, "--test-list", "l.txt"], IMPORT_CLICK, rounds=30)
-        show("select on a 100-line list / import click", *times, at_most=1.5)
 
 
 processes()

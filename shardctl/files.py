@@ -109,6 +109,20 @@ def relative(path: Path | str, start: Path | str) -> str:
     return os.path.relpath(path, start).replace(os.sep, "/")
 
 
+def reached_from(folder: Path, path: str, given_in: Path) -> str:
+    """A path that counts from `given_in`, as it reads from `folder`. An absolute path stays as it is."""
+    if os.path.isabs(path):
+        return path
+    return relative(given_in / path, folder)
+
+
+def file_or_stdin(cwd: Path, path: str | os.PathLike[str]) -> Path | str:
+    """What `read_text` takes for a path that a user gave."""
+    if path == "-":
+        return "-"
+    return cwd / path
+
+
 def shown(path: Path | str) -> str:
     """A path as a message shows it: from the working directory, if it lies below."""
     if path == "-":

@@ -98,8 +98,9 @@ def _source_id(snapshot: Snapshot, contents: Mapping[str, str]) -> str:
     present = {path: content for path, content in contents.items() if content != DELETED}
     if not present:
         return ""
-    naming = Naming.BY_GIT if snapshot.has_git else Naming.BY_FILES
-    return naming + digest_of(present)
+    if snapshot.has_git:
+        return Naming.BY_GIT + digest_of(present)
+    return Naming.BY_FILES + digest_of(present)
 
 
 def _state(project: Project, snapshot: Snapshot, written: Written) -> CheckoutState:

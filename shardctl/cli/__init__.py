@@ -45,7 +45,9 @@ class _Main(CommandFiles):
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:
-            message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+            message = str(error)
+            if error.filename:
+                message = f"{error.filename}: {error.strerror}."
         except ShardctlError as error:
             message = str(error)
         finally:

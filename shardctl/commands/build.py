@@ -6,7 +6,6 @@ Launchers look for the word `pytest`, and for the group at the very end.
 """
 
 import codecs
-import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -14,7 +13,7 @@ from shardctl.checkout.source import checkout_of
 from shardctl.commands.command import Command
 from shardctl.config.shards import Algorithm
 from shardctl.errors import ShardctlError
-from shardctl.files import read_text, relative
+from shardctl.files import reached_from, read_text, relative
 from shardctl.results import roster
 from shardctl.sharding.plan import dump_plan
 from shardctl.sharding.split import Split
@@ -106,7 +105,7 @@ class CommandBuilder:
 
     def _from_pytests_folder(self, path: str) -> str:
         """A path that the user gave, as pytest reaches it."""
-        return path if os.path.isabs(path) else relative(self._project.cwd / path, self._pytest.cwd)
+        return reached_from(self._pytest.cwd, path, given_in=self._project.cwd)
 
     def _rendered(self, name: str, text: str) -> str:
         return relative(self._project.render(name, text), self._pytest.cwd)
@@ -142,9 +141,10 @@ class CommandBuilder:
     def _waives_option(self) -> list[str]:
         project = self._project
         path = relative(project.waives_file, self._pytest.cwd)
-        if conftests_option := project.settings.pytest.waives_option:
-            return [f"{conftests_option}={path}"] if project.waives_file.exists() else []
-        if project.waives_file_is_named and self._guard:
+        conftests_option = project.settings.pytest.waives_option
+        if conftests_option and project.waives_file.exists():
+            return [f"{conftests_option}={path}"]
+        if not conftests_option and project.waives_file_is_named and self._guard:
             return [f"--shardctl-waives-file={path}"]
         return []
 

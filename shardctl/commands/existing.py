@@ -12,7 +12,7 @@ from shardctl.config.project import Project
 from shardctl.config.shards import Algorithm, split_tags
 from shardctl.digests import Expectation
 from shardctl.errors import ShardctlError
-from shardctl.files import read_text, relative, shown
+from shardctl.files import file_or_stdin, read_text, relative, shown
 from shardctl.sharding.agreement import Agreement
 from shardctl.sharding.destination import Destination
 from shardctl.sharding.inputs import ExistingCommand, Inputs
@@ -50,7 +50,7 @@ class _Command(NamedTuple):
 
 def _text_and_source(project: Project, request: Request) -> tuple[str, str]:
     if request.script_prefix is not None:
-        path = "-" if request.script_prefix == "-" else project.cwd / request.script_prefix
+        path = file_or_stdin(project.cwd, request.script_prefix)
         return find_command(read_text(path), shown(path)), f"the pytestCommand in {shown(path)}"
     text, source = request.pytest_command or "", "--pytest-command"
     if text.lstrip().startswith("export pytestCommand="):
@@ -105,7 +105,7 @@ def _hear_durations(agreement: Agreement, project: Project, request: Request, co
     if path is None or os.path.isfile(command.cwd / path):
         durations.value = path
         return []
-    folder = project.cwd / request.durations_dir if request.durations_dir else project.root / "durations"
+    folder = project.cwd / (request.durations_dir or project.root / "durations")
     namesake = folder / os.path.basename(path)
     if not namesake.is_file():
         raise ShardctlError(
@@ -156,7 +156,10 @@ def with_existing_command(own: Inputs, request: Request) -> Inputs:
     test_list = own.test_list or _test_list(project, command)
     # With a list, a command that shardctl did not make may name paths and plugins that are not here.
     may_be_foreign = test_list is not None and expectation is None
-    pytest = _invocation(own, command, portable(args) if may_be_foreign else args)
+    if may_be_foreign:
+        pytest = _invocation(own, command, portable(args))
+    else:
+        pytest = _invocation(own, command, args)
     _hear_default_algorithm(agreement, command, pytest)
     file_args = [f"{option}={path}" for option, path in command.files.items()]
     existing = ExistingCommand([*args, *own.pytest.typed_args, *file_args], command.parsed.is_plain, notes)

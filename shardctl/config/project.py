@@ -13,7 +13,7 @@ from shardctl.config.settings import CONFIG_NAME, DEFAULT_WAIVES, Platform, Sett
 from shardctl.config.shards import split_tags
 from shardctl.digests import digest
 from shardctl.errors import ShardctlError
-from shardctl.files import read_text, relative, write_atomic
+from shardctl.files import reached_from, read_text, write_atomic
 
 #: For a function of a `Project` that looks at the disk. Each command opens its project anew, so it looks once
 #: and never gets a stale answer. The bound lets a program that makes many requests forget the old ones.
@@ -51,7 +51,7 @@ def _is_this_machine(platform: Platform) -> bool:
 
 
 class Project:
-    def __init__(self, start: Path | None = None, waives_file: Path | str | None = None) -> None:
+    def __init__(self, start: Path | None = None, waives_file: str | os.PathLike[str] | None = None) -> None:
         self.cwd = (start or Path.cwd()).resolve()
         self.root = find_root(self.cwd) or self.cwd
         self.settings = _settings_in(self.root)
@@ -61,7 +61,7 @@ class Project:
         self.state_dir = self.root / ".shardctl"
         self.own_waives_file = self.root / self.settings.waivers.file
         self.waives_file_is_named = waives_file is not None
-        self.waives_file = self.cwd / waives_file if waives_file else self.own_waives_file
+        self.waives_file = self.cwd / (waives_file or self.own_waives_file)
         self.secrets = masking.Secrets(self.settings.pytest.secrets)
         masking.in_force = self.secrets
 
@@ -71,7 +71,7 @@ class Project:
 
     def from_base(self, path: str) -> str:
         """A path in shardctl.yaml, which counts from the root, as a stage's pytest reaches it."""
-        return path if path.startswith("/") else relative(self.root / path, self.base)
+        return reached_from(self.base, path, given_in=self.root)
 
     def test_name(self, entry: str) -> str:
         """The name that an entry of a list or of waives.txt is collected under."""

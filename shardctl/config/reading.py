@@ -112,7 +112,9 @@ def _seconds(section: Section, key: str, where: str) -> float | None:
 
 
 def _gpus(section: Section) -> int | None:
-    return int(section["gpus"]) if "gpus" in section else None
+    if "gpus" not in section:
+        return None
+    return int(section["gpus"])
 
 
 def _db_query(section: Section) -> DbQuery | None:

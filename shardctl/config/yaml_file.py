@@ -75,7 +75,10 @@ class YamlFile:
         """Such as `shardctl.yaml:3: stages[0].splits`, to begin a message with."""
         dotted = ""
         for key in keys:
-            dotted += f"[{key}]" if isinstance(key, int) else f".{key}"
+            if isinstance(key, int):
+                dotted += f"[{key}]"
+            else:
+                dotted += f".{key}"
         return f"{self.name}:{self._find(keys).line}: {dotted.lstrip('.') or 'top level'}"
 
     def _explain(self, error: Any) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """pytest-split's four options can come from many sources. Nothing runs unless those agree."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
@@ -8,6 +9,12 @@ from shardctl.errors import ShardctlError, nearest
 from shardctl.suite.pytest_args import take_options
 
 Value = TypeVar("Value")
+
+
+def _as_typed(given: object) -> str:
+    if isinstance(given, os.PathLike):
+        return os.fsdecode(given)
+    return str(given)
 
 
 def _number(name: str, text: str) -> int:
@@ -33,7 +40,7 @@ class Agreed(Generic[Value]):
 
     def _parsed(self, source: str, given: object) -> Value:
         try:
-            return self._parse(str(given))
+            return self._parse(_as_typed(given))
         except ValueError as error:
             raise ShardctlError(f"{source}: {error}") from None
 

@@ -27,4 +27,6 @@ class Destination(NamedTuple):
     def tags(self, group: int | None = None) -> frozenset[str]:
         """All that are known here. A stage runs elsewhere, so this machine's tags say nothing about it."""
         given = frozenset(self.given_tags(group))
-        return given if self.stage else given | self.project.machine_platforms
+        if self.stage:
+            return given
+        return given | self.project.machine_platforms

@@ -55,7 +55,7 @@ class Inputs(NamedTuple):
 def gather(project: Project, request: Request, guessing: Guessing) -> Inputs:
     """For a request that names no stage. Its pytest runs in the working directory."""
     settings, agreement = project.settings.pytest, Agreement(request.split_group)
-    agreement.durations.suggest("--durations-path", _text(request.durations_path))
+    agreement.durations.suggest("--durations-path", request.durations_path)
     typed = _hear_request(agreement, request)
     configured = agreement.suggest_args("shardctl.yaml's args", settings.args)
     if request.plan and _chooses_tests(project, typed):
@@ -75,7 +75,8 @@ def gather(project: Project, request: Request, guessing: Guessing) -> Inputs:
         list_option=settings.list_option,
     )
     destination = Destination(project, None, split_tags(*request.platforms))
-    return Inputs(pytest, destination, agreement, test_list, guessing, _text(request.plan))
+    plan = os.fspath(request.plan) if request.plan else None
+    return Inputs(pytest, destination, agreement, test_list, guessing, plan)
 
 
 def gather_stage(project: Project, request: Request, named: StageInputs, guessing: Guessing) -> Inputs:
@@ -108,10 +109,6 @@ def gather_stage(project: Project, request: Request, named: StageInputs, guessin
     return Inputs(pytest, destination, agreement, named.test_list, guessing, plan=None)
 
 
-def _text(path: str | os.PathLike[str] | None) -> str | None:
-    return None if path is None else os.fspath(path)
-
-
 def _hear_request(agreement: Agreement, request: Request) -> list[str]:
     """Returns the arguments after `--`, less pytest-split's."""
     agreement.splits.require("--splits", request.splits)
@@ -127,8 +124,9 @@ def _chooses_tests(project: Project, args: Sequence[str]) -> bool:
 def _after_own_args(project: Project, test_list: TestList, typed: list[str]) -> list[str]:
     """What `collect` wrote stands for its own arguments. Others may add to them, but not choose again."""
     own = list(test_list.args)
-    repeats_them = typed[: len(own)] == own
-    added = typed[len(own) :] if repeats_them else typed
+    added = typed
+    if typed[: len(own)] == own:  # the user has repeated them
+        added = typed[len(own) :]
     if test_list.collected and _chooses_tests(project, added):
         raise ShardctlError(
             f"{test_list.name} was collected without {' '.join(added)}. Collect it with that."

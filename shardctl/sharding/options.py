@@ -61,9 +61,9 @@ class Options(NamedTuple):
 
 def _addopts_elsewhere(inputs: Inputs) -> list[str] | None:
     """A list that was collected on another machine remembers the configuration there."""
-    collected = inputs.test_list.collected if inputs.test_list else None
-    if collected and not is_here(inputs.pytest.project, collected):
-        return collected.addopts
+    test_list = inputs.test_list
+    if test_list and test_list.collected and not is_here(inputs.pytest.project, test_list.collected):
+        return test_list.collected.addopts
     return None
 
 

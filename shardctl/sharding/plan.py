@@ -1,6 +1,5 @@
 """A plan pins a split, so that later durations cannot change it. This turns each into the other."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from shardctl.config.project import Project
 from shardctl.config.settings import CONFIG_NAME
 from shardctl.digests import digest
 from shardctl.errors import ShardctlError
-from shardctl.files import read_text, relative, shown, split_lines
+from shardctl.files import reached_from, read_text, relative, shown, split_lines
 from shardctl.sharding.agreement import Agreement
 from shardctl.sharding.destination import Destination
 from shardctl.sharding.options import Options, SplitOptions
@@ -92,7 +91,7 @@ def _tests_of(shard: PlannedShard) -> list[Test]:
     tests = []
     lines = shard.entries or [None] * len(shard.tests)
     for test_id, line in zip(shard.tests, lines, strict=True):
-        entry = parse_line(line) if line else None
+        entry = parse_line(line or "")
         tests.append(Test.from_details(test_id, shard.details.get(test_id, {}), entry))
     return tests
 
@@ -163,6 +162,6 @@ def load_plan(
             durations=None,
             sources=agreement.sources,
         ),
-        plan=path if os.path.isabs(path) else relative(file, pytest.cwd),
+        plan=reached_from(pytest.cwd, path, given_in=cwd),
     )
     return _split_of(plan, options)

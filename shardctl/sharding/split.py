@@ -44,8 +44,10 @@ class Split:
     @property
     def launcher(self) -> list[str]:
         """The words before `pytest` in a shard's command."""
-        configured = list(self.options.pytest.launcher)
-        return [*configured, "python", "-m"] if self.suite.as_module else configured
+        words = list(self.options.pytest.launcher)
+        if self.suite.as_module:
+            words += ["python", "-m"]
+        return words
 
     def assigned(self, group: int) -> list[Test]:
         """The tests that the algorithm gave to a shard, before any hook has acted on them."""

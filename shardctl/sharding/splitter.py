@@ -134,9 +134,11 @@ class Splitter:
         ranking = algorithms.LeastDuration(splits, workload.seconds)
         notes = []
         if self._resolver and any(test.form is None for test in tests):
-            # A notebook's cells can move between groups, so then every tie matters.
-            group = None if only is None or has_cells(ids) else only - 1
-            unknown = _needing_forms(tests, ranking.deciding_ties(group))
+            if only is None or has_cells(ids):  # a notebook's cells can move between groups
+                ties = ranking.deciding_ties(None)
+            else:
+                ties = ranking.deciding_ties(only - 1)
+            unknown = _needing_forms(tests, ties)
             if unknown and self._resolver.can_ask:
                 suite = self._resolver.with_forms(workload.suite, unknown)
                 self.workload = replace(workload, suite=self._with_tests(suite))

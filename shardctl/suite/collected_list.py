@@ -44,8 +44,9 @@ def _comment_on(test: Test) -> str:
 def _test_of(entry: Entry) -> Test:
     if entry.comment.startswith("<"):
         return Test(entry.test, entry.test, entry.comment, entry)
-    details = json.loads(entry.comment) if entry.comment.startswith("{") else {}
-    return Test.from_details(entry.test, details, entry)
+    if entry.comment.startswith("{"):
+        return Test.from_details(entry.test, json.loads(entry.comment), entry)
+    return Test(entry.test, entry.test, entry=entry)
 
 
 def _first_line(lines: list[str]) -> str:

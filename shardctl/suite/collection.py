@@ -33,11 +33,17 @@ _AS_SCRIPT = (
 _AS_MODULE = ("-m", "pytest")
 
 
+def _folder_of(base: Path, path: str) -> str:
+    if (base / path).is_dir():
+        return path
+    return posixpath.dirname(path)
+
+
 def _paths_to(base: Path, files: Collection[str]) -> list[str]:
     """pytest reads a folder anew for each file that is named in it, so many go by their folders."""
     if len(files) <= _MAX_NAMED_FILES:
         return [str(base / path) for path in files]
-    folders = {path if (base / path).is_dir() else posixpath.dirname(path) for path in files}
+    folders = {_folder_of(base, path) for path in files}
     if "" in folders:
         return [str(base)]
     outermost = [folder for folder in folders if folders.isdisjoint(containers(posixpath.dirname(folder)))]

@@ -16,7 +16,9 @@ def wanted_entries(project: Project, test_list: TestList, tags: Collection[str])
     entries: dict[str, Entry] = {}
     for entry in test_list.entries:
         if entry.platform is None or entry.platform in tags:
-            name = entry.test if test_list.printed else project.test_name(entry.test)
+            name = entry.test
+            if not test_list.printed:
+                name = project.test_name(name)
             entries.setdefault(name, entry)
     return entries
 

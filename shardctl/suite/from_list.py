@@ -126,7 +126,9 @@ class ListResolver:
     def _origins(self) -> dict[str, Path]:
         """For each entry's path that is on this machine, the folder that it counts from."""
         base, rootdir = self._pytest.project.base, self._pytest.setup.rootdir
-        likeliest_first = (rootdir, base) if self.test_list.printed else (base, rootdir)
+        likeliest_first = [base, rootdir]
+        if self.test_list.printed:
+            likeliest_first.reverse()
         origins: dict[str, Path] = {}
         for path in set(map(path_of, self._entries)):
             for folder in likeliest_first:

@@ -222,7 +222,9 @@ def format_entry(entry: Entry) -> str:
 
 
 def _platform_prefix(entry: Entry) -> str:
-    return f"full:{entry.platform}/" if entry.platform else ""
+    if not entry.platform:
+        return ""
+    return f"full:{entry.platform}/"
 
 
 def _format_tail(entry: Entry) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from shardctl.files import read_text, shown, split_lines
+from shardctl.files import file_or_stdin, read_text, shown, split_lines
 from shardctl.masking import Secrets
 from shardctl.suite import collected_list, printed_list
 from shardctl.suite.testlist import TestList, parse_entries
@@ -10,7 +10,7 @@ from shardctl.suite.testlist import TestList, parse_entries
 
 def read_test_list(path: str, cwd: Path, secrets: Secrets) -> TestList:
     """`path` counts from `cwd`, where pytest runs. `-` is standard input."""
-    source = path if path == "-" else cwd / path
+    source = file_or_stdin(cwd, path)
     name, lines = shown(source), split_lines(read_text(source))
     if secrets.names:
         lines = [secrets.hide_in_id(line) for line in lines]

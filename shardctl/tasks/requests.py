@@ -1,6 +1,5 @@
 """Takes a request through the steps of `sharding`, whichever of its sources it names."""
 
-import os
 from pathlib import Path
 
 from shardctl.commands.existing import with_existing_command
@@ -38,8 +37,7 @@ def _guessing(request: Request, launcher_acts: bool) -> Guessing:
 def inputs_of(request: Request, for_select: bool = False) -> Inputs:
     """In a one-test stage, a launcher prepares for the test that `select` names, so no guess will do."""
     _refuse_rivals(request)
-    waives_file = None if request.waives_file is None else os.fspath(request.waives_file)
-    project = Project(Path(request.cwd or "."), waives_file)
+    project = Project(Path(request.cwd or "."), request.waives_file)
     if request.stage is not None:
         named = StageTable(project).inputs(request.stage)
         guessing = _guessing(request, launcher_acts=for_select and named.stage.one_test)
@@ -73,7 +71,9 @@ def split_of(inputs: Inputs, one_shard: bool = False) -> Split:
     else:
         options = settle(inputs)
         splits = options.split.require_splits()
-        only = options.split.group if one_shard and not inputs.expectation else None
+        only = None
+        if one_shard and not inputs.expectation:
+            only = options.split.group
         split = Splitter(options).split(splits, only=only)
     if needs_group and split.options.split.group is None:
         raise ShardctlError("say which shard with --group, or with a numbered --stage such as NAME-1.")
