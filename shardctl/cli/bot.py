@@ -3,10 +3,15 @@
 import click
 
 from shardctl.cli import options, output
-from shardctl.cli.places import _table
+from shardctl.config.project import Project
 from shardctl.files import read_text
-from shardctl.stages import bot as bots
+from shardctl.stages.bot import Decision, decide
 from shardctl.stages.comment import parse_comment
+from shardctl.stages.matrix import Matrix, matrix_of
+from shardctl.stages.reply import reply
+from shardctl.stages.table import StageTable
+
+_MAX_STDIN_BYTES = 2**20
 
 
 @click.command()
@@ -23,15 +28,31 @@ def bot(
     Example:
       shardctl bot '/bot run --stage-list "H100-PyTorch-*"' --format matrix
     """
-
-    parsed = parse_comment(read_text("-", 2**20) if comment == "-" else comment)
-    table = _table(assume_functions, waives_file)
-    answer = bots.answer(table, parsed)
+    if comment == "-":
+        comment = read_text("-", _MAX_STDIN_BYTES)
+    parsed = parse_comment(comment)
+    table = StageTable(Project(waives_file=waives_file), assume_functions)
+    decision = decide(table, parsed)
     if style == "json":
-        output.print_json(answer)
+        _print_decision(decision)
     elif style == "markdown":
-        output.print_lines([bots.reply(answer)])
+        output.print_lines([reply(decision)])
     else:
-        output.print_json(bots.matrix(table, answer, record), indent=None)  # one line, for $GITHUB_OUTPUT
-        partial = ["this run is partial."] if answer.partial and answer.stages else []
-        output.note(*dict.fromkeys(answer.notes), *partial)
+        _print_matrix(matrix_of(table, decision, record))
+
+
+def _print_decision(decision: Decision) -> None:
+    output.print_json(
+        {
+            "command": decision.comment.command,
+            "stages": decision.shards,
+            "options": decision.comment.given_options,
+            "partial": decision.partial,
+            "notes": decision.notes,
+        }
+    )
+
+
+def _print_matrix(matrix: Matrix) -> None:
+    output.print_json({"include": matrix.jobs}, indent=None)  # one line, for $GITHUB_OUTPUT
+    output.note(*matrix.notes)

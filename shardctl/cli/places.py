@@ -1,42 +1,37 @@
-"""shardctl"""
+"""Prints where tests run, for `which` and `stages affected`."""
+
+from typing import Any
 
 from shardctl.cli import output
-from shardctl.config.project import Project
-from shardctl.stages.locate import Locator, Place, bot_line
-from shardctl.stages.table import StageTable
-from shardctl.suite.grammar import Marker
+from shardctl.stages.locate import Located, Place, bot_line
 from shardctl.timespans import show_span
-from shardctl.waivers.matching import waivers_of
+from shardctl.waivers.matching import Waivers
 
 
-def _table(assume_functions: bool, waives_file: str | None) -> StageTable:
-    return StageTable(Project(waives_file=waives_file), assume_functions)
-
-
-def _show(locator: "Locator", places: "list[Place]", style: str, bug: str | None = None) -> None:
-
-    waivers, line = waivers_of(locator.table.project), bot_line(places)
-    output.note(*dict.fromkeys(locator.notes))
+def print_places(located: Located, waivers: Waivers, style: str) -> None:
+    output.note(*dict.fromkeys(located.notes))
+    comment = bot_line(located.places)
     if style == "json":
-        found = [
-            place._asdict() | {"waiver": place.waiver and waivers.describe(place.waiver)} for place in places
-        ]
-        output.print_json(
-            {"tests": found, "stages": list(dict.fromkeys(p.shard for p in places)), "bot": line}
-        )
-    elif line:
-        rows = [
-            [
-                shard,
-                "-" if seconds is None else show_span(seconds),
-                test,
-                f"{w.marker} ({waivers.bugs.label(w)})" if w else "",
-            ]
-            for test, _, shard, seconds, w in places
-        ]
-        if bug and any(place.waiver and place.waiver.marker is Marker.SKIP for place in places):
-            output.note(
-                f"the stages skip these tests until they are unwaived; `/bot run --bug {bug}` runs them now."
-            )
+        tests = [_as_json(place, waivers) for place in located.places]
+        output.print_json({"tests": tests, "stages": located.shards, "bot": comment})
+    elif comment:
+        rows = [_row(place, waivers) for place in located.places]
         output.print_table(["stage", "duration", "test", "waiver"], rows)
-        output.print_lines(["", line])
+        output.print_lines(["", comment])
+
+
+def _as_json(place: Place, waivers: Waivers) -> dict[str, Any]:
+    fields = place._asdict()
+    if place.waiver:
+        fields["waiver"] = waivers.describe(place.waiver)
+    return fields
+
+
+def _row(place: Place, waivers: Waivers) -> list[str]:
+    duration = "-"
+    if place.seconds is not None:
+        duration = show_span(place.seconds)
+    waiver = ""
+    if place.waiver:
+        waiver = f"{place.waiver.marker} ({waivers.bugs.label(place.waiver)})"
+    return [place.shard, duration, place.test, waiver]

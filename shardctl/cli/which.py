@@ -3,9 +3,11 @@
 import click
 
 from shardctl.cli import options
-from shardctl.cli.places import _show, _table
+from shardctl.cli.places import print_places
+from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
-from shardctl.stages.locate import Locator
+from shardctl.stages.table import StageTable
+from shardctl.stages.which import which_shards
 
 
 @click.command()
@@ -24,8 +26,11 @@ def which(
     Example:
       shardctl which test_fp8
     """
-
     if (test is None) == (bug is None):
         raise ShardctlError("give a TESTID or --bug, but not both.")
-    locator = Locator(_table(assume_functions, waives_file))
-    _show(locator, locator.of_bug(bug) if bug else locator.of_test(test or ""), style, bug)
+    table = StageTable(Project(waives_file=waives_file), assume_functions)
+    located = which_shards(table, test, bug)
+    if style == "text" and bug and any(place.skipped for place in located.places):
+        hint = f"the stages skip these tests until they are unwaived; `/bot run --bug {bug}` runs them now."
+        located = located._replace(notes=[*located.notes, hint])
+    print_places(located, table.waivers, style)

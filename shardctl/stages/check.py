@@ -1,115 +1,203 @@
 """Finds stages that would waste a machine, time out, or leave a test unrun."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from shardctl.config.project import Project
 from shardctl.config.settings import Stage
+from shardctl.enums import StrEnum
 from shardctl.errors import ShardctlError, count, some
 from shardctl.files import shown
 from shardctl.sharding.split import Split
 from shardctl.stages.table import StageTable
+from shardctl.stages.testdb import TestDb
 from shardctl.suite.grammar import Entry, Marker
 from shardctl.suite.ids import containers, path_of
+from shardctl.suite.tests import Test
 from shardctl.suite.whole import whole_suite
 from shardctl.timespans import show_span
-from shardctl.waivers.matching import Waivers, waivers_of
+from shardctl.waivers.matching import Waivers, applies
+
+_MAX_UNRUN_SHOWN = 3
 
 
-class Finding(NamedTuple):
-    kind: str
+class FlawKind(StrEnum):
+    #: The stage cannot be split.
+    BROKEN_STAGE = "broken-stage"
+    EMPTY_SHARD = "empty-shard"
+    #: A shard that must hold exactly one test holds more.
+    NOT_ONE_TEST = "not-one-test"
+    #: A shard or a test is expected to take longer than its time-out.
+    OVER_TIMEOUT = "over-timeout"
+    #: A test's time-out is of no use, because the job's comes first.
+    TEST_TIMEOUT = "test-timeout"
+    NEVER_RUN = "never-run"
+    #: No stage runs the waiver's tests on its platform.
+    IDLE_WAIVER = "idle-waiver"
+
+
+class Flaw(NamedTuple):
+    kind: FlawKind
     where: str
     message: str
 
 
-def _shard_findings(stage: Stage, split: Split, group: int, waivers: Waivers) -> Iterator[tuple[str, str]]:
-    tags = split.options.destination.tags(group)
-    shard, tests, estimate = stage.shards[group - 1], split.running(group), split.estimates[group - 1]
-    if not tests:
-        yield "empty-shard", f"{shard} is empty; lower `splits`"
-    elif stage.one_test and len(tests) != 1:
-        total = len(split.suite.tests)
-        yield "not-one-test", f"{shard} must hold one test, but holds {len(tests)}; the stage has {total}"
-    if stage.timeout and estimate > stage.timeout and not split.guessed.issuperset(tests):
-        yield (
-            "over-timeout",
-            f"{shard} takes about {show_span(estimate)}; its time-out is {show_span(stage.timeout)}",
-        )
-    for index in tests:
-        test, seconds = split.suite.tests[index], split.seconds[index]
-        own = test.entry and test.entry.timeout and test.entry.timeout * 60
-        if own and stage.timeout and own >= stage.timeout:
-            limits = f"{show_span(own)}, which is not below the job's {show_span(stage.timeout)}"
-            yield "test-timeout", f"{test.name} in {shard} has a time-out of {limits}"
-        limit, waiver = own or stage.test_timeout, waivers.of_test(test, tags)
-        if (
-            limit
-            and seconds > limit
-            and index not in split.guessed
-            and not (waiver and waiver.marker is Marker.SKIP)
-        ):
-            yield (
-                "over-timeout",
-                f"{test.name} takes about {show_span(seconds)}; its time-out is {show_span(limit)}",
+def check_stages(table: StageTable, with_pytest: bool = True) -> list[Flaw]:
+    """Without `with_pytest`, tests that no stage runs are looked for only in the test-db files."""
+    flaws = []
+    splits = []
+    for stage in table.require_stages().stages:
+        if stage.timeout and stage.test_timeout and stage.test_timeout >= stage.timeout:
+            message = f"the test-timeout of {stage.name} is not below its timeout"
+            flaws.append(Flaw(FlawKind.TEST_TIMEOUT, stage.where, message))
+        try:
+            split = table.split(stage)
+        except ShardctlError as error:
+            flaws.append(Flaw(FlawKind.BROKEN_STAGE, stage.where, str(error)))
+            continue
+        splits.append(split)
+        for group in split.group_numbers:
+            flaws += _ShardCheck(stage, split, group, table.waivers).flaws()
+
+    if len(splits) < len(table.stages):
+        return flaws  # nobody knows what a broken stage would have run
+    flaws += _unrun_tests(table, splits, with_pytest)
+    flaws += _idle_waivers(table, splits)
+    return flaws
+
+
+def _own_timeout(test: Test) -> float | None:
+    """The TIMEOUT that a list gives the test, in seconds."""
+    if test.entry and test.entry.timeout:
+        return test.entry.timeout * 60
+    return None
+
+
+class _ShardCheck:
+    """Checks one shard's size and time-outs. A duration that is only a guess proves nothing."""
+
+    def __init__(self, stage: Stage, split: Split, group: int, waivers: Waivers) -> None:
+        self._stage = stage
+        self._split = split
+        self._waivers = waivers
+        self._name = split.options.destination.shard_name(group)
+        self._tags = split.options.destination.tags(group)
+        self._running = split.running(group)
+        self._estimate = split.estimates[group - 1]
+
+    def flaws(self) -> Iterator[Flaw]:
+        yield from self._check_size()
+        yield from self._check_estimate()
+        for index in self._running:
+            yield from self._check_own_timeout(self._split.suite.tests[index])
+            yield from self._check_duration(index)
+
+    def _check_size(self) -> Iterator[Flaw]:
+        held = len(self._running)
+        if held == 0:
+            yield self._flaw(FlawKind.EMPTY_SHARD, f"{self._name} is empty; lower `splits`")
+        elif held > 1 and self._stage.one_test:
+            total = len(self._split.suite.tests)
+            message = f"{self._name} must hold one test, but holds {held}; the stage has {total}"
+            yield self._flaw(FlawKind.NOT_ONE_TEST, message)
+
+    def _check_estimate(self) -> Iterator[Flaw]:
+        timeout = self._stage.timeout
+        all_guessed = self._split.guessed.issuperset(self._running)
+        if timeout and self._estimate > timeout and not all_guessed:
+            yield self._over_timeout(self._name, self._estimate, timeout)
+
+    def _check_own_timeout(self, test: Test) -> Iterator[Flaw]:
+        own, job_timeout = _own_timeout(test), self._stage.timeout
+        if own and job_timeout and own >= job_timeout:
+            yield self._flaw(
+                FlawKind.TEST_TIMEOUT,
+                f"{test.name} in {self._name} has a time-out of {show_span(own)}, "
+                f"which is not below the job's {show_span(job_timeout)}",
             )
 
+    def _check_duration(self, index: int) -> Iterator[Flaw]:
+        test = self._split.suite.tests[index]
+        if index in self._split.guessed or self._is_skipped(test):
+            return
+        seconds = self._split.seconds[index]
+        timeout = _own_timeout(test) or self._stage.test_timeout
+        if timeout and seconds > timeout:
+            yield self._over_timeout(test.name, seconds, timeout)
 
-def _never_run(table: StageTable, run: set[str], with_pytest: bool) -> Iterator[Finding]:
-    project = table.project
-    scopes = {scope for name in run for scope in containers(name)}
-    for db in {table.test_db(stage.test_db.file) for stage in table.stages if stage.test_db}:
-        for entry in db.entries({}):
-            if (name := project.test_name(entry.test)) not in scopes:
-                scopes.add(name)
-                yield Finding("never-run", f"{db.name}:{entry.line}", f"no stage runs {entry.test}")
+    def _is_skipped(self, test: Test) -> bool:
+        waiver = self._waivers.of_test(test, self._tags)
+        return waiver is not None and waiver.marker is Marker.SKIP
+
+    def _over_timeout(self, name: str, seconds: float, timeout: float) -> Flaw:
+        message = f"{name} takes about {show_span(seconds)}; its time-out is {show_span(timeout)}"
+        return self._flaw(FlawKind.OVER_TIMEOUT, message)
+
+    def _flaw(self, kind: FlawKind, message: str) -> Flaw:
+        return Flaw(kind, self._stage.where, message)
+
+
+def _unrun_tests(table: StageTable, splits: Sequence[Split], with_pytest: bool) -> list[Flaw]:
+    # The tests that need no report, with their functions, classes, files and folders.
+    accounted_for: set[str] = set()
+    for split in splits:
+        for test in split.suite.tests:
+            accounted_for.update(containers(test.name))
+
+    flaws = []
+    for test_db in _test_dbs(table):
+        for entry in test_db.entries(facts={}):  # without facts, every block holds
+            name = table.project.test_name(entry.test)
+            if name not in accounted_for:
+                accounted_for.add(name)
+                where = f"{test_db.name}:{entry.line}"
+                flaws.append(Flaw(FlawKind.NEVER_RUN, where, f"no stage runs {entry.test}"))
+    if with_pytest:
+        flaws += _unrun_in_suite(table.project, accounted_for)
+    return sorted(flaws)
+
+
+def _test_dbs(table: StageTable) -> list[TestDb]:
+    files = dict.fromkeys(stage.test_db.file for stage in table.stages if stage.test_db)
+    return [table.test_db(file) for file in files]
+
+
+def _unrun_in_suite(project: Project, accounted_for: set[str]) -> Iterator[Flaw]:
+    """One flaw for each file in which pytest collects further tests."""
     try:
-        tests = whole_suite(project).tests if with_pytest else []
+        tests = whole_suite(project).tests
     except ShardctlError as error:
         raise ShardctlError(f"{error}\nPass --no-collect to check only the tests that lists name.") from None
     by_file: dict[str, list[str]] = {}
     for test in tests:
-        if test.name not in scopes and not test.dropped:
+        if test.name not in accounted_for and not test.dropped:
             by_file.setdefault(path_of(test.name), []).append(test.name)
     for path, names in by_file.items():
-        yield Finding("never-run", path, f"no stage runs {count(len(names), 'test')}: {some(names, 3)}")
+        message = f"no stage runs {count(len(names), 'test')}: {some(names, _MAX_UNRUN_SHOWN)}"
+        yield Flaw(FlawKind.NEVER_RUN, path, message)
 
 
-def _idle_waivers(table: StageTable, splits: list[Split]) -> Iterator[Finding]:
-    waivers = waivers_of(table.project)
-    anywhere = {None, *table.machine_tags()}
-    hit: set[Entry] = set()
-    for split in splits if waivers.entries else ():
-        for group in range(1, len(split.groups) + 1):
-            tags = split.options.destination.tags(group) | anywhere
-            for index in split.running(group):
-                hit.update(w for w in waivers.covering(split.suite.tests[index].name) if w.platform in tags)
-    for waiver in waivers.entries:
-        if waiver not in hit:
-            on = f" on {waiver.platform}" if waiver.platform else ""
+def _idle_waivers(table: StageTable, splits: Sequence[Split]) -> Iterator[Flaw]:
+    if not table.waivers.entries:
+        return
+    used = _waivers_in_use(table, splits)
+    for waiver in table.waivers.entries:
+        if waiver not in used:
+            tests = waiver.test
+            if waiver.platform:
+                tests += f" on {waiver.platform}"
             where = f"{shown(table.project.waives_file)}:{waiver.line}"
-            yield Finding(
-                "idle-waiver", where, f"no stage runs {waiver.test}{on}, so this waiver never applies"
-            )
+            yield Flaw(FlawKind.IDLE_WAIVER, where, f"no stage runs {tests}, so this waiver never applies")
 
 
-def check_stages(table: StageTable, with_pytest: bool = True) -> list[Finding]:
-    findings, splits = [], []
-    for stage in table.require_stages().stages:
-        where = stage.where
-        if stage.timeout and stage.test_timeout and stage.test_timeout >= stage.timeout:
-            findings.append(
-                Finding("test-timeout", where, f"the test-timeout of {stage.name} is not below its timeout")
-            )
-        try:
-            splits.append(table.split(stage))
-        except ShardctlError as error:
-            findings.append(Finding("broken-stage", where, str(error)))
-            continue
-        for group in range(1, stage.splits + 1):
-            findings += [
-                Finding(kind, where, text)
-                for kind, text in _shard_findings(stage, splits[-1], group, table.waivers)
-            ]
-    if len(splits) < len(table.stages):
-        return findings  # nobody knows what a broken stage would have run
-    run = {test.name for split in splits for test in split.suite.tests}
-    return [*findings, *sorted(_never_run(table, run, with_pytest)), *_idle_waivers(table, splits)]
+def _waivers_in_use(table: StageTable, splits: Sequence[Split]) -> set[Entry]:
+    """Those that cover a test of some shard, on a platform that the shard has or might have."""
+    waivers, machine_tags = table.waivers, table.machine_tags()
+    used: set[Entry] = set()
+    for split in splits:
+        for group in split.group_numbers:
+            tags = split.options.destination.tags(group) | machine_tags
+            for index in split.running(group):
+                covering = waivers.covering(split.suite.tests[index].name)
+                used.update(waiver for waiver in covering if applies(waiver, tags))
+    return used

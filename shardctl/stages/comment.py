@@ -1,121 +1,191 @@
-"""Reads a `/bot` comment as people type it."""
+"""Reads a `/bot` comment as people type it.
+
+A comment is Markdown, often written on a phone, so this is no shell's grammar: quotes may be curly, `--` may
+have become a dash, and other text may stand around the command. Reading takes three steps: find the `/bot`
+line, cut it into words, and give each option the words up to the next option.
+"""
 
 import re
 from collections.abc import Sequence
-from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from shardctl.errors import ShardctlError, nearest
+from shardctl.files import BOM
+from shardctl.stages.bot_options import OPTIONS, BotCommand, BotOption, BotOptions, Takes, field_of
 
 MAX_COMMENT = 65_536  # GitHub's own limit
-FLAG, LIST, TEXT, TEXTS, OPTIONAL = "", '"A, B"', '"TEXT"', "VALUE", "[ID]"
+#: How much of a comment is repeated in messages.
+_MAX_QUOTED_CHARACTERS = 200
+_MAX_QUOTED_LINES = 3
 
-#: Each command's options: the value that they take, and what they do.
-COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
-    "run": {
-        "--post-merge": (FLAG, "add the post-merge and multi-GPU stages"),
-        "--add-multi-gpu-test": (FLAG, "add the multi-GPU stages"),
-        "--only-multi-gpu-test": (FLAG, "keep only the multi-GPU stages"),
-        "--disable-multi-gpu-test": (FLAG, "remove the multi-GPU stages"),
-        "--gpu-type": (LIST, "keep these platforms"),
-        "--test-backend": (LIST, "keep these backends, and stages that have none"),
-        "--skip-test": (FLAG, "run no test stage"),
-        "--stage-list": (LIST, "run these stages instead; `*` is a wildcard"),
-        "--test": (TEXTS, "run the shards that hold this test instead"),
-        "--bug": (TEXTS, "run this bug's waived tests, in the shards that hold them, instead"),
-        "--extra-stage": (LIST, "add these stages"),
-        "--disable-fail-fast": (FLAG, "go on after a failure"),
-        "--reuse-test": (OPTIONAL, "passed on to the pipeline"),
-        "--disable-reuse-test": (FLAG, "passed on to the pipeline"),
-        "--detailed-log": (FLAG, "passed on to the pipeline"),
-        "--high-priority": (FLAG, "passed on to the pipeline"),
-        "--debug": (FLAG, "passed on to the pipeline; needs exactly one stage"),
-    },
-    "kill": {},
-    "skip": {"--comment": (TEXT, "why the tests are skipped; required")},
-    "reuse-pipeline": {},
-    "help": {},
-}
-_BOT = r"/(?i:bot)(?!\S)"
-_DASH, _DOUBLE, _SINGLE = "[-\u2013\u2014]", '["\u201c\u201d\u201e]', "['\u2018\u2019]"
+_LONG_DASH = "[\u2013\u2014]"
+_DOUBLE_QUOTE = '["\u201c\u201d\u201e]'
+_SINGLE_QUOTE = "['\u2018\u2019]"
+
+_HTML_COMMENT = re.compile(r"^[ \t]*<!--.*?(?:-->|\Z)", re.MULTILINE | re.DOTALL)
+_BOT_LINE = re.compile(r"/bot(?!\S)", re.IGNORECASE)
+_OPTION_LINE = re.compile(rf"(?:--|{_LONG_DASH})[a-z]")
+_LINE_OF_NAMES = re.compile(r"[\w.*-]+(?:, *[\w.*-]+)*,?")
 # A quote closes only before a space, so an id or a sentence may hold more of them.
-_WORD = (
-    rf"(?<!\S)(?P<option>{_DASH}[\w-]*)=?"
-    rf"|{_DOUBLE}(?P<double>.*?){_DOUBLE},?(?!\S)|{_SINGLE}(?P<single>.*?){_SINGLE},?(?!\S)"
-    rf"|(?P<open>{_DOUBLE}|{_SINGLE})|(?P<bare>\S+)"
+_WORD = re.compile(
+    rf"""
+      (?<!\S) (?P<option> (?:-|{_LONG_DASH}) [\w-]* ) =?
+    | {_DOUBLE_QUOTE} (?P<double_quoted> .*? ) {_DOUBLE_QUOTE} ,? (?!\S)
+    | {_SINGLE_QUOTE} (?P<single_quoted> .*? ) {_SINGLE_QUOTE} ,? (?!\S)
+    | (?P<unclosed> {_DOUBLE_QUOTE} | {_SINGLE_QUOTE} )
+    | (?P<bare> \S+ )
+    """,
+    re.VERBOSE,
 )
 
 
 class Comment(NamedTuple):
-    command: str
-    #: By name, without dashes in front and with `_` inside. Only those that were given.
-    options: dict[str, Any]
+    command: BotCommand
+    options: BotOptions = BotOptions()
+    #: The fields of `options` that the comment gives, in its order.
+    given: Sequence[str] = ()
     notes: Sequence[str] = ()
 
-
-def _words(line: str) -> list[tuple[bool, str]]:
-    """Whether each word is an option, and its text."""
-    words = []
-    for found in re.finditer(_WORD, line):
-        kind = str(found.lastgroup)
-        if kind == "open":
-            raise ShardctlError(f"a quote is not closed in: {line[found.start() :][:200]}")
-        # Phones turn two hyphens into a dash.
-        words.append((True, re.sub("^[^-]", "--", found[kind])) if kind == "option" else (False, found[kind]))
-    return words
+    @property
+    def given_options(self) -> dict[str, object]:
+        return {field: getattr(self.options, field) for field in self.given}
 
 
-def _value(option: str, kind: str, values: list[str], earlier: Any) -> Any:
-    if kind == FLAG or (kind == OPTIONAL and len(values) > 1):
-        if values:
-            raise ShardctlError(
-                f"unexpected '{values[-1]}' after {option}. Put remarks on a line of their own."
-            )
-        return True
-    if kind == OPTIONAL:
-        return values[0] if values else True
-    if kind == LIST:
-        values = [name.strip() for value in values for name in value.split(",")]
-    if not any(value.strip() for value in values):
-        raise ShardctlError(f"{option} needs a value, as in {option} {kind}.")
-    return " ".join(values) if kind == TEXT else [*(earlier or ()), *filter(None, values)]
+class _Word(NamedTuple):
+    text: str
+    is_option: bool
+
+
+class _Phrase(NamedTuple):
+    """A command or an option as it was typed, with the words up to the next option."""
+
+    head: str
+    values: list[str]
 
 
 def parse_comment(text: str) -> Comment:
     if len(text) > MAX_COMMENT:
         raise ShardctlError(f"the comment is longer than {MAX_COMMENT:,} characters.")
-    visible = re.sub(r"(?ms)^[ \t]*<!--.*?(?:-->|\Z)", "", text.replace("\ufeff", ""))
-    lines = [line.strip().strip("`") for line in visible.splitlines()]
-    lines = list(dropwhile(lambda line: not re.match(_BOT, line), lines))
-    if not lines:
-        raise ShardctlError("the comment has no line that starts with /bot.")
-    line = lines.pop(0)
-    while line.endswith(",") and lines and re.fullmatch(r"[\w.*-]+(?:, *[\w.*-]+)*,?", lines[0]):
-        line += f" {lines.pop(0)}"  # a list of names that goes on
-    words = _words(line)[1:]
-    command = words[0][1].lower() if words else "help"
-    if (True, "--help") in words or (True, "-h") in words:
-        return Comment("help", {})
-    if command not in COMMANDS:
-        raise ShardctlError(f"unknown command '{command}'.{nearest(command, COMMANDS) or ' Try /bot help.'}")
-    given: list[tuple[str, list[str]]] = [(command, [])]
-    for is_option, word in words[1:]:
-        if is_option:
-            given.append((word, []))
-        else:
-            given[-1][1].append(word)
-    _value(command, FLAG, given[0][1], None)
-    known, options = COMMANDS[command], dict[str, Any]()
-    for option, values in given[1:]:
-        if option.lower() not in known:
-            raise ShardctlError(f"unknown option '{option}' of /bot {command}.{nearest(option, known)}")
-        key = option.lower()[2:].replace("-", "_")
-        options[key] = _value(option, known[option.lower()][0], values, options.get(key))
-    if command == "skip" and "comment" not in options:
+    line, later_lines = _find_bot_line(text)
+    _bot, *words = _words(line)
+    if _asks_for_help(words):
+        return Comment(BotCommand.HELP)
+
+    first, *option_phrases = _phrases(words)
+    command = _command(first.head.lower())
+    _refuse_values(command, first.values)
+    given = _read_options(command, option_phrases)
+    options = BotOptions(**given)
+    if command is BotCommand.SKIP and not options.comment:
         raise ShardctlError('/bot skip needs a reason: --comment "why".')
-    later = [other for other in lines if re.match(rf"{_BOT}|(?:--|[\u2013\u2014])[a-z]", other)]
-    return Comment(
-        command,
-        options,
-        [f"only the first /bot line counts, so this was ignored: {other[:200]}" for other in later[:3]],
-    )
+    return Comment(command, options, list(given), _notes_on_ignored(later_lines))
+
+
+def _find_bot_line(text: str) -> tuple[str, list[str]]:
+    """The first line that starts with /bot, and the lines after it."""
+    visible = _HTML_COMMENT.sub("", text.replace(BOM, ""))
+    lines = [line.strip().strip("`") for line in visible.splitlines()]
+    for index, line in enumerate(lines):
+        if _BOT_LINE.match(line):
+            return _continued(line, lines[index + 1 :])
+    raise ShardctlError("the comment has no line that starts with /bot.")
+
+
+def _continued(line: str, later_lines: list[str]) -> tuple[str, list[str]]:
+    """A list of names that ends in a comma goes on in the next line."""
+    taken = [line]
+    for following in later_lines:
+        if not (taken[-1].endswith(",") and _LINE_OF_NAMES.fullmatch(following)):
+            break
+        taken.append(following)
+    return " ".join(taken), later_lines[len(taken) - 1 :]
+
+
+def _words(line: str) -> list[_Word]:
+    words = []
+    for match in _WORD.finditer(line):
+        if match["unclosed"]:
+            rest = line[match.start() :]
+            raise ShardctlError(f"a quote is not closed in: {rest[:_MAX_QUOTED_CHARACTERS]}")
+        if match["option"]:
+            words.append(_Word(re.sub(_LONG_DASH, "--", match["option"]), is_option=True))
+        else:
+            text = match["bare"] or match["double_quoted"] or match["single_quoted"] or ""
+            words.append(_Word(text, is_option=False))
+    return words
+
+
+def _asks_for_help(words: Sequence[_Word]) -> bool:
+    return any(word.is_option and word.text in ("--help", "-h") for word in words)
+
+
+def _phrases(words: Sequence[_Word]) -> list[_Phrase]:
+    """The first is the command's."""
+    if not words:
+        return [_Phrase(BotCommand.HELP, [])]
+    phrases = [_Phrase(words[0].text, [])]
+    for word in words[1:]:
+        if word.is_option:
+            phrases.append(_Phrase(word.text, []))
+        else:
+            phrases[-1].values.append(word.text)
+    return phrases
+
+
+def _command(word: str) -> BotCommand:
+    try:
+        return BotCommand(word)
+    except ValueError:
+        hint = nearest(word, BotCommand) or " Try /bot help."
+        raise ShardctlError(f"unknown command '{word}'.{hint}") from None
+
+
+def _read_options(command: BotCommand, phrases: Sequence[_Phrase]) -> dict[str, Any]:
+    """The values that are given, by their field in `BotOptions`."""
+    known = OPTIONS[command]
+    given: dict[str, Any] = {}
+    for phrase in phrases:
+        name = phrase.head.lower()
+        if name not in known:
+            hint = nearest(phrase.head, known)
+            raise ShardctlError(f"unknown option '{phrase.head}' of /bot {command}.{hint}")
+        value = _value(known[name], phrase)
+        if isinstance(value, list):
+            given.setdefault(field_of(name), []).extend(value)
+        else:
+            given[field_of(name)] = value
+    return given
+
+
+def _value(option: BotOption, phrase: _Phrase) -> bool | str | list[str]:
+    if option.takes is Takes.NOTHING:
+        _refuse_values(phrase.head, phrase.values)
+        return True
+    if option.takes is Takes.OPTIONAL_ID:
+        if not phrase.values:
+            return True
+        _refuse_values(phrase.head, phrase.values[1:])
+        return phrase.values[0]
+
+    values = phrase.values
+    if option.takes is Takes.NAMES:
+        values = [name.strip() for name in ",".join(values).split(",")]
+    if not "".join(values).strip():
+        raise ShardctlError(f"{phrase.head} needs a value, as in {option.usage(phrase.head)}.")
+    if option.takes is Takes.SENTENCE:
+        return " ".join(values)
+    return [value for value in values if value]
+
+
+def _refuse_values(after: str, values: Sequence[str]) -> None:
+    if values:
+        raise ShardctlError(f"unexpected '{values[-1]}' after {after}. Put remarks on a line of their own.")
+
+
+def _notes_on_ignored(later_lines: Sequence[str]) -> list[str]:
+    """For the lines whose writer seems to expect them to count."""
+    ignored = [line for line in later_lines if _BOT_LINE.match(line) or _OPTION_LINE.match(line)]
+    return [
+        f"only the first /bot line counts, so this was ignored: {line[:_MAX_QUOTED_CHARACTERS]}"
+        for line in ignored[:_MAX_QUOTED_LINES]
+    ]

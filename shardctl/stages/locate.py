@@ -1,21 +1,25 @@
-"""From a test, a bug or a waiver to the shards that run it."""
+"""From a test, a bug or a waiver to the shards that run it.
 
-import re
+Each search has two steps. The names of the stages' tests, which are cheap to get, tell which stages hold what
+is asked for. Only those stages are then split, to tell which of their shards run it.
+"""
+
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from shardctl.config.settings import Stage
 from shardctl.errors import ShardctlError, nearest
+from shardctl.stages.names import names_by_stage
 from shardctl.stages.table import StageTable
-from shardctl.suite.entries import wanted_entries
-from shardctl.suite.existence.source_tree import source_tree
-from shardctl.suite.grammar import Entry
+from shardctl.suite.grammar import Entry, Marker
 from shardctl.suite.ids import containers
 from shardctl.suite.naming import named_from_root
-from shardctl.waivers.matching import Waivers, waivers_of
+from shardctl.waivers.matching import Waivers, applies
 
 
 class Place(NamedTuple):
+    """One test in one shard."""
+
     test: str
     stage: str
     shard: str
@@ -24,99 +28,123 @@ class Place(NamedTuple):
     #: The waiver that applies in this shard.
     waiver: Entry | None
 
+    @property
+    def skipped(self) -> bool:
+        return self.waiver is not None and self.waiver.marker is Marker.SKIP
+
+
+class Located(NamedTuple):
+    """The result of a search."""
+
+    places: list[Place]
+    notes: list[str]
+
+    @property
+    def shards(self) -> list[str]:
+        return _shards_of(self.places)
+
+
+def _shards_of(places: Iterable[Place]) -> list[str]:
+    return list(dict.fromkeys(place.shard for place in places))
+
+
+def bot_line(places: Iterable[Place]) -> str | None:
+    """The comment that runs these shards, if there are any."""
+    shards = _shards_of(places)
+    if not shards:
+        return None
+    return f'/bot run --stage-list "{", ".join(shards)}"'
+
 
 class Locator:
-    """Splits only the stages that hold what is asked for."""
-
     def __init__(self, table: StageTable) -> None:
-        self.table = table.require_stages()
+        self._table = table.require_stages()
+        #: What the user should know about the searches so far. A note may be there more than once.
         self.notes: list[str] = []
-
-    def _names(self, pieces: Collection[str] = ()) -> dict[str, list[str]]:
-        """Each stage's tests: at least those whose name holds one of these pieces, in any letter case."""
-        project = self.table.project
-        # An entry that is mapped, or that lacks parameters, may stand for a name that it does not spell.
-        needles = {piece.lower() for piece in (*pieces, "\\", *(r.prefix for r in project.settings.entries))}
-        search = re.compile("|".join(map(re.escape, needles))).search
-
-        def may_matter(line: str) -> bool:
-            return "[" not in line or bool(search(line.lower()))
-
-        names = {}
-        for stage in self.table.stages:
-            listing = self.table.test_list(stage, may_matter if 0 < len(pieces) < 50 else None)
-            listed = list(wanted_entries(project, listing, [*stage.platforms, stage.name])) if listing else []
-            if not listing or listing.printed or any(map(source_tree(project).is_wide, listed)):
-                listed = [test.name for test in self.table.split(stage).suite.tests]
-            names[stage.name] = listed
-        return names
-
-    def _places(self, stage: Stage, keep: Callable[[str, frozenset[str]], bool]) -> Iterator[Place]:
-        split = self.table.split(stage)
-        self.notes += [f"{stage.name}: {note}" for note in split.notes]
-        for group, shard in enumerate(stage.shards, 1):
-            tags = split.options.destination.tags(group)
-            for index in split.running(group):
-                if keep(name := split.suite.tests[index].name, tags):
-                    seconds = None if index in split.guessed else split.seconds[index]
-                    yield Place(
-                        name,
-                        stage.name,
-                        shard,
-                        seconds,
-                        self.table.waivers.of_test(split.suite.tests[index], tags),
-                    )
 
     def of_test(self, query: str) -> list[Place]:
         """By its id; failing that, by a function, class, file or folder; failing that, by a fragment."""
-        project, lower = self.table.project, query.lower()
-        name = project.test_name(named_from_root(project, query) if "/" in query or ".py" in query else query)
-        near = {
-            stage: [test for test in names if name in test or lower in test.lower()]
-            for stage, names in self._names([name, query]).items()
-        }
-        every = {test for tests in near.values() for test in tests}
-        found = (every & {name}) or {test for test in every if name in containers(test)} or every
-        stages = [stage for stage in self.table.stages if query and not found.isdisjoint(near[stage.name])]
-        places = [place for stage in stages for place in self._places(stage, lambda test, _: test in found)]
+        name = self._name_of(query)
+        names = names_by_stage(self._table, fragments=[name, query])
+        found = _best_matches(set().union(*names.values()), name, query)
+        places = []
+        for stage in self._table.stages:
+            if not found.isdisjoint(names[stage.name]):
+                places += self._places_in(stage, lambda test, tags: test in found)
         if not places:
-            known = (test for names in self._names().values() for test in names)
-            raise ShardctlError(f"no stage runs a test like '{query}'.{nearest(name, known)}")
-        return places
-
-    def of_waivers(self, entries: Sequence[Entry]) -> list[Place]:
-        """Where these waivers' tests run, on the waivers' platforms."""
-        waivers, anywhere = Waivers(self.table.project, entries), {None, *self.table.machine_tags()}
-
-        def covered(name: str, tags: Collection[str]) -> bool:
-            return any(
-                waiver.platform in anywhere or waiver.platform in tags for waiver in waivers.covering(name)
-            )
-
-        for tag in sorted({entry.platform for entry in entries if entry.platform}.intersection(anywhere)):
-            self.notes.append(
-                f"only a machine knows whether it is {tag}, so every stage that might be is listed."
-            )
-        places: list[Place] = []
-        names = self._names(waivers.by_name)
-        for stage in self.table.stages:
-            tags = {*stage.platforms, stage.name, *stage.shards}
-            if any(covered(name, tags) for name in filter(waivers.covering, names[stage.name])):
-                places += self._places(stage, covered)
+            raise ShardctlError(f"no stage runs a test like '{query}'.{nearest(name, self._all_names())}")
         return places
 
     def of_bug(self, text: str) -> list[Place]:
-        waivers = waivers_of(self.table.project)
+        waivers = self._table.waivers
         bug = waivers.bugs.parse(text)
         held = waivers.bugs.held_by(bug, waivers.entries)
         if not held:
             raise ShardctlError(f"no waiver names the bug {bug.text}.")
-        if places := self.of_waivers(held):
-            return places
-        raise ShardctlError(f"no stage runs a test that is waived for {bug.text}.")
+        places = self.of_waivers(held)
+        if not places:
+            raise ShardctlError(f"no stage runs a test that is waived for {bug.text}.")
+        return places
+
+    def of_waivers(self, entries: Sequence[Entry]) -> list[Place]:
+        """Where these waivers' tests run, on the waivers' platforms."""
+        waivers = Waivers(self._table.project, entries)
+        machine_tags = self._table.machine_tags()
+        for tag in sorted(machine_tags.intersection(entry.platform for entry in entries)):
+            self.notes.append(
+                f"only a machine knows whether it is {tag}, so every stage that might be is listed."
+            )
+
+        def is_covered(test: str, tags: frozenset[str]) -> bool:
+            for waiver in waivers.covering(test):
+                if applies(waiver, tags) or waiver.platform in machine_tags:
+                    return True
+            return False
+
+        names = names_by_stage(self._table, fragments=waivers.by_name)
+        places = []
+        for stage in self._table.stages:
+            tags_of_any_shard = frozenset([*stage.platforms, stage.name, *stage.shards])
+            if any(is_covered(name, tags_of_any_shard) for name in names[stage.name]):
+                places += self._places_in(stage, is_covered)
+        return places
+
+    def _name_of(self, query: str) -> str:
+        """The name that a test would have, if the query is its id."""
+        project = self._table.project
+        has_path = "/" in query or ".py" in query
+        if has_path:
+            query = named_from_root(project, query)
+        return project.test_name(query)
+
+    def _all_names(self) -> Iterator[str]:
+        for names in names_by_stage(self._table).values():
+            yield from names
+
+    def _places_in(self, stage: Stage, is_wanted: Callable[[str, frozenset[str]], bool]) -> list[Place]:
+        """`is_wanted` is asked about each test, with its name and its shard's tags."""
+        split = self._table.split(stage)
+        self.notes += [f"{stage.name}: {note}" for note in split.notes]
+        destination = split.options.destination
+        places = []
+        for group in split.group_numbers:
+            shard, tags = destination.shard_name(group), destination.tags(group)
+            for index in split.running(group):
+                test = split.suite.tests[index]
+                if is_wanted(test.name, tags):
+                    seconds = None if index in split.guessed else split.seconds[index]
+                    waiver = self._table.waivers.of_test(test, tags)
+                    places.append(Place(test.name, stage.name, shard, seconds, waiver))
+        return places
 
 
-def bot_line(places: Iterable[Place]) -> str | None:
-    """The comment that runs these shards."""
-    shards = ", ".join(dict.fromkeys(place.shard for place in places))
-    return f'/bot run --stage-list "{shards}"' if shards else None
+def _best_matches(tests: Collection[str], name: str, query: str) -> set[str]:
+    """The tests that a query means. `name` is the query, read as a test's id."""
+    if not query:
+        return set()
+    if name in tests:
+        return {name}
+    fragment = query.lower()
+    similar = {test for test in tests if name in test or fragment in test.lower()}
+    inside = {test for test in similar if name in containers(test)}
+    return inside or similar

@@ -1,66 +1,131 @@
-"""test-db files: blocks of tests, each with a condition on a stage's facts."""
+"""test-db files: blocks of tests, each with a condition on a stage's facts.
 
-from collections.abc import Callable, Mapping
+version: 0.0.1
+l0_h100:                # the context, which may have any name
+- condition:
+    terms: {backend: pytorch}
+    ranges: {system_gpu_count: {gte: 1, lte: 4}}
+    wildcards: {gpu: ["*h100*"]}
+  tests:
+  - accuracy/test_models.py::test_chat TIMEOUT (90)
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
-from itertools import compress, repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from shardctl.config.settings import Fact
 from shardctl.errors import ShardctlError
 from shardctl.suite.grammar import Entry
 from shardctl.suite.testlist import parse_entries
 
+Facts = Mapping[str, Fact]
 
-def _in_range(key: str, fact: Any, bounds: Mapping[str, float]) -> bool:
+
+class Range(NamedTuple):
+    """Both ends are included."""
+
+    gte: float = float("-inf")
+    lte: float = float("inf")
+
+
+class Condition(NamedTuple):
+    """What a block asks of each fact, by the fact's key."""
+
+    #: It must be equal to this.
+    terms: Mapping[str, Fact]
+    #: It must be a number within this.
+    ranges: Mapping[str, Range]
+    #: It must fit one of these globs, in any letter case.
+    wildcards: Mapping[str, Sequence[str]]
+
+    @classmethod
+    def from_yaml(cls, data: Mapping[str, Any]) -> "Condition":
+        ranges = {key: Range(**ends) for key, ends in data.get("ranges", {}).items()}
+        wildcards = {key: _as_list(globs) for key, globs in data.get("wildcards", {}).items()}
+        return cls(data.get("terms", {}), ranges, wildcards)
+
+    def holds(self, facts: Facts) -> bool:
+        """A key that the facts lack counts as holding."""
+        for key in _stated(self.terms, facts):
+            if not _equal(facts[key], self.terms[key]):
+                return False
+        for key in _stated(self.ranges, facts):
+            if not self.ranges[key].gte <= _number(key, facts[key]) <= self.ranges[key].lte:
+                return False
+        return all(_fits_any(facts[key], self.wildcards[key]) for key in _stated(self.wildcards, facts))
+
+
+def _as_list(globs: str | list[str]) -> list[str]:
+    if isinstance(globs, str):
+        return [globs]
+    return globs
+
+
+def _stated(keys: Iterable[str], facts: Facts) -> list[str]:
+    """The keys that the facts have. One in another letter case is refused, since it would always hold."""
+    stated = []
+    for key in keys:
+        if key in facts:
+            stated.append(key)
+            continue
+        for twin in facts:
+            if twin.lower() == key.lower():
+                raise ShardctlError(
+                    f"a test-db condition says {key}, and the stage {twin}. Spell them alike."
+                )
+    return stated
+
+
+def _equal(fact: Fact, term: Fact) -> bool:
+    """Quotes in the YAML make no difference: 4 equals "4"."""
+    return fact == term or str(fact) == str(term)
+
+
+def _number(key: str, fact: Fact) -> float:
     try:
-        return bounds.get("gte", float(fact)) <= float(fact) <= bounds.get("lte", float(fact))
+        return float(fact)
     except ValueError:
         raise ShardctlError(f"the stage's fact {key} is '{fact}', but a range needs a number.") from None
 
 
-def _fits_any(fact: Any, globs: str | list[str]) -> bool:
-    return any(
-        fnmatchcase(str(fact).lower(), glob.lower())
-        for glob in ([globs] if isinstance(globs, str) else globs)
-    )
+def _fits_any(fact: Fact, globs: Sequence[str]) -> bool:
+    return any(fnmatchcase(str(fact).lower(), glob.lower()) for glob in globs)
 
 
-def holds(condition: Mapping[str, Any], facts: Mapping[str, Any]) -> bool:
-    """A key that the facts lack counts as holding."""
-
-    def known(kind: str) -> list[tuple[str, Any]]:
-        for key in condition.get(kind, {}).keys() - facts.keys():
-            if twin := next((fact for fact in facts if fact.lower() == key.lower()), None):
-                raise ShardctlError(
-                    f"a test-db condition says {key}, and the stage {twin}. Spell them alike."
-                )
-        return [(key, wanted) for key, wanted in condition.get(kind, {}).items() if key in facts]
-
-    return (
-        all(facts[key] == term or str(facts[key]) == str(term) for key, term in known("terms"))
-        and all(_in_range(key, facts[key], bounds) for key, bounds in known("ranges"))
-        and all(_fits_any(facts[key], globs) for key, globs in known("wildcards"))
-    )
+class _Block(NamedTuple):
+    condition: Condition
+    #: Lines as in a test list, and the number of each in the file.
+    lines: Sequence[str]
+    line_numbers: Sequence[int]
 
 
 class TestDb:
     def __init__(self, path: Path) -> None:
         from shardctl.config.yaml_file import YamlFile  # PyYAML and jsonschema
 
-        self._file = YamlFile(path, "test-db")
-        self.name = self._file.name
-        self._context = next(key for key in self._file.data if key != "version")
-        self._blocks = self._file.data[self._context]
+        file = YamlFile(path, "test-db")
+        self.name = file.name
+        self._blocks: list[_Block] = []
+        (context,) = file.data.keys() - {"version"}
+        for index, block in enumerate(file.data[context]):
+            if block["tests"]:
+                condition = Condition.from_yaml(block.get("condition") or {})
+                self._blocks.append(
+                    _Block(condition, block["tests"], file.item_lines(context, index, "tests"))
+                )
 
-    def entries(self, facts: Mapping[str, Any], keep: Callable[[str], bool] | None = None) -> list[Entry]:
-        """Of the blocks that hold. Lines that `keep` rejects are not even parsed."""
+    def entries(self, facts: Facts, keep: Callable[[str], bool] | None = None) -> list[Entry]:
+        """Those of the blocks that hold. Lines that `keep` rejects are left out, without being parsed."""
         entries = []
-        for number, block in enumerate(self._blocks):
-            if block["tests"] and holds(block.get("condition") or {}, facts):
-                kept = list(map(keep, block["tests"])) if keep else repeat(True)
-                if any(kept):
-                    lines = self._file.item_lines(self._context, number, "tests")
-                    entries += parse_entries(
-                        compress(zip(lines, block["tests"], strict=True), kept), self.name
-                    )
+        for block in self._blocks:
+            if block.condition.holds(facts):
+                entries += parse_entries(_numbered_lines(block, keep), self.name)
         return entries
+
+
+def _numbered_lines(block: _Block, keep: Callable[[str], bool] | None) -> Iterator[tuple[int, str]]:
+    for number, line in zip(block.line_numbers, block.lines, strict=True):
+        if keep is None or keep(line):
+            yield number, line

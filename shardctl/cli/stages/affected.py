@@ -2,11 +2,11 @@
 
 import click
 
-from shardctl.cli import options, output
-from shardctl.cli.places import _show, _table
-from shardctl.stages.locate import Locator
-from shardctl.waivers.branches.compare import own_changes
-from shardctl.waivers.branches.repository import open_repository
+from shardctl.cli import options
+from shardctl.cli.places import print_places
+from shardctl.config.project import Project
+from shardctl.stages.affected import affected_shards
+from shardctl.stages.table import StageTable
 
 
 @click.command()
@@ -20,12 +20,5 @@ def affected(base: str, assume_functions: bool, waives_file: str | None, style: 
     Example:
       shardctl stages affected --base origin/main
     """
-
-    table = _table(assume_functions, waives_file)
-    with open_repository(table.project) as history:
-        changes = own_changes(table.project, history, base)
-    locator = Locator(table)
-    places = locator.of_waivers([change.entry for change in changes])
-    if not places:
-        output.note("no stage runs the tests whose waivers changed." if changes else "no waiver has changed.")
-    _show(locator, places, style)
+    table = StageTable(Project(waives_file=waives_file), assume_functions)
+    print_places(affected_shards(table, base), table.waivers, style)

@@ -3,8 +3,9 @@
 import click
 
 from shardctl.cli import options, output
-from shardctl.cli.places import _table
+from shardctl.config.project import Project
 from shardctl.stages.check import check_stages
+from shardctl.stages.table import StageTable
 
 
 @click.command()
@@ -18,10 +19,10 @@ def check(assume_functions: bool, waives_file: str | None, no_collect: bool, sty
     Example:
       shardctl stages check
     """
-
-    findings = check_stages(_table(assume_functions, waives_file), not no_collect)
+    table = StageTable(Project(waives_file=waives_file), assume_functions)
+    flaws = check_stages(table, with_pytest=not no_collect)
     if style == "json":
-        output.print_json(findings)
+        output.print_json(flaws)
     else:
-        output.print_lines(f"{finding.where}: {finding.message}" for finding in findings)
-    output.finish(findings)
+        output.print_lines(f"{flaw.where}: {flaw.message}" for flaw in flaws)
+    output.finish(flaws)

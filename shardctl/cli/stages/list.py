@@ -3,7 +3,9 @@
 import click
 
 from shardctl.cli import options, output
-from shardctl.cli.places import _table
+from shardctl.config.project import Project
+from shardctl.stages.summary import ShardSummary, summarize_stages
+from shardctl.stages.table import StageTable
 from shardctl.timespans import show_span
 
 
@@ -17,20 +19,17 @@ def list_command(assume_functions: bool, waives_file: str | None, style: str) ->
     Example:
       shardctl stages list --format json
     """
-    table = _table(assume_functions, waives_file).require_stages()
-    shards, rows = [], []
-    for stage in table.stages:
-        split = table.split(stage)
-        output.note(*(f"{stage.name}: {note}" for note in split.notes))
-        facts = {
-            key: getattr(stage, key) for key in ("platforms", "backend", "when", "gpus", "nodes", "timeout")
-        }
-        for name, tests, estimate in zip(stage.shards, split.ids, split.estimates, strict=True):
-            shards.append(
-                {"name": name, "stage": stage.name, "tests": len(tests), "estimate": estimate, **facts}
-            )
-            rows.append([name, stage.when, stage.gpus or "-", stage.nodes, len(tests), show_span(estimate)])
+    table = StageTable(Project(waives_file=waives_file), assume_functions)
+    shards = []
+    for summary in summarize_stages(table):
+        output.note(*summary.notes)
+        shards += summary.shards
     if style == "json":
         output.print_json(shards)
     else:
-        output.print_table(["stage", "when", "gpus", "nodes", "tests", "estimate"], rows)
+        headers = ["stage", "when", "gpus", "nodes", "tests", "estimate"]
+        output.print_table(headers, [_row(shard) for shard in shards])
+
+
+def _row(shard: ShardSummary) -> list[object]:
+    return [shard.name, shard.when, shard.gpus or "-", shard.nodes, shard.tests, show_span(shard.estimate)]

@@ -1,0 +1,80 @@
+"""The shards of a run as jobs for `strategy.matrix` in GitHub Actions."""
+
+import math
+from typing import NamedTuple
+
+from shardctl.commands.build import CommandBuilder
+from shardctl.commands.command import Command
+from shardctl.config.settings import Stage
+from shardctl.errors import ShardctlError
+from shardctl.stages.bot import Decision
+from shardctl.stages.table import StageTable
+
+MAX_JOBS = 256  # GitHub's own limit
+DEFAULT_TIMEOUT_MINUTES = 360  # GitHub's own default
+
+
+class MatrixJob(NamedTuple):
+    #: The shard's name.
+    stage: str
+    command: str
+    tests: int
+    platform: str
+    gpus: int
+    nodes: int
+    #: In minutes.
+    timeout: int
+
+
+class Matrix(NamedTuple):
+    jobs: list[MatrixJob]
+    #: The decision's notes too, since a matrix has no place for them.
+    notes: list[str]
+
+
+def matrix_of(table: StageTable, decision: Decision, record: str | None) -> Matrix:
+    """`record` is the folder that the jobs record their results into."""
+    if len(decision.shards) > MAX_JOBS:
+        raise ShardctlError(
+            f"a matrix holds at most {MAX_JOBS} jobs, and this run has {len(decision.shards)}."
+        )
+    groups = _groups_by_stage(table, decision.shards)
+    splits_by_stage = {name: table.find(name).stage.splits for name in groups}
+    lift_waivers = [f"--shardctl-run-bug={bug}" for bug in decision.comment.options.bug]
+
+    jobs = []
+    notes = list(decision.notes)
+    for name in groups:
+        stage = table.find(name).stage
+        builder = CommandBuilder(table.split(stage), record=record, stages=splits_by_stage)
+        for group in groups[name]:
+            command = builder.build(group, more=lift_waivers)
+            jobs.append(_job(stage, command))
+            notes += [f"{stage.name}: {note}" for note in command.notes]
+    if decision.partial and jobs:
+        notes.append("this run is partial.")
+    return Matrix(jobs, list(dict.fromkeys(notes)))
+
+
+def _groups_by_stage(table: StageTable, shards: list[str]) -> dict[str, list[int]]:
+    groups: dict[str, list[int]] = {}
+    for shard in shards:
+        named = table.find(shard)
+        assert named.group
+        groups.setdefault(named.stage.name, []).append(named.group)
+    return groups
+
+
+def _job(stage: Stage, command: Command) -> MatrixJob:
+    minutes = DEFAULT_TIMEOUT_MINUTES
+    if stage.timeout:
+        minutes = math.ceil(stage.timeout / 60)
+    return MatrixJob(
+        stage=command.name,
+        command=command.shell,
+        tests=command.tests,
+        platform=stage.platforms[0],
+        gpus=stage.gpus or 0,
+        nodes=stage.nodes,
+        timeout=minutes,
+    )

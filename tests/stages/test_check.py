@@ -1,0 +1,47 @@
+from support import WAIVES
+
+
+def test_check_finds_each_kind(project):
+    config = """
+        platforms: {sm90: }
+        stage-defaults: {test-db: {file: db.yml}, timeout: 60}
+        stages:
+          - {name: A, splits: 3, gpus: 1}
+          - {name: B, gpus: 1, nodes: 2, test-timeout: 60}
+    """
+    test_db = """
+        version: 1
+        l0:
+        - tests: [test_t.py::test_a TIMEOUT (60), test_t.py::test_b]
+        - {condition: {ranges: {system_gpu_count: {gte: 4}}}, tests: [test_t.py::test_c]}
+    """
+    waivers = """
+        full:C/test_t.py::test_a SKIP (1)
+        full:sm90/test_t.py::test_a SKIP (1)
+    """
+    project.write("shardctl.yaml", config)
+    project.write("db.yml", test_db)
+    project.write(WAIVES, waivers)
+    project.tests("test_t.py", "test_a", "test_b", "test_c", "test_d")
+    project.write(".test_durations", {"test_t.py::test_a": 1, "test_t.py::test_b": 4000})
+
+    flaws = project("stages", "check", "--format", "json", code=1).json
+
+    stage_a = "shardctl.yaml:4"
+    stage_b = "shardctl.yaml:5"
+    assert {(flaw["kind"], flaw["where"].partition(": ")[0]) for flaw in flaws} == {
+        ("empty-shard", stage_a),  # three shards for two tests
+        ("test-timeout", stage_a),  # test_a's own
+        ("over-timeout", stage_a),  # test_b
+        ("not-one-test", stage_b),  # it has two nodes
+        ("test-timeout", stage_b),
+        ("over-timeout", stage_b),
+        ("never-run", "db.yml:4"),  # test_c needs four GPUs
+        ("never-run", "test_t.py"),  # test_d is in no list
+        ("idle-waiver", f"{WAIVES}:1"),  # no stage has the platform C, but any might have sm90
+    }
+
+
+def test_the_example_is_clean(gpu_ci):
+    assert gpu_ci("stages", "check").out == ""
+    assert gpu_ci("waivers", "check", "--collect").out == ""
