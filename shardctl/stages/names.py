@@ -42,11 +42,12 @@ def _names(table: StageTable, stage: Stage, keep: Callable[[str], bool] | None) 
 def _line_filter(project: Project, fragments: Collection[str]) -> Callable[[str], bool]:
     """Tells whether a line might stand for a test whose name holds one of the fragments."""
     # A line with one of these is collected under a name that it does not spell.
-    respelled = ["\\", *(rule.prefix for rule in project.settings.entries)]
+    respelled = ["\\", "./", "//", *(rule.prefix for rule in project.settings.entries)]
     wanted = re.compile("|".join(re.escape(text.lower()) for text in [*fragments, *respelled]))
 
     def may_matter(line: str) -> bool:
-        is_one_case = "[" in line
+        first_word = line.partition(" ")[0]  # a comment or a reason may hold brackets too
+        is_one_case = first_word.endswith("]")
         return not is_one_case or wanted.search(line.lower()) is not None
 
     return may_matter

@@ -34,3 +34,20 @@ def test_an_exact_id_is_not_taken_for_a_longer_one(project):
     project.write("l.txt", "t.py::test_x_long\nt.py::test_x")
     project.write(".test_durations", {"t.py::test_x_long": 2, "t.py::test_x": 1})
     assert project("which", "t.py::test_x").lines[-1] == '/bot run --stage-list "A-2"'
+
+
+@pytest.mark.parametrize(
+    "line", ["d/test_t.py # see [1]", "d/./test_t.py::test_a[1]", "d//test_t.py::test_a[1]"]
+)
+def test_a_test_db_line_that_does_not_spell_the_id_is_not_overlooked(project, line):
+    source = """
+        import pytest
+
+        @pytest.mark.parametrize("x", [1])
+        def test_a(x):
+            pass
+    """
+    project.write("d/test_t.py", source)
+    project.write("shardctl.yaml", "stages: [{name: A, test-db: {file: db.yml}}]")
+    project.write("db.yml", {"version": 1, "l0": [{"tests": [line]}]})
+    assert project("which", "d/test_t.py::test_a[1]", "--format", "json").json["stages"] == ["A-1"]
