@@ -1,6 +1,8 @@
 """Turns a test as someone typed it into the name that waivers and lists use."""
 
 import os
+from collections.abc import Iterator
+from pathlib import Path
 
 from shardctl.config.project import Project
 from shardctl.files import relative
@@ -9,12 +11,18 @@ from shardctl.suite.pytest_config import predict_setup
 
 
 def named_from_root(project: Project, test: str) -> str:
-    """People paste ids as pytest printed them, or as their shell completed them."""
+    """The test with its path counted from the project's base folder; unchanged if no such path is found."""
     path = path_of(test)
     if project.is_mapped(test) or not path:
         return test
-    folder = next((folder for folder in (project.base, project.cwd) if os.path.exists(folder / path)), None)
-    folder = folder or predict_setup(project.cwd).rootdir
-    return (
-        relative(folder / path, project.base) + test[len(path) :] if os.path.exists(folder / path) else test
-    )
+    for folder in _likely_origins(project):
+        if os.path.exists(folder / path):
+            return relative(folder / path, project.base) + test.removeprefix(path)
+    return test
+
+
+def _likely_origins(project: Project) -> Iterator[Path]:
+    """People paste ids as waivers have them, as their shell completed them, or as pytest printed them."""
+    yield project.base
+    yield project.cwd
+    yield predict_setup(project.cwd).rootdir

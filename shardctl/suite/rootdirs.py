@@ -1,6 +1,7 @@
 """The folders of a project that pytest could take for its rootdir, and so count ids from."""
 
-from contextlib import suppress
+import posixpath
+from collections.abc import Iterable
 from pathlib import Path
 
 from shardctl.checkout.git import GitFailed
@@ -10,20 +11,29 @@ from shardctl.config.project import Project, once_per_project
 from shardctl.files import relative
 from shardctl.suite.pytest_config import CONFIG_NAMES, predict_setup
 
-
-def _marks(project: Project) -> list[Path]:
-    top, paths = project.root, list[str]()
-    with suppress(GitFailed, TooManyFiles):
-        if tree := work_tree_of(project):
-            top, paths = tree.top, [*tree.index, *filter(OwnCode(tree.top).holds, tree.status().untracked)]
-        else:
-            paths = list(OwnCode(top).walk())
-    return [top / path for path in paths if path.rpartition("/")[2] in (*CONFIG_NAMES, "setup.py")]
+#: pytest may take a folder with one of these files for its rootdir.
+_ROOTDIR_MARKS = (*CONFIG_NAMES, "setup.py")
 
 
 @once_per_project
 def possible_rootdirs(project: Project) -> list[str]:
-    """From the folder that waivers name tests from. The one that pytest would take from here comes first."""
+    """Each is named from the project's base folder. The one that pytest would take from here comes first."""
     folders = [predict_setup(project.cwd).rootdir, project.base, project.cwd, project.root]
-    folders += [mark.parent for mark in _marks(project)]
+    folders += _marked_folders(project)
     return list(dict.fromkeys(relative(folder, project.base) for folder in folders))
+
+
+def _marked_folders(project: Project) -> list[Path]:
+    """Empty if the project's files cannot be listed."""
+    try:
+        tree = work_tree_of(project)
+        if tree is None:
+            return _folders_with_marks(project.root, OwnCode(project.root).walk())
+        untracked = filter(OwnCode(tree.top).holds, tree.status().untracked)
+        return _folders_with_marks(tree.top, [*tree.index, *untracked])
+    except (GitFailed, TooManyFiles):
+        return []
+
+
+def _folders_with_marks(top: Path, files: Iterable[str]) -> list[Path]:
+    return [(top / file).parent for file in files if posixpath.basename(file) in _ROOTDIR_MARKS]

@@ -2,55 +2,68 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import groupby
 
 from shardctl.errors import nearest
-from shardctl.suite.existence.source_tree import SourceTree, is_arguments
+from shardctl.suite.existence.files import is_arguments
+from shardctl.suite.existence.source_tree import SourceTree
 from shardctl.suite.ids import containers, function_of, path_of
 
 
 class Collected:
-    """The same questions, answered from what pytest collected."""
+    """The tests that pytest found on this machine.
+
+    pytest speaks only for the files that it imported. Any other file holds unknown tests, not missing ones,
+    so questions about it go to the source tree.
+    """
 
     def __init__(self, tree: SourceTree, names: Iterable[str], files: Iterable[str]) -> None:
-        """`files` are those that pytest could import: others hold unknown tests, not missing ones."""
+        """`files` are those that pytest imported."""
         self._tree = tree
-        self._fixed: dict[str, bool] = {}
-        self._files = set(files)
         self._names = set(names)
-
-    @cached_property
-    def _scopes(self) -> set[str]:
-        return {scope for function in set(map(function_of, self._names)) for scope in containers(function)}
-
-    @cached_property
-    def _by_file(self) -> dict[str, list[str]]:
-        return {path: list(names) for path, names in groupby(sorted(self._names, key=path_of), path_of)}
+        self._imported = set(files)
 
     def has(self, name: str) -> bool:
+        """Whether pytest found this test, or one inside this function, class, file or folder."""
         return name in self._names or name in self._scopes
 
     def lacks(self, name: str) -> bool:
-        """The quick answer, which reads no source."""
-        if path_of(name) in self._files:
+        """Whether a test is absent on this machine, as far as can be told without reading any source."""
+        if path_of(name) in self._imported:
             return not self.has(name)
         return not is_arguments(name) and not self._tree.has_file(name)
 
     def missing(self, name: str) -> str | None:
-        path = path_of(name)
-        if path not in self._files:
-            return None if name in self._names else self._tree.missing(name)
-        if not self.lacks(name):
+        """Why a test does not exist on this machine, with the nearest names; None if it may."""
+        if name in self._names:
             return None
-        return f"pytest does not collect it.{nearest(name, self._by_file.get(path, ()))}"
+        path = path_of(name)
+        if path not in self._imported:
+            return self._tree.missing(name)
+        if self.has(name):
+            return None
+        return f"pytest does not collect it.{nearest(name, self._names_by_file.get(path, ()))}"
 
     def is_certainly_gone(self, name: str) -> bool:
-        """On every machine. Another may define or generate tests that this one does not."""
-        if self.has(name) or (self._tree.has_file(name) and path_of(name) not in self._files):
+        """Whether a test is absent on every machine. Another may define tests that this one does not."""
+        if self.has(name):
             return False
-        function = function_of(name)
-        if function == name or not self.has(function):
-            return self._tree.missing(name) is not None
-        if function not in self._fixed:
-            self._fixed[function] = self._tree.has_fixed_cases(name)
-        return self._fixed[function]
+        if self._tree.has_file(name) and path_of(name) not in self._imported:
+            return False
+        if self.has(function_of(name)):  # only this case of the function is absent
+            return self._tree.has_fixed_cases(name)
+        return self._tree.missing(name) is not None
+
+    @cached_property
+    def _scopes(self) -> set[str]:
+        """The functions, classes, files and folders that hold a test."""
+        scopes: set[str] = set()
+        for function in {function_of(name) for name in self._names}:
+            scopes.update(containers(function))
+        return scopes
+
+    @cached_property
+    def _names_by_file(self) -> dict[str, list[str]]:
+        by_file: dict[str, list[str]] = {}
+        for name in self._names:
+            by_file.setdefault(path_of(name), []).append(name)
+        return by_file

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -13,88 +13,114 @@ from shardctl.suite.pytest_config import PytestSetup, predict_setup
 
 #: A hook or a fixture that gives cases to tests whose own text shows none.
 GIVES_CASES = rb"pytest_generate_tests|(?s:fixture\(.{0,200}?\bparams\s*=)"
+#: The hooks that can make tests, under names of their own choice.
 _MAKES_TESTS = rb"pytest_pycollect_make|pytest_collect_file|pytest_collectstart"
-#: They have such a hook, but keep each test's name.
+#: These plugins have such a hook, but keep each test's name.
 _KEEP_NAMES = ("pytest_asyncio", "anyio", "pytest_trio", "pytest_aiohttp", "aiohttp", "pytest_twisted")
-_MAX_MODULES = 200
+
+_STAR_IMPORT = r"(?m)^\s*from ([\w.]+) import \*"
+#: The value of `pytest_plugins`: a list, a tuple, or else the rest of the line.
+_PLUGIN_LIST = r"(?m)^\s*pytest_plugins\b[^=\n]*=\s*(\[[^\]]*\]|\([^)]*\)|.*)"
+_QUOTED_MODULE = r"[\"']([\w.]+)[\"']"
 #: Stands for plugins whose names are computed. No module is found under it.
 _COMPUTED = "?"
+#: With more plugins than this, a file's plugins count as unknown.
+_MAX_MODULES = 200
 
 
-def _brought_in(source: bytes) -> Iterator[str]:
-    """The modules whose hooks a conftest or plugin takes as its own."""
-    text = source.decode(errors="replace")
-    yield from re.findall(r"(?m)^\s*from ([\w.]+) import \*", text)
-    for listed in re.findall(r"(?m)^\s*pytest_plugins\b[^=\n]*=\s*(\[[^\]]*\]|\([^)]*\)|.*)", text):
-        names = re.findall(r"[\"']([\w.]+)[\"']", listed)
-        if not names and listed not in ("[]", "()"):
-            yield _COMPUTED
-        yield from names
+class PluginSources:
+    """The text of a project's conftests and plugins. Test files are named from the folder `base`."""
 
-
-class Plugins:
     def __init__(self, base: Path, pytest_args: Sequence[str]) -> None:
-        self._base, self._args = base, pytest_args
+        self._base = base
+        self._pytest_args = pytest_args
         self._sources: dict[Path, bytes] = {}
-        self._makes_tests: dict[str, bool] = {}
+        self._makes_tests_in: dict[str, bool] = {}
 
-    def _read(self, file: Path) -> bytes:
-        if file not in self._sources:
-            self._sources[file] = file.read_bytes() if os.path.isfile(file) else b""
-        return self._sources[file]
+    def conftests(self, path: str) -> list[bytes]:
+        """Those in the folders above a test file."""
+        sources = [self._read(folder / "conftest.py") for folder in self._folders_above(path)]
+        return [source for source in sources if source]
 
-    def _folders(self, path: str) -> list[Path]:
-        """Those above a file, as far as the one that pytest takes for the root."""
-        above = [folder for folder in self._base.parents if folder.is_relative_to(self._setup.rootdir)]
-        return [*(self._base / folder for folder in list(containers(path))[1:]), self._base, *above]
+    def loaded(self, path: str) -> list[bytes] | None:
+        """The conftests, and the plugins that they or `-p` name, at any remove. None if one is not found."""
+        sources = self.conftests(path)
+        folders = self._folders_above(path)
+        pending = self._named_by_options()
+        for conftest in sources:
+            pending += _modules_brought_in(conftest)
+        seen = {"pytester"}  # part of pytest, which has no module of that name
+        while pending:
+            name = pending.pop()
+            if name in seen:
+                continue
+            seen.add(name)
+            source = self._find_module(name, folders)
+            if source is None or len(seen) > _MAX_MODULES:
+                return None
+            sources.append(source)
+            pending += _modules_brought_in(source)
+        return sources
+
+    def may_make_tests(self, path: str) -> bool:
+        """Whether a file's tests may have names that its text does not show."""
+        folder = path.rpartition("/")[0]
+        if folder not in self._makes_tests_in:
+            sources = self.loaded(path)
+            may_have_hook = sources is None or any(re.search(_MAKES_TESTS, source) for source in sources)
+            self._makes_tests_in[folder] = may_have_hook or self._installed_plugin_makes_tests
+        return self._makes_tests_in[folder]
+
+    @cached_property
+    def _installed_plugin_makes_tests(self) -> bool:
+        from importlib.metadata import entry_points  # slow to import, and only a missing test needs it
+
+        for entry_point in entry_points(group="pytest11"):
+            if entry_point.module.startswith(_KEEP_NAMES):
+                continue
+            source = self._find_module(entry_point.module, [])
+            if source and b"pytest_pycollect_make" in source:
+                return True
+        return False
 
     @cached_property
     def _setup(self) -> PytestSetup:
         return predict_setup(self._base)
 
-    def conftests(self, path: str) -> list[bytes]:
-        return list(filter(None, (self._read(folder / "conftest.py") for folder in self._folders(path))))
+    def _named_by_options(self) -> list[str]:
+        values = values_of([*self._setup.addopts, *self._pytest_args], "-p")
+        return [value for value in values if not value.startswith("no:")]
 
-    def _module(self, name: str, near: list[Path]) -> bytes | None:
+    def _folders_above(self, path: str) -> list[Path]:
+        """Nearest first, as far as the one that pytest takes for the root."""
+        _, *folders = containers(path)
+        below_base = [self._base / folder for folder in folders]
+        above_base = [folder for folder in self._base.parents if folder.is_relative_to(self._setup.rootdir)]
+        return [*below_base, self._base, *above_base]
+
+    def _find_module(self, name: str, folders: Sequence[Path]) -> bytes | None:
+        """The source of a module, looked for in these folders and then where Python would look."""
         stem = name.lstrip(".").replace(".", "/")
-        for folder in (*near, *map(Path, sys.path)):
+        for folder in (*folders, *map(Path, sys.path)):
             for file in (folder / f"{stem}.py", folder / stem / "__init__.py"):
                 if os.path.isfile(file):
                     return self._read(file)
         return None
 
-    def loaded(self, path: str) -> list[bytes] | None:
-        """The conftests, and the plugins that they or `-p` name. None if one cannot be found."""
-        sources, near = self.conftests(path), self._folders(path)
-        named = [
-            name
-            for name in values_of([*self._setup.addopts, *self._args], "-p")
-            if not name.startswith("no:")
-        ]
-        pending, seen = [*named, *(name for source in sources for name in _brought_in(source))], {"pytester"}
-        while pending:
-            if (name := pending.pop()) not in seen:
-                seen.add(name)
-                source = self._module(name, near)
-                if source is None or len(seen) > _MAX_MODULES:
-                    return None
-                sources.append(source)
-                pending += _brought_in(source)
-        return sources
+    def _read(self, file: Path) -> bytes:
+        """Empty if there is no such file."""
+        if file not in self._sources:
+            self._sources[file] = file.read_bytes() if os.path.isfile(file) else b""
+        return self._sources[file]
 
-    @cached_property
-    def _installed_one_makes_tests(self) -> bool:
-        from importlib.metadata import entry_points
 
-        modules = [point.module for point in entry_points(group="pytest11")]
-        sources = (self._module(name, []) for name in modules if not name.startswith(_KEEP_NAMES))
-        return any(b"pytest_pycollect_make" in source for source in filter(None, sources))
-
-    def may_make_tests(self, path: str) -> bool:
-        """Whether a file's tests may have names that its text does not show."""
-        folder = path.rpartition("/")[0]
-        if folder not in self._makes_tests:
-            loaded = self.loaded(path)
-            has_hook = loaded is None or any(re.search(_MAKES_TESTS, source) for source in loaded)
-            self._makes_tests[folder] = has_hook or self._installed_one_makes_tests
-        return self._makes_tests[folder]
+def _modules_brought_in(source: bytes) -> list[str]:
+    """The modules whose hooks a conftest or plugin takes as its own."""
+    text = source.decode(errors="replace")
+    modules: list[str] = re.findall(_STAR_IMPORT, text)
+    for plugin_list in re.findall(_PLUGIN_LIST, text):
+        if names := re.findall(_QUOTED_MODULE, plugin_list):
+            modules += names
+        elif plugin_list not in ("[]", "()"):
+            modules.append(_COMPUTED)
+    return modules
