@@ -1,16 +1,31 @@
-"""How `waivers audit` grows with tests and waivers. Each size is twice the one before."""
+"""How `waivers audit` grows with tests and waivers: twice as many should take about twice as long."""
 
 from common import best, run, scratch, show, suite_of, write
 
 AUDIT = ["shardctl", "waivers", "audit", "r", "--offline", "--min-runs=1"]
+FUNCTIONS_IN_A_FILE = 20
+CASES_OF_A_FUNCTION = 10
+TESTS_PER_WAIVER = 20
+BUGS = 300
 
 
-def seconds(tests, has_stages):
-    """One waiver for every 20 tests: half name a function, and half one case. All were tried, and passed."""
+def write_waivers(ids):
+    """Half of them name a function, and half one case. Returns how many there are."""
+    lines = []
+    for number, test in enumerate(ids[::TESTS_PER_WAIVER]):
+        if number % 2 == 0:
+            test = test.partition("[")[0]
+        lines.append(f"{test} SKIP ({number % BUGS})\n")
+    write("waivers/waives.txt", "".join(lines))
+    return len(lines)
+
+
+def seconds_to_audit(tests, has_stages):
+    """Every waiver has been tried, and has passed."""
     with scratch():
-        ids = suite_of(tests // 200, 20, 10)
-        waived = [test if at % 2 else test.partition("[")[0] for at, test in enumerate(ids[::20])]
-        write("waivers/waives.txt", "".join(f"{test} SKIP ({at % 300})\n" for at, test in enumerate(waived)))
+        files = tests // (FUNCTIONS_IN_A_FILE * CASES_OF_A_FUNCTION)
+        ids = suite_of(files, FUNCTIONS_IN_A_FILE, CASES_OF_A_FUNCTION)
+        waivers = write_waivers(ids)
         write(".gitignore", "r/\n__pycache__/\n")
         if has_stages:
             write("all.txt", "\n".join(ids))
@@ -18,11 +33,12 @@ def seconds(tests, has_stages):
         run("git", "add", "-A")
         run("git", "commit", "-qm", "suite")
         run("pytest", "-q", "--shardctl-run-waived", "--shardctl-record=r", "--shardctl-platform=A")
-        assert run(*AUDIT, ok=(1,)).count("passed in every run") == len(waived)
-        return best(AUDIT, rounds=2)[0]
+        assert run(*AUDIT, ok=(1,)).count("passed in every run") == waivers
+        (seconds,) = best(AUDIT, rounds=2)
+        return seconds
 
 
-for has_stages in (True, False):
-    half, whole = (seconds(tests, has_stages) for tests in (50_000, 100_000))
-    kind = "with stages" if has_stages else "without stages"
+for kind, has_stages in [("with stages", True), ("without stages", False)]:
+    half = seconds_to_audit(50_000, has_stages)
+    whole = seconds_to_audit(100_000, has_stages)
     show(f"audit {kind}, 100,000 tests and 5,000 waivers / half of each", whole, half, at_most=2.3)

@@ -1,6 +1,14 @@
-"""What a waiver covers: which tests exist under it, and on which platforms they run."""
+"""Finds what waivers cover, and so which of them have passed everywhere.
 
-from collections.abc import Iterator, Sequence
+Results show only what ran. To know that nothing was left out, the audit needs each waiver's reach: the tests
+under it, and the platforms that run each. The stages tell that for the waivers whose tests they run. For the
+others, pytest's collection gives the tests, and the configuration gives the platforms. A waiver whose reach
+is not wholly known stays.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
@@ -10,109 +18,132 @@ from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers
 from shardctl.suite.tests import Suite
-from shardctl.suite.whole import all_tests, whole_suite
-from shardctl.waivers.audit.trials import Tags, Trials
+from shardctl.suite.whole import existing_names, whole_suite
+from shardctl.waivers.audit.evidence import Tags
+from shardctl.waivers.audit.trials import Trials
 from shardctl.waivers.matching import Waivers, applies
 
 
-def _skipped_files(suite: Suite) -> Iterator[str]:
-    return (path for path, imported in (suite.files or {}).items() if not imported)
+class PassedWaivers(NamedTuple):
+    waivers: set[Entry]
+    #: Why others that were tried must stay.
+    notes: list[str]
 
 
-class _Coverage:
-    """Finds the tests under all candidates in one pass over each stage, and one over the whole suite."""
-
-    def __init__(self, project: Project, trials: "Trials", candidates: Sequence[Entry]) -> None:
-        self._project, self._trials = project, trials
-        #: Each test under a waiver, with the platforms on which it must have passed.
-        self.needed: dict[Entry, dict[str, set[Tags]]] = {waiver: {} for waiver in candidates}
-        #: Why a waiver's tests are not all known.
-        self.unknown: dict[Entry, str] = {}
-
-    def _note_unknown(self, waivers: Waivers, suite: Suite) -> None:
-        for path in _skipped_files(suite):
-            for waiver in waivers.covering(path):
-                self.unknown[waiver] = f"{path} skips itself here"
-
-    def from_stages(self, table: StageTable) -> None:
-        waivers, anywhere = Waivers(self._project, self.needed), table.machine_tags()
-        places = Locator(table).of_waivers(waivers.entries)
-        for place in places:
-            stage = table.find(place.stage)[0]
-            for waiver in waivers.covering(place.test):
-                if applies(waiver, {*anywhere, *stage.platforms, stage.name, place.shard}):
-                    tags = frozenset([waiver.platform] if waiver.platform else stage.platforms)
-                    self.needed[waiver].setdefault(place.test, set()).add(tags)
-        for name in {place.stage for place in places}:
-            self._note_unknown(waivers, table.split(table.find(name)[0]).suite)
-
-    def _add_on_declared_platforms(self, waiver: Entry, test: str) -> None:
-        declared = [waiver.platform] if waiver.platform else self._project.settings.platforms
-        self.needed[waiver][test] = {frozenset([tag]) for tag in declared}
-
-    def _is_one_test(self, waiver: Entry, name: str) -> bool:
-        return name in self._trials.seen_names(waiver) and not source_tree(self._project).may_be_wide(name)
-
-    def from_collection(self) -> None:
-        """For the waivers that no stage runs."""
-        wide = []
-        for waiver in [waiver for waiver, tests in self.needed.items() if not tests]:
-            name = self._project.test_name(waiver.test)
-            if self._is_one_test(waiver, name):
-                self._add_on_declared_platforms(waiver, name)
-            else:
-                wide.append(waiver)
-        if not wide:
-            return
-        waivers = Waivers(self._project, wide)
-        for test in all_tests(self._project).names:
-            for waiver in waivers.covering(test):
-                self._add_on_declared_platforms(waiver, test)
-        self._note_unknown(waivers, whole_suite(self._project))
-        for waiver in wide:
-            self._note_unseen(waiver)
-
-    def _note_unseen(self, waiver: Entry) -> None:
-        """Tests that the files show, and that neither this machine nor any in the results has collected."""
-        known = {*self.needed[waiver], *self._trials.seen_names(waiver)}
-        scopes = {scope for test in known for scope in containers(test)}
-        files = whole_suite(self._project).files or {}
-        for name in source_tree(self._project).optional_tests(self._project.test_name(waiver.test)):
-            if name not in scopes and name not in files:
-                self.unknown.setdefault(waiver, f"only other machines may collect {name}")
-
-    def find(self) -> None:
-        table = StageTable(self._project)
-        try:
-            if table.stages:
-                self.from_stages(table)
-            self.from_collection()
-        except ShardctlError as error:
-            cause = str(error).splitlines()[0]
-            self.unknown |= {waiver: cause for waiver, tests in self.needed.items() if not tests}
-        for waiver, tests in self.needed.items():
-            name = self._project.test_name(waiver.test)
-            if "::" not in name and source_tree(self._project).gaps.may_hide(name):
-                self.unknown[waiver] = f"this checkout lacks some of {name}"
-            elif not tests:
-                self.unknown.setdefault(waiver, "pytest collects none of them here")
-
-
-def passed_everywhere(project: Project, trials: "Trials", min_runs: int) -> tuple[set[Entry], list[str]]:
-    """The waivers whose every test passed often enough on every platform, and notes on the others."""
-    coverage = _Coverage(project, trials, trials.candidates())
-    if coverage.needed:
-        coverage.find()
-    passed, notes = set(), []
-    for waiver, needed in coverage.needed.items():
-        if waiver in coverage.unknown:
-            lack: str | None = f"its tests are not all known: {coverage.unknown[waiver]}"
-        else:
-            lack = trials.missing_evidence(waiver, needed, min_runs)
-        if lack:
-            notes.append(f"{waiver.subject} has not failed, but {lack}")
+def passed_everywhere(project: Project, trials: Trials, min_runs: int) -> PassedWaivers:
+    """The waivers whose every test has passed often enough on every platform."""
+    passed = set()
+    notes = []
+    for waiver, reach in _ReachFinder(project, trials).find().items():
+        if reach.why_incomplete is not None:
+            why = f"its tests are not all known: {reach.why_incomplete}"
+            notes.append(f"{waiver.subject} has not failed, but {why}")
+        elif missing := trials.missing_evidence(waiver, reach.tests, min_runs):
+            notes.append(f"{waiver.subject} has not failed, but {missing}")
         else:
             passed.add(waiver)
     for waiver, file in trials.failed_despite_passes().items():
         notes.append(f"{waiver.subject} has passed, but it failed in {file}")
-    return passed, notes
+    return PassedWaivers(passed, notes)
+
+
+@dataclass
+class _Reach:
+    #: Each test under the waiver, with the platforms on which it must have passed.
+    tests: dict[str, set[Tags]] = field(default_factory=dict)
+    #: Why there may be more tests than these.
+    why_incomplete: str | None = None
+
+
+class _ReachFinder:
+    """Finds the reach of all candidates together, in one pass over each stage and one over the suite."""
+
+    def __init__(self, project: Project, trials: Trials) -> None:
+        self._project = project
+        self._trials = trials
+        self._tree = source_tree(project)
+        self._reaches = {waiver: _Reach() for waiver in trials.candidates()}
+
+    def find(self) -> dict[Entry, _Reach]:
+        if not self._reaches:
+            return {}
+        table = StageTable(self._project)
+        try:
+            if table.stages:
+                self._add_from_stages(table)
+            self._add_single_tests()
+            self._add_from_collection()
+        except ShardctlError as error:
+            for waiver in self._without_tests():
+                self._reaches[waiver].why_incomplete = str(error).splitlines()[0]
+        for waiver, reach in self._reaches.items():
+            name = self._project.test_name(waiver.test)
+            if "::" not in name and self._tree.gaps.may_hide(name):
+                reach.why_incomplete = f"this checkout lacks some of {name}"
+            elif not reach.tests and reach.why_incomplete is None:
+                reach.why_incomplete = "pytest collects none of them here"
+        return self._reaches
+
+    def _without_tests(self) -> list[Entry]:
+        return [waiver for waiver, reach in self._reaches.items() if not reach.tests]
+
+    def _add_from_stages(self, table: StageTable) -> None:
+        waivers = Waivers(self._project, self._reaches)
+        tags_of_any_machine = table.machine_tags()
+        places = Locator(table).of_waivers(waivers.entries)
+        for place in places:
+            stage = table.find(place.stage).stage
+            possible_tags = {*tags_of_any_machine, *stage.platforms, stage.name, place.shard}
+            for waiver in waivers.covering(place.test):
+                if applies(waiver, possible_tags):
+                    platform = frozenset(_own_tag_or(waiver, stage.platforms))
+                    self._reaches[waiver].tests.setdefault(place.test, set()).add(platform)
+        for name in dict.fromkeys(place.stage for place in places):
+            self._note_skipped_files(waivers, table.split(table.find(name).stage).suite)
+
+    def _add_single_tests(self) -> None:
+        """A waiver that names one test, which the results show, needs no collection."""
+        for waiver in self._without_tests():
+            name = self._project.test_name(waiver.test)
+            if name in self._trials.seen_names(waiver) and not self._tree.may_be_wide(name):
+                self._add_on_declared_platforms(waiver, name)
+
+    def _add_from_collection(self) -> None:
+        waivers = Waivers(self._project, self._without_tests())
+        if not waivers.entries:
+            return
+        suite = whole_suite(self._project)
+        for name in existing_names(suite):
+            for waiver in waivers.covering(name):
+                self._add_on_declared_platforms(waiver, name)
+        self._note_skipped_files(waivers, suite)
+        for waiver in waivers.entries:
+            reach = self._reaches[waiver]
+            if reach.why_incomplete is None and (unseen := self._never_collected(waiver, suite)):
+                reach.why_incomplete = f"only other machines may collect {unseen}"
+
+    def _add_on_declared_platforms(self, waiver: Entry, name: str) -> None:
+        tags = _own_tag_or(waiver, self._project.settings.platforms)
+        self._reaches[waiver].tests[name] = {frozenset([tag]) for tag in tags}
+
+    def _note_skipped_files(self, waivers: Waivers, suite: Suite) -> None:
+        for path in suite.skipped_files:
+            for waiver in waivers.covering(path):
+                self._reaches[waiver].why_incomplete = f"{path} skips itself here"
+
+    def _never_collected(self, waiver: Entry, suite: Suite) -> str | None:
+        """A test or file that the source shows, but that no machine in the results, nor this, collected."""
+        known: set[str] = set()
+        for name in (*self._reaches[waiver].tests, *self._trials.seen_names(waiver)):
+            known.update(containers(name))
+        for name in self._tree.optional_tests(self._project.test_name(waiver.test)):
+            if name not in known and name not in (suite.files or ()):
+                return name
+        return None
+
+
+def _own_tag_or(waiver: Entry, tags: Collection[str]) -> Collection[str]:
+    """A waiver for one platform needs passes on that platform alone."""
+    if waiver.platform:
+        return [waiver.platform]
+    return tags

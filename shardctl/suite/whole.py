@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from typing import NamedTuple
+from pathlib import Path
 
 from shardctl.config.project import Project, once_per_project
 from shardctl.errors import ShardctlError
@@ -15,11 +15,10 @@ from shardctl.suite.rootdirs import possible_rootdirs
 from shardctl.suite.tests import Suite
 
 
-class AllTests(NamedTuple):
-    #: Deselected ones too.
-    names: list[str]
-    #: The files that pytest can speak for.
-    files: list[str]
+@once_per_project
+def whole_suite(project: Project) -> Suite:
+    """What pytest collects from the project's base folder, with no stage's arguments."""
+    return _collector(project).collect()
 
 
 def _collector(project: Project) -> Collector:
@@ -36,34 +35,33 @@ def _collector(project: Project) -> Collector:
     return Collector(pytest)
 
 
-@once_per_project
-def whole_suite(project: Project) -> Suite:
-    return _collector(project).collect()
-
-
-def _listed(project: Project, suite: Suite) -> AllTests:
-    # A conftest with its own list option makes the tests of an `entries` rule from that list.
-    made = {path_of(rule.id) for rule in project.settings.entries}
-    unknown = made if project.settings.pytest.list_option else set()
-    files = [path for path, imported in (suite.files or {}).items() if imported and path not in unknown]
-    return AllTests([*(test.name for test in suite.tests), *suite.deselected], files)
-
-
-def all_tests(project: Project) -> AllTests:
-    return _listed(project, whole_suite(project))
+def existing_names(suite: Suite) -> list[str]:
+    """The name of every test that pytest found, deselected or not."""
+    return [test.name for test in suite.tests] + list(suite.deselected)
 
 
 def collected(project: Project) -> Collected:
-    return Collected(source_tree(project), *all_tests(project))
+    """What pytest finds in the whole project."""
+    return _found_in(project, whole_suite(project))
 
 
 def collected_in(project: Project, files: Collection[str]) -> Collected:
     """What pytest finds in these files, or nothing if it cannot import them."""
+    if not files:
+        return _found_in(project, Suite([]))
     try:
-        suite = _collector(project).collect(sorted(files)) if files else Suite([])
+        suite = _collector(project).collect(sorted(files))
     except ShardctlError:
         suite = Suite([])
-    return Collected(source_tree(project), *_listed(project, suite))
+    return _found_in(project, suite)
+
+
+def _found_in(project: Project, suite: Suite) -> Collected:
+    fully_known = set(suite.files or ()).difference(suite.skipped_files)
+    if project.settings.pytest.list_option:
+        # A conftest with its own list option makes the tests of an `entries` rule from that list.
+        fully_known -= {path_of(rule.id) for rule in project.settings.entries}
+    return Collected(source_tree(project), existing_names(suite), fully_known)
 
 
 def gone_keys(project: Project, keys: Collection[str]) -> set[str]:
@@ -71,14 +69,21 @@ def gone_keys(project: Project, keys: Collection[str]) -> set[str]:
     suite = whole_suite(project)
     if not suite.tests:
         raise ShardctlError("pytest collects no test here, so every duration would be pruned.")
-    found, paths = collected(project), set(map(path_of, keys))
+    found = collected(project)
+    rootdirs = _rootdirs_of(project, keys)
+    ids = {test.id for test in suite.tests}
+    gone = set()
+    for key in keys:
+        if key in ids or project.is_mapped(key):
+            continue
+        if all(found.is_certainly_gone(rebase(key, rootdir, project.base)) for rootdir in rootdirs):
+            gone.add(key)
+    return gone
+
+
+def _rootdirs_of(project: Project, keys: Collection[str]) -> list[Path]:
+    """The rootdirs from which some key names a file that exists or, failing that, the likeliest one."""
+    paths = {path_of(key) for key in keys}
     rootdirs = [project.base / rootdir for rootdir in possible_rootdirs(project)]
     in_use = [rootdir for rootdir in rootdirs if any(os.path.exists(rootdir / path) for path in paths)]
-    return {
-        key
-        for key in set(keys).difference(test.id for test in suite.tests)
-        if not project.is_mapped(key)
-        and all(
-            found.is_certainly_gone(rebase(key, rootdir, project.base)) for rootdir in in_use or rootdirs[:1]
-        )
-    }
+    return in_use or rootdirs[:1]
