@@ -7,7 +7,6 @@ from shardctl.config.project import Project
 from shardctl.files import read_text
 from shardctl.stages.bot import Decision, decide
 from shardctl.stages.comment import parse_comment
-from shardctl.stages.matrix import Matrix, matrix_of
 from shardctl.stages.reply import reply
 from shardctl.stages.table import StageTable
 
@@ -38,7 +37,7 @@ def bot(
     elif style == "markdown":
         output.print_lines([reply(decision)])
     else:
-        _print_matrix(matrix_of(table, decision, record))
+        _print_matrix(table, decision, record)
 
 
 def _print_decision(decision: Decision) -> None:
@@ -53,6 +52,9 @@ def _print_decision(decision: Decision) -> None:
     )
 
 
-def _print_matrix(matrix: Matrix) -> None:
+def _print_matrix(table: StageTable, decision: Decision, record: str | None) -> None:
+    from shardctl.stages.matrix import matrix_of  # msgspec
+
+    matrix = matrix_of(table, decision, record)
     output.print_json({"include": matrix.jobs}, indent=None)  # one line, for $GITHUB_OUTPUT
     output.note(*matrix.notes)
