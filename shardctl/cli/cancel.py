@@ -3,9 +3,7 @@
 import click
 
 from shardctl.cli import options, output
-from shardctl.config.project import Project
-from shardctl.jobs import runner
-from shardctl.jobs.run import Run
+from shardctl.jobs.cancel import cancel_shards
 
 
 @click.command()
@@ -18,13 +16,8 @@ def cancel(shards: tuple[str, ...], name: str | None) -> None:
     Example:
       shardctl cancel shard-2
     """
-
-    project = Project()
-    current = Run.find(project, name)
-    jobs = [
-        job
-        for job in (list(map(current.job, shards)) or current.jobs)
-        if not job.is_over and job.exit_code() is None
-    ]
-    runner.cancel(runner.backend_of(project, current.settings), jobs, "by `shardctl cancel`")
-    output.print_lines([f"cancelled {job.name}" for job in jobs] or ["nothing was left to cancel"])
+    cancelled = cancel_shards(name, shards)
+    if cancelled:
+        output.print_lines(f"cancelled {job.name}" for job in cancelled)
+    else:
+        output.print_lines(["nothing was left to cancel"])

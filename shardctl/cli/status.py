@@ -3,11 +3,8 @@
 import click
 
 from shardctl.cli import options, output
-from shardctl.config.project import Project
 from shardctl.files import shown
-from shardctl.jobs import status as statuses
-from shardctl.jobs.run import Run
-from shardctl.jobs.runner import backend_of
+from shardctl.jobs.status import ShardStatus, status_of
 from shardctl.timespans import show_span
 
 
@@ -21,23 +18,18 @@ def status(name: str | None, style: str) -> None:
     Example:
       shardctl status
     """
-
-    project = Project()
-    current = Run.find(project, name)
-    shards = statuses.status(current, backend_of(project, current.settings))
+    found = status_of(name)
     if style == "json":
-        output.print_json({"run": shown(current.folder), "shards": shards})
+        output.print_json({"run": shown(found.folder), "shards": found.shards})
         return
-    output.note(f"run {current.folder.name}")
-    rows = [
-        [
-            s.name,
-            s.state,
-            s.position or "",
-            f"{s.finished_tests}/{s.tests}",
-            show_span(s.seconds) if s.seconds else "",
-            s.reason,
-        ]
-        for s in shards
-    ]
+    output.note(f"run {found.folder.name}")
+    rows = [_row(shard) for shard in found.shards]
     output.print_table(["shard", "state", "queue", "tests", "time", "reason"], rows)
+
+
+def _row(shard: ShardStatus) -> list[object]:
+    time = ""
+    if shard.seconds:
+        time = show_span(shard.seconds)
+    tests = f"{shard.finished_tests}/{shard.tests}"
+    return [shard.name, shard.state, shard.position or "", tests, time, shard.reason]

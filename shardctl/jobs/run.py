@@ -1,143 +1,164 @@
-"""A run's folder: its plans, and each shard's state, scripts, logs and results."""
+"""A run's folder, which is all that the runner, `status`, `cancel` and `verify` share.
+
+run.json                    the names of its shards, and its settings
+plan.json, or STAGE.json    each pinned split
+runner.lock                 held while a process runs the jobs
+shards/NAME/state.json      a job
+shards/NAME/ATTEMPT.*       an attempt's script, log and exit code
+results/NAME/ATTEMPT/       an attempt's records
+"""
 
 import json
 import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TextIO
+
+import msgspec
 
 from shardctl.config.project import Project
-from shardctl.digests import digest
+from shardctl.enums import StrEnum
 from shardctl.errors import ShardctlError, nearest
 from shardctl.files import read_own, shown, write_atomic
+from shardctl.jobs.job import Job, ledger_of
 from shardctl.locks import try_lock
 from shardctl.results.ledger import Ledger
-from shardctl.results.load import read_records
-from shardctl.results.result import Outcome
 
-WAITING, RUNNING = "waiting", "running"
-PASSED, FAILED, TIMED_OUT, CANCELLED, LOST = "passed", "failed", "timed out", "cancelled", "lost"
+RUN_FILE = "run.json"
+_FORMAT_KEY = "shardctl_run"
+#: `has_runner` takes the lock for a moment, so a runner asks for it several times.
+_LOCK_TRIES = 20
+_LOCK_PAUSE_SECONDS = 0.01
 
 
-@dataclass
-class Job:
-    """One shard of a run. Everything from `attempt` on changes as it runs."""
+class BackendName(StrEnum):
+    LOCAL = "local"
+    SLURM = "slurm"
 
-    folder: Path
-    name: str
-    plan: str
-    group: int
-    gpus: int | None
-    nodes: int
-    timeout: float | None
-    platforms: Sequence[str]
-    attempt: int = 0
-    tests: int = 0
-    state: str = WAITING
-    reason: str = ""
-    #: Whether this attempt was handed to the backend, and what it is called there.
-    launched: bool = False
-    handle: str = ""
-    started: float | None = None
-    ended: float | None = None
-    commands: Sequence[str] = field(default=(), repr=False)
 
-    @property
-    def is_over(self) -> bool:
-        return self.state not in (WAITING, RUNNING)
+class RunSettings(msgspec.Struct, frozen=True):
+    """What a run remembers of its options. run.json holds them under the options' names."""
 
-    @property
-    def token(self) -> str:
-        """Tells this attempt's processes and Slurm jobs from all others."""
-        return digest([f"{self.folder} {self.attempt}"])
+    backend: BackendName = msgspec.field(name="on")
+    #: How many jobs may run at once on this machine, and the GPUs that they share.
+    slots: int | None = msgspec.field(name="jobs")
+    devices: Sequence[str] | None
+    waives_file: str | None
 
-    def file(self, kind: str) -> Path:
-        """This attempt's `sh`, `log`, `exit` or `cancel` file."""
-        return self.folder / f"{self.attempt}.{kind}"
 
-    @property
-    def results(self) -> Path:
-        return self.folder.parents[1] / "results" / self.name / str(self.attempt)
+def _runs_folder(project: Project) -> Path:
+    return project.state_dir / "runs"
 
-    def exit_code(self) -> int | None:
-        """What the job's script wrote as its last act."""
-        text = self.file("exit").read_text() if self.file("exit").exists() else ""
-        return int(text) if text.strip().isdigit() else None
 
-    def ledger(self) -> Ledger:
-        """Of this attempt alone."""
-        return read_records(sorted(self.results.glob("*.jsonl")))
+def _run_names(project: Project) -> list[str]:
+    """Oldest first."""
+    return sorted(path.name for path in _runs_folder(project).glob("*"))
 
-    def finished_tests(self) -> int:
-        results = (result for session in self.ledger().sessions for result in session.results)
-        return len({result.id for result in results if result.outcome is not Outcome.DIED})
 
-    def save(self) -> None:
-        stored = {key: value for key, value in asdict(self).items() if key not in ("folder", "commands")}
-        write_atomic(self.folder / "state.json", json.dumps({"shardctl_job": 1, **stored}))
+def _latest_link(project: Project) -> Path:
+    return project.state_dir / "latest"
+
+
+def new_run_folder(project: Project) -> Path:
+    """It does not exist yet. Such names sort by age."""
+    return _runs_folder(project) / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+
+
+def is_run_folder(folder: Path) -> bool:
+    return (folder / RUN_FILE).exists()
+
+
+def mark_as_latest(project: Project, folder: Path) -> None:
+    latest = _latest_link(project)
+    link = latest.with_name(f"latest-{folder.name}")
+    link.symlink_to(folder.relative_to(link.parent))
+    link.replace(latest)
+
+
+def forget_latest(project: Project) -> None:
+    """If a new run cannot begin, the one before must not answer for it."""
+    _latest_link(project).unlink(missing_ok=True)
 
 
 class Run:
+    """A run as its folder was when this was made."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
-        self.settings: dict[str, Any] = read_own(self.folder / "run.json", "shardctl_run")
-        self.jobs = []
-        for name in self.settings["shards"]:
-            stored = read_own(self.folder / "shards" / name / "state.json", "shardctl_job")
-            del stored["shardctl_job"]
-            try:
-                self.jobs.append(Job(self.folder / "shards" / name, **stored))
-            except TypeError:
-                raise ShardctlError(f"the state of {name} in {shown(self.folder)} is damaged.") from None
+        stored = read_own(self.folder / RUN_FILE, _FORMAT_KEY)
+        try:
+            self.settings = msgspec.convert(stored, RunSettings)
+            names = msgspec.convert(stored.get("shards"), list[str])
+        except msgspec.ValidationError:
+            raise ShardctlError(f"{shown(self.folder / RUN_FILE)} is damaged.") from None
+        #: In the order in which they start.
+        self.jobs = [Job.load(self.folder, name) for name in names]
 
-    @staticmethod
-    def new_folder(project: Project) -> Path:
-        return project.state_dir / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    @classmethod
+    def create(cls, folder: Path, jobs: Sequence[Job], settings: RunSettings) -> "Run":
+        for job in jobs:
+            job.save()
+        stored = {_FORMAT_KEY: 1, "shards": [job.name for job in jobs], **msgspec.to_builtins(settings)}
+        write_atomic(folder / RUN_FILE, json.dumps(stored))  # last, since it makes the folder a run
+        return cls(folder)
 
     @classmethod
     def find(cls, project: Project, name: str | None) -> "Run":
         """By its name or folder; by default, the latest."""
-        state = project.state_dir
-        for folder in (state / "runs" / name, Path(name)) if name else [state / "latest"]:
-            if (folder / "run.json").exists():
+        if not name:
+            return cls._latest(project)
+        for folder in (_runs_folder(project) / name, Path(name)):
+            if is_run_folder(folder):
                 return cls(folder)
-        known = sorted(path.name for path in state.glob("runs/*"))
-        if name:
-            raise ShardctlError(f"there is no run '{name}'.{nearest(name, known)}")
+        raise ShardctlError(f"there is no run '{name}'.{nearest(name, _run_names(project))}")
+
+    @classmethod
+    def _latest(cls, project: Project) -> "Run":
+        if is_run_folder(_latest_link(project)):
+            return cls(_latest_link(project))
+        known = _run_names(project)
         if known:
             raise ShardctlError(f"the latest `run` ended before it began. The one before it was {known[-1]}.")
         raise ShardctlError("there is no run here yet.")
 
-    @staticmethod
-    def forget_latest(project: Project) -> None:
-        """If a new run cannot begin, the one before must not answer for it."""
-        (project.state_dir / "latest").unlink(missing_ok=True)
+    @property
+    def name(self) -> str:
+        return self.folder.name
 
     def job(self, name: str) -> Job:
         """By its name or, where that is unique, its group."""
         found = [job for job in self.jobs if name in (job.name, str(job.group))]
         if len(found) != 1:
-            raise ShardctlError(
-                f"the run has no single shard '{name}'.{nearest(name, self.settings['shards'])}"
-            )
+            hint = nearest(name, [job.name for job in self.jobs])
+            raise ShardctlError(f"the run has no single shard '{name}'.{hint}")
         return found[0]
+
+    def jobs_as_listed(self) -> list[Job]:
+        """In the order in which people read them: by stage, and then by group."""
+        return sorted(self.jobs, key=lambda job: (job.plan, job.group))
+
+    def ledger(self) -> Ledger:
+        """Of every attempt of every job."""
+        return ledger_of(self.folder / "results")
+
+    def _open_lock(self) -> TextIO:
+        return open(self.folder / "runner.lock", "a")
 
     @contextmanager
     def owned(self) -> Iterator[None]:
         """Held by the one process that runs the jobs. It lapses if that process is killed."""
-        with open(self.folder / "runner.lock", "a") as lock:
-            for _ in range(20):  # `status` takes the lock for a moment
+        with self._open_lock() as lock:
+            for _ in range(_LOCK_TRIES):
                 if try_lock(lock.fileno()):
                     yield
                     return
-                time.sleep(0.01)
+                time.sleep(_LOCK_PAUSE_SECONDS)
         raise ShardctlError(
             f"{shown(self.folder)} is still running. See `shardctl status` and `shardctl cancel`."
         )
 
     def has_runner(self) -> bool:
-        with open(self.folder / "runner.lock", "a") as lock:
+        with self._open_lock() as lock:
             return not try_lock(lock.fileno(), shared=True)

@@ -1,189 +1,193 @@
-"""Takes jobs from waiting to an outcome, on any backend."""
+"""Takes jobs through their life, on any backend.
 
-import os
+    waiting --> running --> passed, failed, timed out or lost
+       ^           |
+       +-----------+        and from either of the two: cancelled
+
+A job first *waits* for the runner, until the backend names no obstacle such as a busy GPU. The runner then
+writes its script and *launches* it. On this machine it is running at once; on Slurm it waits on, in the
+queue. A backend may hand back a job that never got its chance, as when its node failed. That job waits to be
+launched again, in the same attempt.
+
+A job is *over* when its script exits, and `ending` then reads its exit code and its records. It is over too
+when its backend ends it, when it exceeds its time-out, or when somebody writes its cancel file.
+
+The runner is one loop with no threads. In each round it asks the backend for news, acts on them, launches
+what it can, and sleeps. It saves each change to a job at once, so that `status` can show it, and so that
+another runner can take over the jobs of one that was killed. On a signal, on an error, or on a failure
+under --fail-fast, it cancels every job that is not over.
+"""
+
 import signal
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
 
-from shardctl.config.project import Project
-from shardctl.errors import ShardctlError, count, some
-from shardctl.files import write_atomic
-from shardctl.jobs.backend import ENDED, Backend, Seen
-from shardctl.jobs.local import Local
-from shardctl.jobs.run import CANCELLED, FAILED, LOST, PASSED, RUNNING, TIMED_OUT, WAITING, Job, Run
-from shardctl.jobs.script import write_job_files
-from shardctl.jobs.slurm import Slurm
-from shardctl.results.result import Outcome
-from shardctl.sharding.split import Split
+from shardctl.errors import ShardctlError
+from shardctl.jobs.backends.protocol import Backend, Exited, News, Relaunch
+from shardctl.jobs.cancel import cancel_jobs
+from shardctl.jobs.ending import TimeLimits, ending_of
+from shardctl.jobs.job import Job, JobState, JobStatus
+from shardctl.jobs.progress import ProgressTimer, Watcher
+from shardctl.jobs.run import Run
+from shardctl.jobs.script import JobScript
 
-TICK_SECONDS = 0.02
-LONGEST_TICK = 0.5
-
-
-def backend_of(project: Project, settings: Mapping[str, Any]) -> Backend:
-    if settings["on"] == "slurm":
-        return Slurm(project.settings.slurm)
-
-    gpus, slots = settings["devices"], settings["jobs"]
-    return Local(slots or max(os.cpu_count() or 1, len(gpus or ())), gpus)
+#: Between two rounds it sleeps for this share of its time so far, within these bounds in seconds. So a short
+#: run ends promptly, and a long one costs little.
+SLEEP_SHARE = 0.005
+SHORTEST_SLEEP = 0.02
+LONGEST_SLEEP = 0.5
 
 
-def _time_limit(split: Split | None, test: str) -> float | None:
-    if split is None:
-        return None
-    entry = next((found.entry for found in split.suite.tests if found.id == test), None)
-    return entry.timeout * 60 if entry and entry.timeout else split.options.pytest.test_timeout
+def _unfinished(jobs: Sequence[Job]) -> list[Job]:
+    return [job for job in jobs if not job.is_over]
 
 
-def outcome(job: Job, seen: Seen, split: Split | None = None) -> tuple[str, str]:
-    """Of a job that is over. It has passed only if its exit code and its records both say so."""
-    if job.file("cancel").exists() and job.exit_code() not in (0, 1):
-        return CANCELLED, job.file("cancel").read_text()
-    if seen.state != ENDED:
-        return seen.state, seen.reason
-    code, ledger = job.exit_code(), job.ledger()
-    by_outcome: dict[Outcome, list[str]] = {}
-    for session, result in ledger.standing_failures:
-        limit = _time_limit(split, result.id) if result.outcome is Outcome.DIED and code == 1 else None
-        overdue = limit and time.time() - session.header.started - result.start >= limit
-        by_outcome.setdefault(Outcome.TIMEOUT if overdue else result.outcome, []).append(result.id)
-    if Outcome.TIMEOUT in by_outcome:
-        return TIMED_OUT, some(by_outcome[Outcome.TIMEOUT], 1)
-    if Outcome.DIED in by_outcome:
-        return LOST, f"died in {some(by_outcome[Outcome.DIED], 1)}"
-    if code is None or code > 128:
-        return LOST, seen.reason or "it was killed"
-    if Outcome.FAILED in by_outcome:
-        return FAILED, f"{count(len(set(by_outcome[Outcome.FAILED])), 'test')} failed"
-    if code:
-        return FAILED, f"pytest exited {code}"
-    if len(ledger.history) < job.tests:
-        return LOST, f"only {len(ledger.history)} of {job.tests} tests have results"
-    if faults := list(ledger.standing_faults.values()):
-        return FAILED, faults[0].reasons[0]
-    return PASSED, ""
-
-
-def cancel(backend: Backend, jobs: Sequence[Job], why: str) -> None:
-    """Works from any process. A script looks for the mark first, so a job cancelled now never starts."""
-    for job in jobs:
-        if not job.file("cancel").exists():
-            write_atomic(job.file("cancel"), why)
-    backend.stop([job for job in jobs if job.launched or job.handle])
+def _sleep(seconds_so_far: float) -> None:
+    time.sleep(min(LONGEST_SLEEP, max(SHORTEST_SLEEP, seconds_so_far * SLEEP_SHARE)))
 
 
 class Runner:
     def __init__(
         self,
-        project: Project,
         run: Run,
-        splits: Mapping[str, Split],
+        backend: Backend,
+        time_limits: Mapping[str, TimeLimits],
         fail_fast: bool,
-        show: Callable[[Job | None], None],
+        watcher: Watcher,
     ) -> None:
-        """`show` is called with each job that changes state, and with None as time passes."""
-        self._project, self._splits, self._fail_fast, self._show = project, splits, fail_fast, show
-        self.backend = backend_of(project, run.settings)
-        self.signal: int | None = None
+        """`time_limits` are by `Job.plan`."""
+        self._backend = backend
+        self._time_limits = time_limits
+        self._fail_fast = fail_fast
+        self._watcher = watcher
+        self._progress = ProgressTimer(run, watcher)
+        self.stopped_by: signal.Signals | None = None
 
     @contextmanager
     def catching_signals(self) -> Iterator[None]:
         """The loop acts on a signal between its steps, so that no job is half launched."""
 
-        def remember(number: int, _: object) -> None:
-            self.signal = number
+        def remember(number: int, _frame: object) -> None:
+            self.stopped_by = signal.Signals(number)
 
-        hang_up = [] if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else [signal.SIGHUP]  # nohup
-        before = {
-            number: signal.signal(number, remember) for number in (signal.SIGINT, signal.SIGTERM, *hang_up)
-        }
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # nohup ignores it
+            numbers.append(signal.SIGHUP)
+        before = {number: signal.signal(number, remember) for number in numbers}
         try:
             yield
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    def _set(self, job: Job, state: str, reason: str) -> None:
-        if (state, reason) != (job.state, job.reason):
-            job.state, job.reason = state, reason
-            job.started = job.started or (time.time() if state == RUNNING else None)
-            job.ended = time.time() if job.is_over else None
-            job.save()
-            self._show(job)
+    def run(self, scripts: Sequence[JobScript]) -> None:
+        """Launch the scripts' jobs in this order, and return when all are over."""
+        self._see_through([script.job for script in scripts], scripts)
 
-    def _launch(self, job: Job) -> None:
-        if why := self.backend.obstacle(job):
-            self._set(job, WAITING, why)
+    def wait_for(self, jobs: Sequence[Job]) -> None:
+        """Return when these jobs, which another runner launched, are over."""
+        self._see_through(jobs, scripts=[])
+
+    def _see_through(self, jobs: Sequence[Job], scripts: Sequence[JobScript]) -> None:
+        """Whatever goes wrong, no job is left running."""
+        began = time.monotonic()
+        reason_to_stop = None
+        try:
+            while _unfinished(jobs):
+                self._poll(_unfinished(jobs))
+                reason_to_stop = self._reason_to_stop(jobs)
+                if reason_to_stop:
+                    break
+                self._launch_waiting(scripts)
+                self._progress.report_if_due()
+                if _unfinished(jobs):
+                    _sleep(time.monotonic() - began)
+        finally:
+            self._cancel_rest(_unfinished(jobs), reason_to_stop or "by an error")
+
+    def _poll(self, jobs: Sequence[Job]) -> None:
+        news = self._backend.poll([job for job in jobs if job.launched])
+        for job in jobs:
+            self._act_on(job, news.get(job.name, job.status))
+
+    def _act_on(self, job: Job, news: News) -> None:
+        if isinstance(news, Relaunch):
+            job.launched = False
+            job.started = None
+            self._set_status(job, JobStatus(JobState.WAITING, news.reason))
+        elif isinstance(news, Exited) or news.state.is_over:
+            self._backend.clean_up(job)
+            self._set_status(job, ending_of(job, news, self._time_limits[job.plan]))
+        elif job.is_marked_cancelled():
+            self._cancel([job], reason="")  # the mark keeps the reason that it has
+        elif self._must_time_out(job):
+            self._backend.stop([job])
+            self._set_status(job, JobStatus(JobState.TIMED_OUT, f"after {job.timeout:g}s"))
+        else:
+            self._set_status(job, news)
+
+    def _must_time_out(self, job: Job) -> bool:
+        """Whether it is past a time-out that its backend leaves to the runner."""
+        seconds = job.seconds()
+        if not job.timeout or seconds is None:
+            return False
+        return seconds > job.timeout and not self._backend.enforces(job.timeout)
+
+    def _set_status(self, job: Job, status: JobStatus) -> None:
+        if status == job.status:
             return
-        write_job_files(self._project, job, self._fail_fast, self.backend.header(job))
-        job.launched = True
-        job.save()  # first, so that whoever comes after a crash looks for it
-        job.launched = False  # in case it is refused
-        job.launched = self.backend.launch(job)
+        job.status = status
+        if job.state is JobState.RUNNING and not job.started:
+            job.started = time.time()
+        if job.is_over:
+            job.ended = time.time()
         job.save()
-        if job.launched:
-            self._show(job)
-
-    def _cancel(self, jobs: Sequence[Job], why: str) -> None:
-        cancel(self.backend, jobs, why)
-        for job in jobs:
-            self._set(job, *outcome(job, Seen(ENDED)))
-
-    def _step(self, jobs: Sequence[Job]) -> None:
-        news = self.backend.poll([job for job in jobs if job.launched])
-        for job in jobs:
-            seen = news.get(job.name, Seen(job.state, job.reason))
-            if seen.again:
-                job.launched, job.started = False, None
-                self._set(job, WAITING, seen.reason)
-            elif seen.state not in (WAITING, RUNNING):
-                self.backend.clean_up(job)
-                self._set(job, *outcome(job, seen, self._splits[job.plan]))
-            elif job.file("cancel").exists():
-                self._cancel([job], "")
-            elif (
-                job.timeout
-                and job.started
-                and time.time() - job.started > job.timeout
-                and not self.backend.enforces(job.timeout)
-            ):
-                self.backend.stop([job])
-                self._set(job, TIMED_OUT, f"after {job.timeout:g}s")
-            else:
-                self._set(job, seen.state, seen.reason)
+        self._watcher.job_changed(job)
 
     def _reason_to_stop(self, jobs: Sequence[Job]) -> str | None:
-        if self.signal:
-            return f"by {signal.Signals(self.signal).name}"
-        failed = [job.name for job in jobs if job.state in (FAILED, TIMED_OUT, LOST)]
-        return f"after {failed[0]}" if self._fail_fast and failed else None
+        if self.stopped_by:
+            return f"by {self.stopped_by.name}"
+        if self._fail_fast:
+            for job in jobs:
+                if job.state.is_failure:
+                    return f"after {job.name}"
+        return None
 
-    def run(self, jobs: Sequence[Job]) -> None:
-        """Until every job is over. Whatever goes wrong, none is left running."""
-        began, why = time.monotonic(), "by an error"
-        try:
-            while pending := [job for job in jobs if not job.is_over]:
-                self._step(pending)
-                if stop := self._reason_to_stop(jobs):
-                    why = stop
-                    break
-                for job in pending:
-                    if not (job.is_over or job.launched or self.signal):
-                        self._launch(job)
-                self._show(None)
-                if not all(job.is_over for job in pending):
-                    time.sleep(min(LONGEST_TICK, max(TICK_SECONDS, (time.monotonic() - began) / 200)))
-        finally:
-            self._cancel_rest(jobs, why)
+    def _launch_waiting(self, scripts: Sequence[JobScript]) -> None:
+        for script in scripts:
+            if self.stopped_by:
+                return
+            if not (script.job.is_over or script.job.launched):
+                self._try_to_launch(script)
 
-    def _cancel_rest(self, jobs: Sequence[Job], why: str) -> None:
+    def _try_to_launch(self, script: JobScript) -> None:
+        job = script.job
+        if obstacle := self._backend.obstacle(job):
+            self._set_status(job, JobStatus(JobState.WAITING, obstacle))
+            return
+        script.write(self._backend.header(job))
+        job.save_as_launched()
+        job.launched = self._backend.launch(job)
+        job.save()
+        if job.launched:
+            self._watcher.job_changed(job)
+
+    def _cancel(self, jobs: Sequence[Job], reason: str) -> None:
+        cancel_jobs(self._backend, jobs, reason)
+        for job in jobs:
+            self._set_status(job, ending_of(job, Exited()))
+
+    def _cancel_rest(self, jobs: Sequence[Job], reason: str) -> None:
+        if not jobs:
+            return
         try:
-            if rest := [job for job in jobs if not job.is_over]:
-                self._cancel(rest, why)
+            self._cancel(jobs, reason)
         except ShardctlError as error:
-            cause = error.__context__ if isinstance(error.__context__, ShardctlError) else error
+            # If an error is what stopped the run, it says more than this one.
+            cause = error.__context__
+            if not isinstance(cause, ShardctlError):
+                cause = error
             raise ShardctlError(
                 f"{cause}\nJobs may be left in the queue: see `shardctl status` and `cancel`."
             ) from None

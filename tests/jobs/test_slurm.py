@@ -180,7 +180,7 @@ def test_passing_faults_neither_end_nor_double_a_job(project, stand_in):
     ],
 )
 def test_retries_are_bounded(project, stand_in, monkeypatch, message, cause, calls):
-    monkeypatch.setattr("shardctl.jobs.slurm.FIRST_PAUSE", 0.01)
+    monkeypatch.setattr("shardctl.jobs.backends.slurm.FIRST_PAUSE", 0.01)
     stand_in("sbatch", f'echo "sbatch: error: Batch job submission failed: {message}" >&2; exit 1')
     assert cause in project.refused(*ON_SLURM, "--splits", 1)
     assert len(project.read("sbatch.calls")) == calls

@@ -1,0 +1,78 @@
+"""Says how a job ended. It has passed only if its exit code and its records both say so."""
+
+import time
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from shardctl.errors import count, some
+from shardctl.jobs.backends.protocol import Exited
+from shardctl.jobs.job import ALL_PASSED, SOME_FAILED, Job, JobState, JobStatus
+from shardctl.results.ledger import Ledger, Posting
+from shardctl.results.result import Outcome
+
+#: A shell reports a process that a signal ended as this plus the signal's number.
+SIGNAL_EXIT_BASE = 128
+
+
+class TimeLimits(NamedTuple):
+    """How many seconds each test of a split may take."""
+
+    own: Mapping[str, float]
+    default: float | None
+
+    def of(self, test: str) -> float | None:
+        return self.own.get(test, self.default)
+
+
+NO_LIMITS = TimeLimits({}, default=None)
+
+
+def ending_of(job: Job, news: Exited | JobStatus, limits: TimeLimits = NO_LIMITS) -> JobStatus:
+    """The last status of a job whose backend says that it is over."""
+    if job.is_marked_cancelled() and not job.has_pytests_verdict():
+        return job.cancelled_status()
+    if isinstance(news, JobStatus):  # the backend ended it, and knows why
+        return news
+    return _ending_by_files(job, news, limits)
+
+
+def _ending_by_files(job: Job, exited: Exited, limits: TimeLimits) -> JobStatus:
+    """The first cause that applies is named, so those that explain others come first."""
+    code = job.exit_code()
+    ledger = job.ledger()
+    failures = _failures_by_outcome(ledger, code, limits)
+    if Outcome.TIMEOUT in failures:
+        return JobStatus(JobState.TIMED_OUT, some(failures[Outcome.TIMEOUT], 1))
+    if Outcome.DIED in failures:
+        return JobStatus(JobState.LOST, f"died in {some(failures[Outcome.DIED], 1)}")
+    if code is None or code > SIGNAL_EXIT_BASE:
+        return JobStatus(JobState.LOST, exited.reason or "it was killed")
+    if Outcome.FAILED in failures:
+        failed = set(failures[Outcome.FAILED])
+        return JobStatus(JobState.FAILED, f"{count(len(failed), 'test')} failed")
+    if code != ALL_PASSED:
+        return JobStatus(JobState.FAILED, f"pytest exited {code}")
+    if len(ledger.history) < job.tests:
+        return JobStatus(JobState.LOST, f"only {len(ledger.history)} of {job.tests} tests have results")
+    if faults := list(ledger.standing_faults.values()):
+        return JobStatus(JobState.FAILED, faults[0].reasons[0])
+    return JobStatus(JobState.PASSED)
+
+
+def _failures_by_outcome(ledger: Ledger, code: int | None, limits: TimeLimits) -> dict[Outcome, list[str]]:
+    failures: dict[Outcome, list[str]] = {}
+    for failure in ledger.standing_failures:
+        outcome = failure.result.outcome
+        # A hard time-out ends the process with this code, and leaves it no time to record why.
+        if outcome is Outcome.DIED and code == SOME_FAILED and _is_overdue(failure, limits):
+            outcome = Outcome.TIMEOUT
+        failures.setdefault(outcome, []).append(failure.result.id)
+    return failures
+
+
+def _is_overdue(failure: Posting, limits: TimeLimits) -> bool:
+    limit = limits.of(failure.result.id)
+    if not limit:
+        return False
+    began = failure.session.header.started + failure.result.start
+    return time.time() - began >= limit
