@@ -55,6 +55,15 @@ class Bug(NamedTuple):
         return self.tracker.isalnum() and "." in other.tracker and "/bug/" in other.text
 
 
+def bug_mention(entry: Entry) -> str | None:
+    """The id that an entry's reason starts with, or else the first link in its reason or comment."""
+    if found := re.match(_LEADING_ID, entry.reason):
+        return found["id"]
+    if found := re.search(_LINK, f"{entry.reason} {entry.comment}"):
+        return found.group()
+    return None
+
+
 def _read_link(link: str) -> Bug:
     """What a link says by itself, without the project's settings."""
     link = re.sub(_ANCHOR, "", link).rstrip(".,;:")
@@ -120,18 +129,18 @@ class Bugs:
         return bug
 
     def of(self, entry: Entry) -> Bug | None:
-        """The bug that an entry's reason starts with, or else the first link in its reason or comment."""
         key = (entry.reason, entry.comment)
         if key not in self._found:
-            self._found[key] = self._find(entry.reason, entry.comment)
+            self._found[key] = self._read(entry)
         return self._found[key]
 
-    def _find(self, reason: str, comment: str) -> Bug | None:
-        if found := re.match(_LEADING_ID, reason):
-            return self._from_id(found["id"])
-        if found := re.search(_LINK, f"{reason} {comment}"):
-            return self._from_link(found.group())
-        return None
+    def _read(self, entry: Entry) -> Bug | None:
+        mention = bug_mention(entry)
+        if mention is None:
+            return None
+        if "://" in mention:
+            return self._from_link(mention)
+        return self._from_id(mention)
 
     def label(self, entry: Entry) -> str:
         """What messages and results call an entry's cause: its bug or, without one, its reason."""

@@ -7,6 +7,7 @@ from datetime import date
 from shardctl.config.project import Project
 from shardctl.errors import nearest
 from shardctl.suite.grammar import Entry
+from shardctl.waivers.bugs import bug_mention
 from shardctl.waivers.file import Problem, WaivesFile, until
 from shardctl.waivers.matching import Waivers
 from shardctl.waivers.overlaps import redundancies, repeats
@@ -48,7 +49,7 @@ def _list_markers(waivers: Waivers) -> Iterator[Problem]:
 
 def _absent_bugs(waivers: Waivers) -> Iterator[Problem]:
     for waiver in waivers.entries:
-        if waivers.bugs.of(waiver):
+        if bug_mention(waiver):
             continue
         if re.search(_MEANT_AS_LINK, waiver.reason):
             yield Problem(waiver.line, f"malformed bug link '{waiver.reason}'")
@@ -59,6 +60,8 @@ def _absent_bugs(waivers: Waivers) -> Iterator[Problem]:
 
 def _bad_dates(waivers: Waivers) -> Iterator[Problem]:
     for waiver in waivers.entries:
+        if not waiver.comment:
+            continue
         written = re.search(_MEANT_AS_UNTIL, waiver.comment)
         if written and not _has_real_last_day(waiver):
             yield Problem(waiver.line, f"until={written['value']} is not a date such as 2030-01-31")

@@ -146,10 +146,14 @@ class WaivesFile:
 
         usual_end = self._usual_end()
         written = [line + usual_end for line in insertions.get(0, ())]
-        for number, old in enumerate(self.lines, 1):
-            end = self._end_of(number) or usual_end
-            for line in replacements.get(number, [old]) + insertions.get(number, []):
-                written.append(line + end)
+        for number, old in enumerate(self._lines_with_ends, 1):
+            is_last = number == len(self.lines)  # it may need a line end, for what follows
+            if number in replacements or number in insertions or is_last:
+                lines = replacements.get(number, [self._line(number)]) + insertions.get(number, [])
+                end = self._end_of(number) or usual_end
+                written += [line + end for line in lines]
+            else:
+                written.append(old)
         written += [line + usual_end for line in append]
         return self._joined(written)
 

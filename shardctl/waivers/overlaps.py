@@ -16,6 +16,8 @@ class Overlap(NamedTuple):
 def repeats(waivers: Waivers) -> Iterator[Overlap]:
     """Each later waiver for one test and platform, with the first. They may or may not agree."""
     for rivals in waivers.by_name.values():
+        if len(rivals) == 1:
+            continue
         first_on: dict[str | None, Entry] = {}
         for waiver in sorted(rivals, key=lambda rival: rival.line):
             if waiver.platform in first_on:
