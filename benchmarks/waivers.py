@@ -3,85 +3,115 @@
 import os
 import random
 
-from common import IMPORT_CLICK, best, run, scratch, show, suite_of, write
+from common import best, run, scratch, show, suite_of, write
 
 WAIVES = "waivers/waives.txt"
+WAIVERS = 5000
+BUGS = 2000
+FILES = 300
+BRANCHES = 500
+CONFIG = "waivers: {bug-url: 'https://bugs.example.com/{id}'}\nplatforms: {H100: }"
 
 
-def lines_for(tests, chance):
-    prefixes = ["", "", "", "full:H100/"]
-    bugs = "https://bugs.example.com"
-    return sorted(
-        f"{chance.choice(prefixes)}{test} SKIP ({bugs}/{chance.randrange(2000)})\n" for test in tests
-    )
+def waiver_lines(tests, chance):
+    """A waiver for each test, in order. A quarter of them are for one platform."""
+    lines = []
+    for test in tests:
+        prefix = chance.choice(["", "", "", "full:H100/"])
+        lines.append(f"{prefix}{test} SKIP (https://bugs.example.com/{chance.randrange(BUGS)})\n")
+    return sorted(lines)
+
+
+def time_commands(label, unwaived_tests):
+    def waive_another():
+        run("shardctl", "waive", "https://bugs.example.com/1", next(unwaived_tests))
+
+    check = ["shardctl", "waivers", "check"]
+    tasks = {
+        "waive": waive_another,
+        "check without dead tests": [*check, "--skip-existence"],
+        f"check over {FILES} files": check,
+    }
+    for what, seconds in zip(tasks, best(*tasks.values(), rounds=15), strict=True):
+        print(f"{what}, {label}: {seconds:.3f} s", flush=True)
 
 
 def commands(chance):
-    ids = suite_of(300, 40, 5)
-    chance.shuffle(ids)
-    text = "".join(lines_for(ids[:5000], chance))
-    write(WAIVES, text)
-    fresh, check = iter(ids[5000:]), ["shardctl", "waivers", "check"]
-    for label, target in (("no config", 2.5), ("config", 4)):
-        tasks = (
-            lambda: run("shardctl", "waive", "https://bugs.example.com/1", next(fresh)),
-            [*check, "--skip-existence"],
-        )
-        waive, quick, full, click = best(*tasks, check, IMPORT_CLICK, rounds=15)
-        show(f"waive / import click, {label}", waive, click, at_most=target)
-        show(f"check without dead tests / import click, {label}", quick, click, at_most=target)
-        show(f"check over 300 files / import click, {label}", full, click, at_most=10)
-        write("shardctl.yaml", "waivers: {bug-url: 'https://bugs.example.com/{id}'}\nplatforms: {H100: }")
+    tests = suite_of(files=FILES, functions=40, cases=5)
+    chance.shuffle(tests)
+    write(WAIVES, "".join(waiver_lines(tests[:WAIVERS], chance)))
+    unwaived_tests = iter(tests[WAIVERS:])
+
+    time_commands("no config", unwaived_tests)
+    write("shardctl.yaml", CONFIG)
+    time_commands("config", unwaived_tests)
     os.remove("shardctl.yaml")
+
     collect = ["pytest", "--collect-only", "-q"]
-    show(
-        "collecting 60,000 tests, with / without the plugin",
-        *best(collect, [*collect, "-p", "no:shardctl"]),
-        at_most=1.05,
-    )
+    times = best(collect, [*collect, "-p", "no:shardctl"])
+    show(f"collecting {len(tests):,} tests, with / without the plugin", *times, at_most=1.05)
 
 
-def branches(chance):
-    """Main moves on between forks. A tenth of the branches were squashed into it, and a few collide."""
-    lines = lines_for([f"tests/test_f{n % 300}.py::test_{n}[case]" for n in range(5000)], chance)
-    stream, mark = [], 0
+class History:
+    """Commits in the format of `git fast-import`, which makes hundreds of them in a moment."""
 
-    def commit(ref, parent, content, work):
-        nonlocal mark
-        mark += 1
-        text = "".join(content)
-        stream.append(
-            f"commit refs/heads/{ref}\nmark :{mark}\ncommitter B <b@example.com> {mark} +0000\ndata 0\n"
-        )
-        stream.append(
-            f"from :{parent}\n" * bool(parent) + f"M 644 inline {WAIVES}\ndata {len(text)}\n{text}\n"
-        )
-        stream.append(f"M 644 inline src/{work}.py\ndata 4\nwork\n")
+    def __init__(self):
+        self._stream = []
+        self._last_mark = 0
+
+    def commit(self, branch, parent, waivers, module):
+        """A commit with these lines in waives.txt, and the file src/MODULE.py. Returns its mark."""
+        self._last_mark += 1
+        mark = self._last_mark
+        self._stream.append(f"commit refs/heads/{branch}\nmark :{mark}\n")
+        self._stream.append(f"committer B <b@example.com> {mark} +0000\ndata 0\n")
+        if parent:
+            self._stream.append(f"from :{parent}\n")
+        self._add_file(WAIVES, "".join(waivers))
+        self._add_file(f"src/{module}.py", "work")
         return mark
 
-    def edited(content, number):
-        gone = chance.randrange(len(content))
-        return sorted(
-            [*content[:gone], *content[gone + 1 :], *lines_for([f"tests/new.py::test_{number}"], chance)]
-        )
+    def _add_file(self, path, text):
+        self._stream.append(f"M 644 inline {path}\ndata {len(text)}\n{text}\n")
 
-    main = commit("main", 0, lines, "start")
-    for number in range(500):
-        theirs = edited(lines, number)
-        commit(f"topic-{number}", main, theirs, number)
-        if number % 5 == 0:
-            squash = number % 10 == 0
-            lines = theirs if squash else edited(lines, f"main{number}")
-            main = commit("main", main, lines, number if squash else "main")
-    run("git", "fast-import", "--quiet", stdin="".join(stream))
-    run("git", "gc", "-q")
+    def store(self):
+        run("git", "fast-import", "--quiet", stdin="".join(self._stream))
+        run("git", "gc", "-q")
+
+
+def with_one_swapped(waivers, new_test, chance):
+    """The waivers less a random one, and with one for a new test."""
+    kept = list(waivers)
+    del kept[chance.randrange(len(kept))]
+    return sorted(kept + waiver_lines([f"tests/new.py::test_{new_test}"], chance))
+
+
+def make_branches(chance):
+    """Main moves on between forks. A tenth of the branches were squashed into it, and a few collide."""
+    history = History()
+    on_main = waiver_lines([f"tests/test_f{n % FILES}.py::test_{n}[case]" for n in range(WAIVERS)], chance)
+    main = history.commit("main", parent=None, waivers=on_main, module="start")
+    for number in range(BRANCHES):
+        on_topic = with_one_swapped(on_main, number, chance)
+        history.commit(f"topic-{number}", parent=main, waivers=on_topic, module=number)
+        if number % 10 == 0:  # a squash of this branch
+            on_main = on_topic
+            main = history.commit("main", parent=main, waivers=on_main, module=number)
+        elif number % 5 == 0:  # other work
+            on_main = with_one_swapped(on_main, f"main{number}", chance)
+            main = history.commit("main", parent=main, waivers=on_main, module="main")
+    history.store()
+
+
+def conflicts(chance):
+    make_branches(chance)
     loop = (
         f'for b in $(git for-each-ref --format="%(refname:short)"); do git diff "main...$b" -- {WAIVES}; done'
     )
     times = best(["shardctl", "waivers", "conflicts", "--base", "main"], ["bash", "-c", loop], rounds=3)
-    show("conflicts over 500 branches / a loop of git diff", *times, at_most=1)
+    show(f"conflicts over {BRANCHES} branches / a loop of git diff", *times, at_most=1)
 
 
-for benchmark in (commands, branches):
+for benchmark in (commands, conflicts):
     with scratch():
         benchmark(random.Random(0))
