@@ -125,7 +125,9 @@ class Bugs:
             return self._from_id(found["id"])
         bug = self._from_link(_as_reason(text))
         if self._bug_url and self._is_own(bug):  # the project's bugs are all written in one way
-            return self._from_id(bug.id)
+            usual = self._from_id(bug.id)
+            if usual.id == bug.id:  # not so where bug-url adds to the id, as .../PROJ-{id} does
+                return usual
         return bug
 
     def of(self, entry: Entry) -> Bug | None:
@@ -166,8 +168,6 @@ class Bugs:
 
     def held_by(self, bug: Bug, entries: Iterable[Entry]) -> list[Entry]:
         """The entries of a bug."""
-        needle = bug.id.lower()
-        entries = [entry for entry in entries if needle in f"{entry.reason} {entry.comment}".lower()]
         held = [entry for entry in entries if bug.same(self.of(entry))]
         if not bug.tracker:
             self._require_one_tracker(bug, held)

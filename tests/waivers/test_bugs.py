@@ -48,3 +48,13 @@ def test_a_bare_number_must_not_mean_two_bugs(suite):
         WAIVES, "t.py::test_a SKIP (https://a.example.com/7)\nt.py::test_b SKIP (https://b.example.com/7)\n"
     )
     assert "Give the link" in suite.refused("unwaive", 7)
+
+
+@pytest.mark.parametrize("typed", ["12", "https://jira.example.com/browse/PROJ-12"])
+def test_a_bug_url_that_adds_a_prefix_to_the_number(suite, typed):
+    suite.write("shardctl.yaml", {"waivers": {"bug-url": "https://jira.example.com/browse/PROJ-{id}"}})
+    suite.write(WAIVES, "t.py::test_a SKIP (12)\n")
+    added = suite("waive", typed, "t.py::test_b")
+    assert added.lines == ["+ t.py::test_b SKIP (https://jira.example.com/browse/PROJ-12)"]
+    suite("unwaive", typed, "--all")
+    assert suite.read(WAIVES) == ""
