@@ -142,18 +142,8 @@ class WaivesFile:
         """
         replacements: dict[int, list[str]] = {number: [] for number in remove}
         replacements.update(replace or {})
-        insertions = self._insertions(add)
-
+        written = self._rewritten(replacements, self._insertions(add))
         usual_end = self._usual_end()
-        written = [line + usual_end for line in insertions.get(0, ())]
-        for number, old in enumerate(self._lines_with_ends, 1):
-            is_last = number == len(self.lines)  # it may need a line end, for what follows
-            if number in replacements or number in insertions or is_last:
-                lines = replacements.get(number, [self._line(number)]) + insertions.get(number, [])
-                end = self._end_of(number) or usual_end
-                written += [line + end for line in lines]
-            else:
-                written.append(old)
         written += [line + usual_end for line in append]
         return self._joined(written)
 
@@ -168,6 +158,20 @@ class WaivesFile:
             remove=[number for place in places for number in self.comments_above(place)],
             replace={place.line: block for place, block in zip(places, blocks, strict=True)},
         )
+
+    def _rewritten(self, replacements: dict[int, list[str]], insertions: dict[int, list[str]]) -> list[str]:
+        """All lines after the changes, with their ends. A new line ends as the old one in its place does."""
+        usual_end = self._usual_end()
+        written = [line + usual_end for line in insertions.get(0, ())]
+        for number, old in enumerate(self._lines_with_ends, 1):
+            is_last = number == len(self.lines)  # it may need a line end, for what follows
+            if number in replacements or number in insertions or is_last:
+                lines = replacements.get(number, [self._line(number)]) + insertions.get(number, [])
+                end = self._end_of(number) or usual_end
+                written += [line + end for line in lines]
+            else:
+                written.append(old)
+        return written
 
     def _insertions(self, add: Iterable[tuple[str, list[str]]]) -> dict[int, list[str]]:
         """The lines to add, by the number of the line that they follow; 0 is the start of the file.
