@@ -1,172 +1,128 @@
-"""What tests really cost: their own time, and the shared set-ups that they need."""
+"""What tests really cost: their own time, and the shared set-ups that they need.
+
+Say that two tests of 1 s each need a model that takes 10 s to load. Each takes 11 s alone, and the two take
+12 s together. So a shard's time is not a sum over its tests, and it depends on their order as well.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from functools import cache, cached_property
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from statistics import median_high
 
 from shardctl.durations.setups import Learned
-from shardctl.suite.ids import containers, function_of, params_of
-from shardctl.suite.setups import POOL, Setup
+from shardctl.sharding.setup_aware.guesses import DEFAULT_SECONDS, Guesser
+from shardctl.sharding.setup_aware.payments import Payments, Rehearsal
+from shardctl.sharding.setup_aware.terms import MICROSECONDS_PER_SECOND, Needs, microseconds
+from shardctl.suite.ids import function_of
+from shardctl.suite.setups import POOL, Setup, Slot
 from shardctl.suite.tests import Test
 
-Needs = tuple[int, ...]
 
-
-class Payments(NamedTuple):
-    """Each time that a run sets something up. pytest repeats a set-up that it has had to end."""
-
-    #: For each test of the run, the payments that it relies on, as positions in `prices`.
-    needs: list[Needs]
-    prices: list[int]
-
-
-def micro(seconds: float) -> int:
-    """Whole microseconds, since float sums differ between Python versions."""
-    return round(seconds * 1e6)
+def _needs_by_id(setups: Sequence[Setup], learned: Mapping[Setup, Learned]) -> dict[str, Needs]:
+    needs: dict[str, Needs] = defaultdict(tuple)
+    for number, setup in enumerate(setups):
+        for test in learned[setup].tests:
+            needs[test] += (number,)
+    return needs
 
 
 class Costs:
-    """Tests and set-ups are positions in `tests` and `setups`."""
+    """A test is an index into `tests`, and a set-up is a number in `setups`."""
 
     def __init__(
         self,
         tests: Sequence[Test],
         durations: Mapping[str, float],
         learned: Mapping[Setup, Learned],
-        skipped: Collection[int] = (),
+        idle: Collection[int] = (),
     ) -> None:
+        """The `idle` tests will not run, and so cost nothing."""
         self.tests = tests
         self.setups = sorted(learned)
         self.setup_seconds = [learned[setup].seconds for setup in self.setups]
-        needs: dict[str, list[int]] = defaultdict(list)
-        for number, setup in enumerate(self.setups):
-            for needer in learned[setup].tests:
-                needs[needer].append(number)
-        self.needs: list[Needs] = [tuple(needs.get(test.id, ())) for test in tests]
-        self.seconds = [durations.get(test.id, -1.0) for test in tests]
-        if unknown := [index for index, time in enumerate(self.seconds) if time < 0]:
-            self._guess(unknown, learned)
+        #: Each test's own time, without the set-ups that it shares.
+        self.seconds: list[float] = []
+        self.needs: list[Needs] = []
+        self._look_up_or_guess(durations, learned)
         self._add_resources()
         for index, test in enumerate(tests):
             if test.entry and test.entry.isolation:  # in a process of its own, it shares nothing
-                self.seconds[index], self.needs[index] = self.alone(index), ()
-        for index in skipped:
-            self.seconds[index], self.needs[index] = 0.0, ()
+                self.seconds[index] = self.alone(index)
+                self.needs[index] = ()
+        for index in idle:
+            self.seconds[index] = 0.0
+            self.needs[index] = ()
 
-    def _guess(self, unknown: list[int], learned: Mapping[Setup, Learned]) -> None:
-        """An unknown test is like its nearest known siblings: their mean time, and what they all need.
-
-        Of a fixture with parameters, it needs the instance whose tests all have its parameter in their ids.
-        """
-
-        @cache
-        def signs(number: int) -> set[str]:
-            return set.intersection(*map(_words, learned[self.setups[number]].tests))
-
-        functions: dict[str, list[int]] = {}
-        for index, time in enumerate(self.seconds):
-            if time >= 0:
-                functions.setdefault(function_of(self.tests[index].id), []).append(index)
-        siblings: dict[str, list[int]] = {}
-        for function, members in functions.items():
-            for scope in (*containers(function), ""):
-                siblings.setdefault(scope, []).extend(members)
-        guesses: dict[str | None, tuple[float, Needs, dict[str, list[int]]]] = {None: (1.0, (), {})}
-        for index in unknown:
-            test = self.tests[index].id
-            near = next((scope for scope in (*containers(test), "") if scope in siblings), None)
-            if near is not None and near not in guesses:
-                members = siblings[near]
-                kinds = list({self.needs[member] for member in members})
-                shared = set(kinds[0]).intersection(*kinds)
-                choices: dict[str, list[int]] = {}
-                for number in sorted(set[int]().union(*kinds) - shared):
-                    if self.setups[number].params and signs(number):
-                        choices.setdefault(min(signs(number)), []).append(number)
-                total = sum(micro(self.seconds[member]) for member in members)
-                guesses[near] = (total / len(members) / 1e6, tuple(shared), choices)
-            self.seconds[index], needs, choices = guesses[near]
-            words = _words(test)
-            fitting = sorted(n for word in words for n in choices.get(word, ()) if signs(n) <= words)
-            chosen = {
-                self.setups[n].slot: n for n in (*fitting, *needs) if _inside(test, self.setups[n].node)
-            }
-            self.needs[index] = tuple(sorted(chosen.values()))
+    def _look_up_or_guess(self, durations: Mapping[str, float], learned: Mapping[Setup, Learned]) -> None:
+        needs = _needs_by_id(self.setups, learned)
+        guesser = None
+        for test in self.tests:
+            seconds = durations.get(test.id)
+            if seconds is not None:
+                self.seconds.append(seconds)
+                self.needs.append(needs.get(test.id, ()))
+                continue
+            if guesser is None:
+                known = [other.id for other in self.tests if other.id in durations]
+                guesser = Guesser(known, durations, needs, self.setups, learned)
+            guess = guesser.guess_for(test.id)
+            self.seconds.append(guess.seconds)
+            self.needs.append(guesser.needs_of(test.id, guess))
 
     def _add_resources(self) -> None:
         """A marker names a test's pooled resource, even if neither has ever run."""
-        pooled = {setup.params: number for number, setup in enumerate(self.setups) if setup.fixture == POOL}
-        known = sorted(self.setup_seconds[number] for number in pooled.values())
+        pooled = self.resources()
+        number_of = {self.setups[number].params: number for number in sorted(pooled)}
+        usual_seconds = DEFAULT_SECONDS
+        if number_of:
+            usual_seconds = median_high(self.setup_seconds[number] for number in number_of.values())
         for index, test in enumerate(self.tests):
             if test.resource is None:
                 continue
-            if test.resource not in pooled:
-                pooled[test.resource] = len(self.setups)
-                self.setups.append(Setup(POOL, "", test.resource))
-                self.setup_seconds.append(known[len(known) // 2] if known else 1.0)
-            others = (number for number in self.needs[index] if self.setups[number].fixture != POOL)
-            self.needs[index] = tuple(sorted([*others, pooled[test.resource]]))
+            if test.resource not in number_of:
+                number_of[test.resource] = len(self.setups)
+                self.setups.append(Setup(POOL, node="", params=test.resource))
+                self.setup_seconds.append(usual_seconds)
+            fixtures = [number for number in self.needs[index] if number not in pooled]
+            self.needs[index] = tuple(sorted([*fixtures, number_of[test.resource]]))
+
+    def resources(self) -> set[int]:
+        """The set-ups that are resources of the pool."""
+        return {number for number, setup in enumerate(self.setups) if setup.fixture == POOL}
 
     @cached_property
-    def owners(self) -> list[str]:
+    def parents(self) -> list[str]:
         """Each test's class or file."""
         return [function_of(test.id).rpartition("::")[0] or test.id for test in self.tests]
 
     @cached_property
     def prices(self) -> list[int]:
-        return list(map(micro, self.setup_seconds))
+        return [microseconds(seconds) for seconds in self.setup_seconds]
 
     @cached_property
-    def _slots(self) -> list[tuple[int, str, int]]:
-        """For each set-up: the slot that its fixture's instances share, its node and its price."""
-        places: dict[tuple[str, ...], int] = {}
-        return [
-            (places.setdefault(setup.slot, len(places)), setup.node, price)
-            for setup, price in zip(self.setups, self.prices, strict=True)
-        ]
+    def slots(self) -> list[Slot]:
+        return [setup.slot for setup in self.setups]
 
-    def payments(self, order: Sequence[int]) -> Payments:
-        found, slots, owners = Payments([], []), self._slots, self.owners
-        alive: dict[int, tuple[int, int]] = {}  # by slot: the set-up, and the payment for it
-        nodes: dict[str, list[int]] = {}  # the slots that empty when the run leaves a node
-        owner = ""
+    def payments(self, order: Iterable[int]) -> Payments:
+        rehearsal = Rehearsal(self.slots, self.prices)
+        parents = self.parents
         for index in order:
-            if nodes and owners[index] != owner:
-                for node in [node for node in nodes if not _inside(owners[index], node)]:
-                    for slot in nodes.pop(node):
-                        del alive[slot]
-            owner, paid = owners[index], []
-            for number in self.needs[index]:
-                slot, node, price = slots[number]
-                held = alive.get(slot)
-                if not held or held[0] != number:
-                    if node and not held:
-                        # A class fixture ends with the innermost class of the test that set it up.
-                        nodes.setdefault(owner if "::" in node else node, []).append(slot)
-                    held = alive[slot] = number, len(found.prices)
-                    found.prices.append(price)
-                paid.append(held[1])
-            found.needs.append(tuple(paid))
-        return found
+            rehearsal.run_test(parents[index], self.needs[index])
+        return rehearsal.payments
 
     def time(self, order: Sequence[int]) -> float:
-        """How long these tests take in this order."""
-        return sum(map(self.seconds.__getitem__, order)) + sum(self.payments(order).prices) / 1e6
+        """How many seconds these tests take in this order."""
+        own_seconds = sum(self.seconds[index] for index in order)
+        return own_seconds + sum(self.payments(order).prices) / MICROSECONDS_PER_SECOND
 
     def alone(self, index: int) -> float:
-        return self.seconds[index] + sum(map(self.setup_seconds.__getitem__, self.needs[index]))
+        """How many seconds a test takes if it shares its set-ups with no other."""
+        return self.seconds[index] + self._seconds_of(self.needs[index])
 
     def total(self) -> float:
-        """The whole suite, with each set-up paid once."""
+        """How many seconds the whole suite takes if each set-up is made once."""
         needed = set[int]().union(*set(self.needs))
-        return sum(self.seconds) + sum(map(self.setup_seconds.__getitem__, needed))
+        return sum(self.seconds) + self._seconds_of(needed)
 
-
-def _words(test: str) -> set[str]:
-    params = params_of(test)
-    return set(params.split("-")) if params else set()
-
-
-def _inside(test: str, node: str) -> bool:
-    return node in ("", ".") or (test.startswith(node) and test[len(node) : len(node) + 1] in ":/")
+    def _seconds_of(self, setups: Iterable[int]) -> float:
+        return sum(self.setup_seconds[number] for number in setups)

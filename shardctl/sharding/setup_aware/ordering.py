@@ -1,95 +1,169 @@
-"""The order in which setup_aware runs tests. Each shard keeps to one order of the whole suite."""
+"""Puts the whole suite into the one order that every shard keeps to.
+
+pytest makes a set-up again if the run leaves its file or class and comes back, or if it *switches* to
+another instance of the fixture and back. So files, classes and instances should each run in one piece.
+That cannot be had where a session fixture's instances, x and y, cross files with a module fixture:
+
+    a.py[x]  b.py[x]  a.py[y]  b.py[y]      makes each file's fixture twice
+    a.py[x]  a.py[y]  b.py[x]  b.py[y]      makes x and y twice
+
+Each such order comes from sorting the tests by some *columns*, which hold a value for each test: its file,
+its class, its instances. A *layout* is a list of columns, with the leading one first. Up to three layouts
+are tried, and the one whose set-ups cost least wins.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from itertools import chain, count
-from typing import Any
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
 
-from shardctl.sharding.setup_aware.costs import Costs, Needs, Payments
+from shardctl.sharding.setup_aware.costs import Costs
+from shardctl.sharding.setup_aware.payments import Payments
+from shardctl.sharding.setup_aware.terms import TOP_NODES, Needs, is_class
 from shardctl.suite.ids import path_of
-from shardctl.suite.setups import POOL
 
-_WIDE, _MODULE, _CLASS = range(3)
-
-
-def _level(node: str) -> int:
-    return _CLASS if "::" in node else _MODULE if node.endswith(".py") else _WIDE
+Column = Sequence[int] | Sequence[str] | Sequence[Needs]
+Layout = list[Column]
 
 
-def _rivals(costs: Costs) -> list[tuple[Needs, ...]]:
-    """For each test and level, the instances that it needs of fixtures that have several."""
-    instances = Counter(setup.slot for setup in costs.setups)
-    switching = [number for number, setup in enumerate(costs.setups) if instances[setup.slot] > 1]
-    if not switching:
-        return []
-    # The dearest comes first in the sort key, and so changes least often.
-    switching.sort(key=lambda number: (-costs.setup_seconds[number], costs.setups[number].fixture))
-    rank = dict(zip(switching, count()))
-
-    @cache
-    def by_level(needs: Needs) -> tuple[Needs, ...]:
-        found: list[Needs] = [(), (), ()]
-        for number in sorted(needs, key=rank.__getitem__):
-            found[_level(costs.setups[number].node)] += (number,)
-        return tuple(found)
-
-    return [by_level(tuple(filter(rank.__contains__, needs))) for needs in costs.needs]
+class Order(NamedTuple):
+    tests: list[int]
+    #: What the whole order pays for. No shard that keeps to the order pays for anything else.
+    payments: Payments
 
 
-def _pooled(costs: Costs) -> list[int]:
-    """Each test's pooled resource, or 0. It sorts first, so that no other test finds the GPU taken."""
-    pooled = {number for number, setup in enumerate(costs.setups) if setup.fixture == POOL}
-    return [1 + max(pooled.intersection(needs), default=-1) for needs in costs.needs] if pooled else []
+class Level(Enum):
+    """How far a set-up reaches."""
+
+    #: The session, or a package.
+    WIDE = auto()
+    MODULE = auto()
+    CLASS = auto()
+
+    @classmethod
+    def of(cls, node: str) -> "Level":
+        if is_class(node):
+            return cls.CLASS
+        if node.endswith(".py"):
+            return cls.MODULE
+        return cls.WIDE
 
 
-def _by_instances(files: list[str], wide: Sequence[Needs]) -> list[int]:
-    """Each test's file, ranked so that files which use the same wide instances follow each other."""
+def cheapest_order(costs: Costs, groups: Sequence[list[int]]) -> Order:
+    """Each of the inseparable `groups` stays in one piece, and in its own order."""
+    switching = _switching_setups(costs)
+    resources = _resource_column(costs)
+    groups_by_leader = {_leader(group, costs, resources): group for group in groups}
+    # The resource leads in every layout, so that a test without one never finds the GPU taken.
+    candidates = [_sorted_by([resources, *layout], groups_by_leader) for layout in _layouts(costs, switching)]
+    if not switching and not groups and not costs.resources():
+        # Nothing is made twice, so each set-up is one payment.
+        (tests,) = candidates
+        return Order(tests, Payments([costs.needs[index] for index in tests], costs.prices))
+    orders = [Order(tests, costs.payments(tests)) for tests in candidates]
+    return min(orders, key=lambda order: sum(order.payments.prices))
+
+
+def _switching_setups(costs: Costs) -> list[int]:
+    """The set-ups whose fixture has other instances too, with the dearest first."""
+    instances = Counter(costs.slots)
+    switching = [number for number, slot in enumerate(costs.slots) if instances[slot] > 1]
+    return sorted(switching, key=lambda number: (-costs.setup_seconds[number], costs.setups[number].fixture))
+
+
+def _resource_column(costs: Costs) -> list[int]:
+    """Each test's pooled resource, counted from 1. It is 0 for a test without one."""
+    column = [0] * len(costs.tests)
+    resources = costs.resources()
+    if resources:
+        for index, needs in enumerate(costs.needs):
+            column[index] = 1 + max(resources.intersection(needs), default=-1)
+    return column
+
+
+def _class_column(costs: Costs) -> list[int]:
+    """Each test's index. A class's tests all get that of its first, and so they sort together."""
+    column = list(range(len(costs.tests)))
+    first_tests: dict[str, int] = {}
+    for index, parent in enumerate(costs.parents):
+        if is_class(parent):
+            column[index] = first_tests.setdefault(parent, index)
+    return column
+
+
+def _instance_columns(costs: Costs, switching: Sequence[int]) -> dict[Level, list[Needs]]:
+    """For each level, the switching set-ups that each test needs.
+
+    A test's dearest comes first, so sorting by the column switches that one least often.
+    """
+    needers: dict[int, list[int]] = {number: [] for number in switching}
+    for index, needs in enumerate(costs.needs):
+        for number in needs:
+            if number in needers:
+                needers[number].append(index)
+    columns: dict[Level, list[Needs]] = {level: [()] * len(costs.tests) for level in Level}
+    for number in switching:
+        column = columns[Level.of(costs.setups[number].node)]
+        for index in needers[number]:
+            column[index] += (number,)
+    return columns
+
+
+def _files_by_instances(files: Sequence[str], wide_instances: Sequence[Needs]) -> list[int]:
+    """Each test's file as a rank, such that files which use the same wide instances follow each other."""
     used: dict[str, set[Needs]] = defaultdict(set)
-    for file, instances in zip(files, wide, strict=True):
+    for file, instances in zip(files, wide_instances, strict=True):
         used[file].add(instances)
-    rank = dict(zip(sorted(used, key=lambda file: (sorted(used[file] - {()}), file)), count()))
-    return list(map(rank.__getitem__, files))
+    ranked = sorted(used, key=lambda file: (sorted(used[file] - {()}), file))
+    rank_of = {file: rank for rank, file in enumerate(ranked)}
+    return [rank_of[file] for file in files]
 
 
-def _layouts(costs: Costs, rivals: list[tuple[Needs, ...]]) -> Iterator[list[Sequence[Any]]]:
-    """Columns to sort by. All keep files, classes and instances together, but switch wide ones elsewhere."""
-    first: dict[str, int] = {}
-    paths = list(map(path_of, costs.owners))
-    classes = [first.setdefault(owner, i) if "::" in owner else i for i, owner in enumerate(costs.owners)]
-    if not rivals:
-        yield [paths, classes]
-        return
-    wide, module, narrow = zip(*rivals, strict=True)
-    yield [wide, paths, module, classes, narrow]
-    levels = {_level(setup.node) for setup in costs.setups if setup.node not in ("", ".")}
-    if levels and any(wide):
-        files = paths if _WIDE in levels else _by_instances(paths, wide)  # a package must stay in one piece
-        yield [files, module, wide, classes, narrow]
-        if _CLASS in levels:
-            yield [files, module, classes, narrow, wide]
+def _layouts(costs: Costs, switching: Sequence[int]) -> list[Layout]:
+    """They differ in where wide instances switch: between files, within a file, or within a class."""
+    paths = [path_of(parent) for parent in costs.parents]
+    classes = _class_column(costs)
+    if not switching:
+        return [[paths, classes]]
+
+    instances = _instance_columns(costs, switching)
+    wide = instances[Level.WIDE]
+    of_module = instances[Level.MODULE]
+    of_class = instances[Level.CLASS]
+    layouts: list[Layout] = [[wide, paths, of_module, classes, of_class]]
+
+    # That layout repeats the set-ups that end before the session does, once for each wide instance.
+    repeated = {Level.of(setup.node) for setup in costs.setups if setup.node not in TOP_NODES}
+    if not repeated or not any(wide):
+        return layouts
+    files: Column = paths
+    if Level.WIDE not in repeated:  # no package has a set-up, so a package's files may be parted
+        files = _files_by_instances(paths, wide)
+    layouts.append([files, of_module, wide, classes, of_class])
+    if Level.CLASS in repeated:
+        layouts.append([files, of_module, classes, of_class, wide])
+    return layouts
 
 
-def _sorted_by(columns: list[Sequence[Any]], units: Mapping[int, list[int]]) -> list[int]:
-    """`units` are whole groups, by the member whose place each takes."""
-    members = set(chain.from_iterable(units.values())).difference(units)
-    order = [index for index in range(len(columns[-1])) if index not in members]
-    for column in reversed(columns):  # stable sorts, so the last one leads
+def _leader(group: Sequence[int], costs: Costs, resources: Sequence[int]) -> int:
+    """The test whose place in the order a group takes: by its resource, then by its set-ups' price."""
+
+    def demands(index: int) -> tuple[int, int]:
+        return resources[index], sum(costs.prices[number] for number in costs.needs[index])
+
+    return max(group, key=demands)
+
+
+def _sorted_by(layout: Layout, groups_by_leader: Mapping[int, list[int]]) -> list[int]:
+    followers = set[int]().union(*groups_by_leader.values()).difference(groups_by_leader)
+    leaders = [index for index in range(len(layout[0])) if index not in followers]
+    for column in reversed(layout):  # the sorts are stable, so the last one leads
         if any(column):
-            order.sort(key=column.__getitem__)
-    return [member for index in order for member in units.get(index, (index,))] if units else order
-
-
-def cheapest_order(costs: Costs, inseparable: list[list[int]]) -> tuple[list[int], Payments]:
-    """All tests in order, and the set-ups that this order pays for. No part of it pays for others."""
-    rivals, pooled = _rivals(costs), _pooled(costs)
-
-    def demands(index: int) -> tuple[list[int], int]:
-        return pooled[index : index + 1], sum(costs.prices[number] for number in costs.needs[index])
-
-    units = {max(unit, key=demands): unit for unit in inseparable}
-    orders = [_sorted_by([pooled, *columns], units) for columns in _layouts(costs, rivals)]
-    if not (rivals or units or pooled):  # nothing is paid twice
-        needs = [costs.needs[index] for index in orders[0]]
-        return orders[0], Payments(needs, costs.prices)
-    return min(((order, costs.payments(order)) for order in orders), key=lambda pair: sum(pair[1].prices))
+            leaders.sort(key=column.__getitem__)
+    tests = []
+    for index in leaders:
+        if index in groups_by_leader:
+            tests += groups_by_leader[index]
+        else:
+            tests.append(index)
+    return tests

@@ -1,184 +1,143 @@
-"""Packs units of work into shards, where each shard pays once for every set-up that it needs.
+"""Packs units into shards so that the slowest shard ends as soon as possible.
 
-For a given capacity, a branch of the set-up tree goes whole to the shard where it adds least, and is
-divided only if it fits nowhere. A search finds the least capacity that works, over as many trees as
-a fixed effort allows.
+Each shard pays once for every set-up that it needs. Keeping a set-up's units together saves its price, and
+dividing them shares their work. With a set-up of 10 s, and two shards:
+
+    two units of 1 s, and another of 12 s that needs nothing      together: 12 s      divided: 23 s
+    two units of 30 s                                             together: 70 s      divided: 40 s
+
+The best packing is too hard to find, so this is a search. `fitting` tells whether a tree of `setup_tree`
+fits into shards of a given capacity. A *round* bisects for the least capacity at which it does, with one
+tree and one strategy. The first rounds try each strategy on the tree that the prices give. Later ones vary
+the tree at random. The search ends when it is near the *floor*, a time that no packing can beat, or when
+its effort is spent.
+
+The random numbers are seeded, and effort is counted in steps rather than seconds, so every machine finds
+the same shards.
 """
 
 import random
-from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import chain, filterfalse, takewhile
+from collections.abc import Sequence
 
-from shardctl.sharding.algorithms import fill_lightest
-from shardctl.sharding.setup_aware.costs import Needs
-from shardctl.sharding.setup_aware.setup_tree import Branch, Kind, Tree
+from shardctl.sharding.setup_aware.fitting import Fitting, Strategy
+from shardctl.sharding.setup_aware.setup_tree import Batch, Branch, SetupTree
+from shardctl.sharding.setup_aware.terms import Needs
+from shardctl.sharding.setup_aware.units import Shares, Units
 
-# Steps, never seconds: the result must not depend on the machine.
+#: The rounds take these in turn.
+_STRATEGIES = (Strategy.PLAIN, Strategy.TIGHT, Strategy.FILL_GAPS, Strategy.TIGHT | Strategy.FILL_GAPS)
+_MAX_ROUNDS = 400
+#: After so many steps, no round begins.
 _EFFORT = 60_000
-_MAX_TRIES = 400
+#: After so many, a round breaks off too, once there is any result.
+_MAX_EFFORT = 3 * _EFFORT
+#: Times that differ by less than this share are equally good.
 _PRECISION = 0.002
+#: A unit is long if so many like it would exceed a shard's fair share.
+_LONG_UNITS_PER_SHARD = 8
+#: The floor only saves effort, so a look at this many of the longest units will do.
+_UNITS_FOR_FLOOR = 1000
 
 
-def _total(amounts: Sequence[int], chosen: Iterable[int]) -> int:
-    return sum(map(amounts.__getitem__, chosen))
-
-
-def _level(work: Sequence[int], units: Sequence[int], loads: Sequence[int]) -> list[list[int]]:
-    """The units that each load gets, when each unit in turn goes to the lightest."""
-    shares: list[list[int]] = [[] for _ in loads]
-    for unit, share in zip(units, fill_lightest([work[unit] for unit in units], loads), strict=True):
-        shares[share].append(unit)
-    return shares
-
-
-class _Attempt:
-    """One try at fitting a tree into shards of one capacity."""
-
-    def __init__(self, splits: int, cost: Sequence[int], capacity: int, tight: bool) -> None:
-        self.loads = [0] * splits
-        self.steps = 0
-        self._cost, self._capacity, self._tight = cost.__getitem__, capacity, tight
-        self._has: list[set[int]] = [set() for _ in range(splits)]
-        self._holders: dict[int, list[int]] = {}
-        self._whole: list[tuple[int, Branch]] = []
-        self._poured: dict[Branch, list[tuple[int, slice]]] = {}
-
-    def _offers(self, branch: Branch) -> list[tuple[int, int, int]]:
-        """The set-up to add, the load and the number of each shard that is worth a look."""
-        loads = self.loads
-        shards = {loads.index(min(loads))}
-        if self._tight:
-            fitting = [load for load in loads if load + branch.size <= self._capacity]
-            shards.update([loads.index(max(fitting))] if fitting else ())
-        for setup in branch.dearest:
-            shards.update(sorted(self._holders.get(setup, ()), key=loads.__getitem__)[:4])
-        self.steps += 2 + len(shards) * len(branch.needs) // 64
-        full = branch.size - branch.work
-        return [(full - sum(map(self._cost, branch.needs & self._has[s])), loads[s], s) for s in shards]
-
-    def _put(self, shard: int, branch: Branch, added: int) -> None:
-        self.loads[shard] += added
-        for setup in branch.needs - self._has[shard]:
-            self._holders.setdefault(setup, []).append(shard)
-        self._has[shard] |= branch.needs
-
-    def place(self, branch: Branch) -> bool:
-        offers = self._offers(branch)
-        fitting = [offer for offer in offers if offer[0] + offer[1] + branch.work <= self._capacity]
-        if fitting:
-            setup, _, shard = min(fitting, key=(lambda o: (o[0], -o[1], o[2])) if self._tight else None)
-            self._put(shard, branch, setup + branch.work)
-            self._whole.append((shard, branch))
-            return True
-        return all(map(self.place, branch.children)) if branch.children else self._pour(branch)
-
-    def _pour(self, leaf: Branch) -> bool:
-        """Fill the roomiest shard with the longest units and then the shortest, until none is left."""
-        sums, low, high = leaf.sums, 0, len(leaf.units)
-        while low < high:
-            setup, load, shard = min(self._offers(leaf), key=lambda offer: (offer[0] + offer[1], offer[2]))
-            room = self._capacity - load - setup
-            head = bisect_right(sums, sums[low] + room, low, high + 1) - 1
-            if head <= low:
-                return False
-            tail = bisect_left(sums, sums[high] - room + sums[head] - sums[low], head, high)
-            self._put(shard, leaf, setup + sums[head] - sums[low] + sums[high] - sums[tail])
-            self._poured.setdefault(leaf, []).extend([(shard, slice(low, head)), (shard, slice(tail, high))])
-            low, high = head, tail
-        return True
-
-    def finish(self, work: Sequence[int], filler: Sequence[int]) -> list[list[int]]:
-        """Each shard's units. Divided leaves, and then the filler, even the shards out."""
-        shards: list[list[int]] = [[] for _ in self.loads]
-        for shard, branch in self._whole:
-            shards[shard] += branch.units
-        for leaf, parts in self._poured.items():
-            poured: dict[int, list[int]] = {}
-            for shard, part in parts:
-                poured.setdefault(shard, []).extend(leaf.units[part])
-            rest = [self.loads[shard] - _total(work, units) for shard, units in poured.items()]
-            way = _level(work, leaf.units, rest)
-            loads = [load + _total(work, units) for load, units in zip(rest, way, strict=True)]
-            if max(loads) >= max(self.loads[shard] for shard in poured):
-                way, loads = list(poured.values()), [self.loads[shard] for shard in poured]
-            for shard, load, units in zip(poured, loads, way, strict=True):
-                self.loads[shard] = load
-                shards[shard] += units
-        return [own + more for own, more in zip(shards, _level(work, filler, self.loads), strict=True)]
-
-
-class _Problem:
-    def __init__(self, splits: int, work: Sequence[int], needs: Sequence[Needs], cost: Sequence[int]) -> None:
-        self._splits, self._work, self._needs, self._cost = splits, work, needs, cost
-        self.longest_first = sorted(range(len(work)), key=work.__getitem__, reverse=True)
-        share = (sum(work) + _total(cost, set(chain.from_iterable(needs)))) // splits
-        # Long units are placed one by one. Short ones that need nothing level the shards at the end.
-        long = list(takewhile(lambda unit: work[unit] * 8 > share, self.longest_first))
-        short: dict[Needs, list[int]] = {}
-        for unit in self.longest_first[len(long) :]:
-            short.setdefault(needs[unit], []).append(unit)
-        self.filler = short.pop((), [])
-        self._filler_work = _total(work, self.filler)
-        self._kinds: list[Kind] = [(needs[unit], [unit], work[unit]) for unit in long]
-        self._kinds += [(kind, units, _total(work, units)) for kind, units in short.items()]
-        # No split beats this. It only saves tries, so a look at the longest units will do.
-        self.floor = max(
-            [share, *(work[unit] + _total(cost, needs[unit]) for unit in self.longest_first[:1000])]
-        )
-        self.steps = 0
-
-    def tree(self, weight: Sequence[float]) -> list[Branch]:
-        self.steps += len(self._kinds)
-        return Tree(self._work, self._cost, weight).branches(self._kinds)
-
-    def attempt(self, tree: Sequence[Branch], capacity: int, style: int) -> tuple[int, _Attempt] | None:
-        if style & 2:  # what must be divided anyway can fill the gaps that the rest leaves
-            tree = sorted(tree, key=lambda branch: branch.size > capacity)
-        attempt = _Attempt(self._splits, self._cost, capacity, tight=bool(style & 1))
-        fits = all(map(attempt.place, tree))
-        self.steps += attempt.steps + 1
-        slowest = max(*attempt.loads, (sum(attempt.loads) + self._filler_work) // self._splits)
-        return (slowest, attempt) if fits and slowest <= capacity else None
-
-    def slowest(self, shards: list[list[int]]) -> int:
-        return max(
-            _total(self._work, units)
-            + _total(self._cost, set(chain.from_iterable(map(self._needs.__getitem__, units))))
-            for units in shards
-        )
-
-
-def pack(splits: int, work: Sequence[int], needs: Sequence[Needs], cost: Sequence[int]) -> list[list[int]]:
-    """The units of each shard. Never slower, by these numbers, than longest-first alone."""
-    # A set-up that only one unit needs is just more work.
-    if unshared := {setup for setup, uses in Counter(chain.from_iterable(needs)).items() if uses == 1}:
-        work = [own + _total(cost, unshared.intersection(n)) for own, n in zip(work, needs, strict=True)]
-        needs = [tuple(filterfalse(unshared.__contains__, own)) for own in needs]
-    problem = _Problem(splits, work, needs, cost)
-    plain = _level(work, problem.longest_first, [0] * splits)
-    if not any(needs):
+def pack(splits: int, units: Units) -> Shares:
+    """Never slower, by the numbers of `units`, than giving the longest unit to the lightest shard."""
+    units = units.without_unshared_setups()
+    longest_first = sorted(range(len(units.work)), key=units.work.__getitem__, reverse=True)
+    plain = units.spread(longest_first, loads=[0] * splits)
+    if not any(units.needs):
         return plain
-    chance = random.Random(0)
-    plain_time = problem.slowest(plain)
-    best, slowest, tree = None, plain_time + 1, problem.tree(cost)
-    for number in range(_MAX_TRIES):
-        if number and (problem.steps > _EFFORT or slowest <= problem.floor * (1 + _PRECISION)):
-            break
-        if number >= 4:
-            tree = problem.tree([price * (0.5 + chance.random()) for price in cost])
-            tree.sort(key=lambda branch: -branch.size * (0.6 + chance.random()))
-        # The first try bisects from the floor. Later ones must first beat the best so far.
-        low = problem.floor
-        capacity = int(slowest * (1 - _PRECISION)) if number else min(low + low // 10, slowest - 1)
-        while capacity >= low:
-            if found := problem.attempt(tree, capacity, number % 4):
-                slowest, best = found
-            else:
-                low = capacity + 1
-            if slowest - low <= slowest * _PRECISION + 1 or (best and problem.steps > 3 * _EFFORT):
+    search = _PackingSearch(units, splits, longest_first, time_to_match=units.slowest(plain))
+    return search.run() or plain
+
+
+def _batches(units: Units, longest_first: Sequence[int], fair_share: int) -> tuple[list[Batch], Batch]:
+    """The batches for the tree, and the *filler*: the short units that need nothing.
+
+    Each long unit is a batch of its own, so that it is placed by itself. The filler stays out of the tree,
+    and evens the shards out at the end.
+    """
+    long = []
+    short: dict[Needs, Batch] = {}
+    for unit in longest_first:
+        needs = units.needs[unit]
+        work = units.work[unit]
+        if work * _LONG_UNITS_PER_SHARD > fair_share:
+            long.append(Batch(needs, [unit], work))
+        elif needs in short:
+            short[needs].add(unit, work)
+        else:
+            short[needs] = Batch(needs, [unit], work)
+    filler = short.pop((), Batch(needs=(), units=[], work=0))
+    return [*long, *short.values()], filler
+
+
+class _PackingSearch:
+    def __init__(self, units: Units, splits: int, longest_first: Sequence[int], time_to_match: int) -> None:
+        self._units = units
+        self._splits = splits
+        self._time_to_match = time_to_match
+        fair_share = units.total() // splits
+        longest_alone = max(units.alone(unit) for unit in longest_first[:_UNITS_FOR_FLOOR])
+        self._floor = max(fair_share, longest_alone)
+        self._batches, self._filler = _batches(units, longest_first, fair_share)
+        self._random = random.Random(0)
+        self._steps = 0
+        self._best: Fitting | None = None
+        #: The time of the best fitting's slowest shard. Any later one must stay below it.
+        self._best_time = time_to_match + 1
+
+    def run(self) -> Shares | None:
+        """None if nothing fitted into the time to match."""
+        tree = self._grow_tree(self._units.prices)
+        # The first round starts near the floor. Later ones go on only if they beat the best so far.
+        near_floor = self._floor + self._floor // 10
+        self._bisect(tree, _STRATEGIES[0], capacity=min(near_floor, self._best_time - 1))
+        for number in range(1, _MAX_ROUNDS):
+            if self._steps > _EFFORT or self._best_time <= self._floor * (1 + _PRECISION):
                 break
-            capacity = (low + slowest) // 2
-    shards = best.finish(work, problem.filler) if best else plain
-    return shards if problem.slowest(shards) <= plain_time else plain
+            if number >= len(_STRATEGIES):
+                tree = self._grow_random_tree()
+            strategy = _STRATEGIES[number % len(_STRATEGIES)]
+            self._bisect(tree, strategy, capacity=int(self._best_time * (1 - _PRECISION)))
+        if self._best is None:
+            return None
+        shares = self._best.finish(self._filler.units)
+        # The search took the filler for perfectly divisible, which it is not.
+        if self._filler.units and self._units.slowest(shares) > self._time_to_match:
+            return None
+        return shares
+
+    def _grow_tree(self, weights: Sequence[float]) -> list[Branch]:
+        self._steps += len(self._batches)
+        return SetupTree(self._units, weights).branches(self._batches)
+
+    def _grow_random_tree(self) -> list[Branch]:
+        """Dear set-ups still tend to be near its root, and large branches still tend to come first."""
+        weights = [price * (0.5 + self._random.random()) for price in self._units.prices]
+        tree = self._grow_tree(weights)
+        return sorted(tree, key=lambda branch: branch.size * (0.6 + self._random.random()), reverse=True)
+
+    def _bisect(self, tree: Sequence[Branch], strategy: Strategy, capacity: int) -> None:
+        """One round. It tries this capacity, then halves the gap between what failed and the best time."""
+        lowest = self._floor
+        while capacity >= lowest:
+            if not self._improve(tree, strategy, capacity):
+                lowest = capacity + 1
+            if self._best_time - lowest <= self._best_time * _PRECISION + 1:
+                return
+            if self._best is not None and self._steps > _MAX_EFFORT:
+                return
+            capacity = (lowest + self._best_time) // 2
+
+    def _improve(self, tree: Sequence[Branch], strategy: Strategy, capacity: int) -> bool:
+        """Whether the tree and the filler fit into this capacity. If so, that is the best fitting so far."""
+        fitting = Fitting(self._units, self._splits, capacity, strategy)
+        has_fitted = fitting.place_all(tree)
+        self._steps += fitting.steps
+        mean_with_filler = (sum(fitting.loads) + self._filler.work) // self._splits
+        time = max(*fitting.loads, mean_with_filler)
+        if not has_fitted or time > capacity:
+            return False
+        self._best = fitting
+        self._best_time = time
+        return True

@@ -1,58 +1,116 @@
-"""Units of work as a tree: by their dearest set-up, then their next dearest, and so on."""
+"""Arranges units in a tree by the set-ups that they share, which shows where they are cheapest to divide.
+
+A *batch* is some units that need exactly the same set-ups. A *branch* is some batches, and a *leaf* is a
+branch of only one. The batches are parted by their heaviest set-up, each part by the next heaviest, and so
+on. With a heavy model and a light database:
+
+    model           needed by every batch of this branch
+      model         a leaf: the units that need nothing else
+      model, db     a leaf
+    db              a leaf
+
+A branch that goes whole to one shard pays for its set-ups once. Dividing it among shards repeats those
+that its children have in common. A set-up's *weight* is its price, or a random variation of it.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, chain
-from operator import itemgetter
+from itertools import accumulate
 
-from shardctl.sharding.setup_aware.costs import Needs
+from shardctl.sharding.setup_aware.terms import Needs
+from shardctl.sharding.setup_aware.units import Units
 
-#: Units that need the same set-ups: those needs, the units with the longest first, and their work.
-Kind = tuple[Needs, list[int], int]
-
+# Placing a branch recurses into its children, so the depth must stay well within Python's limit.
 _MAX_DEPTH = 50
+# A branch is offered to the shards that already hold one of so many of its set-ups.
+_HEAVIEST_SETUPS = 3
 
 
-class Tree:
-    """Heavier set-ups come nearer the root. Branches are grown on demand, as most are never divided."""
+@dataclass(slots=True)
+class Batch:
+    needs: Needs
+    #: The longest comes first.
+    units: list[int]
+    #: That of all its units.
+    work: int
 
-    def __init__(self, work: Sequence[int], cost: Sequence[int], weight: Sequence[float]) -> None:
-        self.work, self.cost = work, cost
-        heaviest_first = sorted(range(len(weight)), key=weight.__getitem__, reverse=True)
-        self.rank = sorted(range(len(weight)), key=heaviest_first.__getitem__).__getitem__
+    def add(self, unit: int, work: int) -> None:
+        self.units.append(unit)
+        self.work += work
 
-    def branches(self, kinds: list[Kind], depth: int = 0) -> list["Branch"]:
-        """The kinds, parted at the first level where they differ. The largest branch comes first."""
-        rank = self.rank
-        families: dict[int, list[Kind]] = {}
-        while len(families) < min(2, len(kinds)):
-            families = {}
-            for number, kind in enumerate(kinds):
-                parted = depth < len(kind[0]) and depth < _MAX_DEPTH
-                key = sorted(map(rank, kind[0]))[depth] if parted else ~number
-                families.setdefault(key, []).append(kind)
+
+class SetupTree:
+    """It grows branches only when they are asked for, since most are never divided."""
+
+    def __init__(self, units: Units, weights: Sequence[float]) -> None:
+        self.units = units
+        heaviest_first = sorted(range(len(weights)), key=weights.__getitem__, reverse=True)
+        ranks = [0] * len(weights)
+        for rank, setup in enumerate(heaviest_first):
+            ranks[setup] = rank
+        #: The sort key that puts the heaviest set-up first.
+        self.rank = ranks.__getitem__
+
+    def branches(self, batches: Sequence[Batch], depth: int = 0) -> list["Branch"]:
+        """Parts the batches at the first depth, from this one on, where they differ. The largest is first."""
+        parts = self._part(batches, depth)
+        while len(parts) == 1 and len(batches) > 1:
             depth += 1
-        return sorted((Branch(self, family, depth) for family in families.values()), key=lambda b: -b.size)
+            parts = self._part(batches, depth)
+        branches = [Branch(self, part, depth + 1) for part in parts]
+        return sorted(branches, key=lambda branch: branch.size, reverse=True)
+
+    def _part(self, batches: Sequence[Batch], depth: int) -> list[list[Batch]]:
+        """By their heaviest set-up at depth 0, their next at depth 1. A batch with no more stands alone."""
+        parts = []
+        part_of: dict[int, list[Batch]] = {}
+        for batch in batches:
+            if depth >= len(batch.needs) or depth >= _MAX_DEPTH:
+                parts.append([batch])
+                continue
+            setup = sorted(batch.needs, key=self.rank)[depth]
+            if setup not in part_of:
+                part_of[setup] = []
+                parts.append(part_of[setup])
+            part_of[setup].append(batch)
+        return parts
 
 
 class Branch:
-    def __init__(self, tree: Tree, kinds: list[Kind], depth: int) -> None:
-        self._tree, self._kinds, self._depth = tree, kinds, depth
-        self.work: int = sum(map(itemgetter(2), kinds))
-        self.needs = frozenset[int](chain.from_iterable(map(itemgetter(0), kinds)))
-        self.size = self.work + sum(map(tree.cost.__getitem__, self.needs))
-        self.dearest = sorted(self.needs, key=tree.rank)[:3]
+    def __init__(self, tree: SetupTree, batches: Sequence[Batch], depth: int) -> None:
+        self._tree = tree
+        self._batches = batches
+        self._depth = depth
+        self.work = 0
+        self.needs: set[int] = set()
+        for batch in batches:
+            self.work += batch.work
+            self.needs.update(batch.needs)
+        self.price = tree.units.price_of(self.needs)
+        #: How long it takes in a shard of its own.
+        self.size = self.work + self.price
+        self.heaviest_setups = sorted(self.needs, key=tree.rank)[:_HEAVIEST_SETUPS]
+
+    @property
+    def is_leaf(self) -> bool:
+        return len(self._batches) == 1
 
     @cached_property
     def children(self) -> list["Branch"]:
-        """None for a leaf, whose units all need the same."""
-        return self._tree.branches(self._kinds, self._depth) if len(self._kinds) > 1 else []
+        """Of a branch that is no leaf."""
+        return self._tree.branches(self._batches, self._depth)
 
     @cached_property
     def units(self) -> list[int]:
-        return list(chain.from_iterable(map(itemgetter(1), self._kinds)))
+        """A leaf has its longest first."""
+        units = []
+        for batch in self._batches:
+            units += batch.units
+        return units
 
     @cached_property
-    def sums(self) -> list[int]:
-        """The work of the first n units."""
-        return list(accumulate(map(self._tree.work.__getitem__, self.units), initial=0))
+    def work_before(self) -> list[int]:
+        """At position n, the work of the first n units."""
+        work = self._tree.units.work
+        return list(accumulate((work[unit] for unit in self.units), initial=0))
