@@ -3,11 +3,13 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from shardctl.errors import ShardctlError
 from shardctl.files import parse_json, read_text, shown
 
 DEFAULT_DURATIONS = ".test_durations"
+#: A time of this or more is taken for damage.
 MAX_SECONDS = 1e12
 
 
@@ -17,24 +19,34 @@ def setups_path(durations: Path) -> Path:
 
 
 def load_durations(path: Path) -> dict[str, float]:
-    data = parse_json(read_text(path), shown(path))
-    if isinstance(data, list):
-        for number, pair in enumerate(data, 1):
-            if not (isinstance(pair, list) and len(pair) == 2 and isinstance(pair[0], str)):
-                raise ShardctlError(f"{shown(path)}: item {number} is not [id, seconds]: {pair!r:.200}")
-        data = dict(data)
-    if not isinstance(data, dict):
+    durations = parse_json(read_text(path), shown(path))
+    if isinstance(durations, list):  # the format of early versions of pytest-split
+        durations = _from_pairs(durations, path)
+    if not isinstance(durations, dict):
         raise ShardctlError(f"{shown(path)}: expected an object of id to seconds, or a list of pairs.")
-    for test, seconds in data.items():
+    for test, seconds in durations.items():
+        # Not isinstance, by which true and false are integers.
         if type(seconds) not in (float, int) or not 0 <= seconds < MAX_SECONDS:
             raise ShardctlError(
                 f"{shown(path)}: the duration of {test} is {json.dumps(seconds):.80}. "
                 "It must be a finite number of seconds, zero or more."
             )
-    return data
+    return durations
+
+
+def load_durations_if_any(path: Path) -> dict[str, float]:
+    if not path.exists():
+        return {}
+    return load_durations(path)
+
+
+def _from_pairs(pairs: list[Any], path: Path) -> dict[str, Any]:
+    for number, pair in enumerate(pairs, 1):
+        if not (isinstance(pair, list) and len(pair) == 2 and isinstance(pair[0], str)):
+            raise ShardctlError(f"{shown(path)}: item {number} is not [id, seconds]: {pair!r:.200}")
+    return dict(pairs)
 
 
 def dump_durations(durations: Mapping[str, float]) -> str:
-    """The layout that `--store-durations` writes. `indent=4` would take json's slow path."""
-    body = json.dumps(durations, sort_keys=True, separators=(",\n    ", ": "))[1:-1]
-    return f"{{\n    {body}\n}}\n" if body else "{}\n"
+    """In the layout that `--store-durations` writes."""
+    return json.dumps(durations, sort_keys=True, indent=4) + "\n"

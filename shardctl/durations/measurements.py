@@ -5,14 +5,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.config.project import Project
-from shardctl.durations.file import load_durations
+from shardctl.durations.file import load_durations, load_durations_if_any
 from shardctl.errors import ShardctlError, some
 from shardctl.results.ledger import Ledger
 from shardctl.results.load import ResultFiles, load
 
+_RESULT_SUFFIXES = (".xml", ".jsonl")
+
 
 class Measurements(NamedTuple):
     ledger: Ledger
+    #: The content of each file of --store-durations.
     stored: list[dict[str, float]]
 
 
@@ -20,27 +23,42 @@ def without_secrets(project: Project, durations: Mapping[str, float]) -> dict[st
     return {project.secrets.hide_in_id(test): seconds for test, seconds in durations.items()}
 
 
-def _stored_files(path: Path) -> list[Path]:
-    """A folder stands for its durations files only if it holds no results."""
-    if path.is_file():
-        return [] if path.suffix.lower() in (".xml", ".jsonl") else [path]
-    if ResultFiles([path]):
-        return []
-    files = sorted(filter(Path.is_file, path.rglob("*")))
-    if named_so := [file for file in files if "durations" in file.name]:
-        return named_so
-    return [file for file in files if file.suffix == ".json"]
-
-
-def measurements(project: Project, given: Sequence[str], durations: Path, stage: str | None) -> Measurements:
-    stored = {path: _stored_files(path) for path in map(Path, given)}
-    files = ResultFiles(path for path, own in stored.items() if not own)
-    files.beside_records.clear()  # a record tells more, and one run must not count twice
-    known = load_durations(durations) if files.junit and durations.exists() else {}
-    ledger = load(project, files, {test: test for test in known})
+def read_measurements(
+    project: Project, given: Sequence[str], durations_file: Path, stage: str | None
+) -> Measurements:
+    """With a `stage`, other stages' results are left out."""
+    result_files, stored_files = _find_files(given)
+    known_ids = {}
+    if result_files.junit:  # the keys help to recover the ids of its test cases
+        known_ids = {test: test for test in load_durations_if_any(durations_file)}
+    ledger = load(project, result_files, known_ids)
     if stage:
         ledger = ledger.where(lambda session: session.header.environment.stage in (None, stage))
-    distinct = {file.resolve() for own in stored.values() for file in own}
-    if not distinct and not any(session.results for session in ledger.sessions):
+    if not stored_files and not any(session.results for session in ledger.sessions):
         raise ShardctlError(f"found no test result in {some(given)}.")
-    return Measurements(ledger, [without_secrets(project, load_durations(file)) for file in sorted(distinct)])
+    stored = [without_secrets(project, load_durations(file)) for file in stored_files]
+    return Measurements(ledger, stored)
+
+
+def _find_files(given: Sequence[str]) -> tuple[ResultFiles, list[Path]]:
+    """The results, and the files of --store-durations. Those count only in a folder without results."""
+    results = ResultFiles([])
+    stored: list[Path] = []
+    for path in map(Path, given):
+        if path.is_file() and path.suffix.lower() not in _RESULT_SUFFIXES:
+            stored.append(path)
+        elif found := ResultFiles([path]):
+            # Not the JUnit XML beside records: a record tells more, and one run must not count twice.
+            results.records.extend(found.records)
+            results.junit.extend(found.junit)
+        else:
+            stored += _stored_files_in(path)
+    return results, sorted({file.resolve() for file in stored})
+
+
+def _stored_files_in(folder: Path) -> list[Path]:
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    named_so = [file for file in files if "durations" in file.name]
+    if named_so:
+        return named_so
+    return [file for file in files if file.suffix == ".json"]

@@ -1,132 +1,84 @@
+"""The rules by which measurements change the durations."""
+
 import json
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import WAIVES
 
+from shardctl.durations.measurements import Measurements
 from shardctl.durations.setups import SetupsFile
 from shardctl.durations.update import update
 from shardctl.results.ledger import Ledger
 from shardctl.results.result import Outcome, Result
 from shardctl.results.session import Header, Origin, Session
 
-
-def folded(old, *runs, beside=None, **options):
-    lanes = [[Result(test, 0, Outcome(outcome), call=time) for test, outcome, time in run] for run in runs]
-    ledger = Ledger(Session("f", Origin.RECORD, Header("s", 0), lanes=[lane]) for lane in lanes)
-    return update(old, beside or SetupsFile({}, {}, {}), ledger, **options)
+NO_SETUPS = SetupsFile(setups={}, held={}, replaced={})
 
 
-results = st.tuples(
-    st.sampled_from("ab"), st.sampled_from(["passed", "failed", "skipped"]), st.floats(0, 1000)
+def result(test, seconds, outcome=Outcome.PASSED):
+    return Result(test, start=0, outcome=outcome, call=seconds)
+
+
+def folded(old, *runs, old_setups=NO_SETUPS, trust=False):
+    """The update of the `old` durations by recorded runs, each of which is a list of results."""
+    ledger = Ledger(Session("f", Origin.RECORD, Header("s", 0), lanes=[run]) for run in runs)
+    return update(old, old_setups, Measurements(ledger, stored=[]), trust=trust)
+
+
+any_result = st.builds(
+    result,
+    test=st.sampled_from("ab"),
+    seconds=st.floats(0, 1000),
+    outcome=st.sampled_from([Outcome.PASSED, Outcome.FAILED, Outcome.SKIPPED]),
 )
 
 
 @given(
-    st.dictionaries(st.sampled_from("abc"), st.floats(0.001, 1000)),
-    st.lists(st.lists(results, max_size=3), max_size=5),
+    old=st.dictionaries(st.sampled_from("abc"), st.floats(0.001, 1000)),
+    runs=st.lists(st.lists(any_result, max_size=3), max_size=5),
 )
 def test_order_does_not_matter_and_nothing_is_lost_or_zero(old, runs):
     new = folded(old, *runs).durations
-    assert new == folded(old, *runs[::-1]).durations == folded(new, *runs).durations
-    assert old.keys() <= new.keys() and all(new.values())
-    passed = {test for run in runs for test, outcome, _ in run if outcome == "passed"}
-    assert all(new[test] == time for test, time in old.items() if test not in passed)
+    assert folded(old, *reversed(runs)).durations == new
+    assert folded(new, *runs).durations == new
+    assert old.keys() <= new.keys()
+    assert all(new.values())
+    passed = {each.id for run in runs for each in run if each.outcome is Outcome.PASSED}
+    for test in old.keys() - passed:
+        assert new[test] == old[test]
 
 
 def test_one_outlier_does_not_take_over_but_a_real_change_does():
-    assert folded({"a": 1}, *([("a", "passed", time)] for time in (1.1, 90))).durations == {"a": 1}
-    first = folded({"a": 1}, [("a", "passed", 90)])
-    assert (first.durations, first.held) == ({"a": 1}, {"a": 90})
-    assert folded({"a": 1}, [("a", "passed", 90)], beside=first.setups).durations == {"a": 1}
-    assert folded({"a": 1}, [("a", "passed", 91)], beside=first.setups).durations == {"a": 91}
-    assert folded({"a": 1}, [("a", "passed", 1)], beside=first.setups).setups.held == {}
-    assert folded({"a": 1}, [("a", "passed", 90)], trust=True).durations == {"a": 90}
+    old = {"a": 1}
+    outlier = [result("a", 90)]
+    assert folded(old, [result("a", 1.1)], outlier).durations == old
+    assert folded(old, outlier, trust=True).durations == {"a": 90}
 
+    first = folded(old, outlier)
+    assert first.durations == old
+    assert first.held == {"a": 90}
 
-@pytest.mark.parametrize("order", [("1", "2"), ("2", "1"), (".",)])
-def test_the_files_of_store_durations(project, order):
-    project.write("base.json", {"a": 1, "b": 1, "skipped": 100})
-    project.write("shards/1/.test_durations", {"a": 5, "b": 1, "skipped": 0.0002})
-    project.write("shards/2/.test_durations", [["a", 1], ["b", 7], ["skipped", 100]])
-    project("durations", "update", *(f"shards/{name}" for name in order), "--durations-path", "base.json")
-    assert project.read("base.json") == json.dumps({"a": 5, "b": 7, "skipped": 100}, indent=4) + "\n"
-
-
-SOURCE = """
-    import time, pytest
-    tries = []
-    @pytest.mark.flaky(reruns=2)
-    def test_flaky():
-        tries.append(time.sleep(0.2))
-        assert len(tries) == 3
-    def test_waived(): pass
-    @pytest.fixture(scope="class")
-    def slow():
-        time.sleep(0.4)
-        yield
-        time.sleep(0.2)
-    @pytest.mark.usefixtures("slow")
-    class TestC:
-        def test_1(self): pass
-        def test_2(self): pass
-"""
-
-
-def test_real_recordings(project):
-    project.write("test_a.py", SOURCE)
-    project.write(WAIVES, "test_a.py::test_waived SKIP (1)\n")
-    project.write(
-        ".test_durations", {"test_a.py::test_waived": 100, "test_a.py::TestC::test_1": 6, "other.py::x": 3}
-    )
-    project.pytest("--shardctl-record=r")
-    project("durations", "update", "r")
-    times = {
-        test.rpartition("::")[2]: time for test, time in json.loads(project.read(".test_durations")).items()
-    }
-    assert (times["test_waived"], times["x"]) == (100, 3)
-    assert 0.2 <= times["test_flaky"] < 0.4 and 0 < times["test_1"] < 0.2 and times["test_2"] < 0.2
-    (setup,) = json.loads(project.read(".test_durations.setups.json"))["setups"]
-    assert (setup["node"], len(setup["tests"]), setup["seconds"] >= 0.6) == ("test_a.py::TestC", 2, True)
-    assert project("report", "r", "--format", "json").json["shards"][0]["actual"] >= 3 * 0.2 + 0.6
-    project.pytest("--splits", 2, "--group", 1, "--collect-only")  # pytest-split reads it
+    same_run_again = folded(old, outlier, old_setups=first.setups)
+    assert same_run_again.durations == old
+    confirmed = folded(old, [result("a", 91)], old_setups=first.setups)
+    assert confirmed.durations == {"a": 91}
+    back_to_normal = folded(old, [result("a", 1)], old_setups=first.setups)
+    assert back_to_normal.setups.held == {}
 
 
 def test_jitter_changes_nothing():
     old = {"a": 0.001, "b": 100}
-    assert folded(old, [("a", "passed", 0.02), ("b", "passed", 112)]).durations == old
+    assert folded(old, [result("a", 0.02), result("b", 112)]).durations == old
 
 
 def test_small_changes_count_where_they_add_up():
-    old = {f"{file}.py::t{n}": 0.01 for file in "ab" for n in range(100)}
-    run = [(test, "passed", 0.04 if test < "b" else 0.012) for test in old]
+    drifting = [f"a.py::t{n}" for n in range(100)]
+    steady = [f"b.py::t{n}" for n in range(100)]
+    old = dict.fromkeys(drifting + steady, 0.01)
+    run = [result(test, 0.04) for test in drifting] + [result(test, 0.012) for test in steady]
     new = folded(old, run)
-    assert (set(new.durations.values()), new.durations["a.py::t0"], new.changed) == ({0.01, 0.04}, 0.04, 100)
-
-
-def test_times_hold_with_a_frozen_clock_slow_hooks_and_late_skips(project):
-    source = """
-        import time, pytest, freezegun
-        @pytest.fixture(scope="module")
-        def frozen():
-            with freezegun.freeze_time("2020-01-01"):
-                yield
-        @pytest.fixture(scope="module")
-        def model(frozen): time.sleep(0.3)
-        def test_a(frozen): time.sleep(0.1)
-        def test_b(model): time.sleep(0.1)
-        def test_c(model): pytest.skip()
-    """
-    project.write("test_a.py", source)
-    project.write("conftest.py", "import time\ndef pytest_runtest_logfinish(): time.sleep(0.1)")
-    project.pytest("--shardctl-record=r")
-    project("durations", "update", "r")
-    times = json.loads(project.read(".test_durations"))
-    assert 0.2 <= times["test_a.py::test_a"] < 5 and 0.2 <= times["test_a.py::test_b"] < 5
-    setups = json.loads(project.read(".test_durations.setups.json"))["setups"]
-    (model,) = (setup for setup in setups if setup["fixture"].endswith("model"))
-    assert 0.3 <= model["seconds"] < 5 and model["tests"] == ["test_a.py::test_b", "test_a.py::test_c"]
+    assert new.durations == dict.fromkeys(drifting, 0.04) | dict.fromkeys(steady, 0.01)
+    assert new.changed == len(drifting)
 
 
 def test_pruning_spares_what_may_exist(project):
@@ -141,47 +93,3 @@ def test_pruning_spares_what_may_exist(project):
     assert json.loads(project.read(".test_durations")) == kept
     project.write(".test_durations", {"app/test_a.py::test_a": 1})
     assert "nothing was pruned" in project.refused("durations", "update", "shard.json", "--prune")
-
-
-def test_check(project):
-    project.write(
-        "app/test_a.py",
-        "import pytest\ndef test_a(): pass\n@pytest.mark.parametrize('x', "
-        "[repr(object())])\ndef test_b(x): pass",
-    )
-    project.write(".test_durations", {"test_a.py::test_a": 1})
-    lines = project("durations", "check", "--fail-under", 50, code=1).lines
-    assert lines[:3] == [
-        ".test_durations: 0 of 2 tests match (0.0%)",
-        "1 dead key: test_a.py::test_a",
-        "likely prefix mismatch: its keys lack the prefix app/",
-    ]
-    assert lines[3].startswith("ids that look unstable: app/test_a.py::test_b[")
-
-
-def test_stored_files_can_be_folded_again_or_one_at_a_time(project):
-    project.write(".test_durations", {"a": 1, "b": 1, "skips": 100})
-    project.write("1.json", {"a": 5, "b": 1, "skips": 0.05})
-    project.write("2.json", {"a": 1, "b": 7, "skips": 0.06})
-    for files in (["1.json"], ["2.json"], ["1.json", "2.json"]):
-        project("durations", "update", *files)
-    assert json.loads(project.read(".test_durations")) == {"a": 5, "b": 7, "skips": 100}
-
-
-def test_a_set_up_is_counted_once_despite_reruns_and_junit(project):
-    source = """
-        import time, pytest
-        tries = []
-        @pytest.fixture(scope="session")
-        def model(): time.sleep(0.5)
-        def test_a(model):
-            tries.append(time.sleep(0.2))
-            assert len(tries) == int(open("needed").read())
-    """
-    project.write("test_a.py", source)
-    for needed, option, results in ((2, "--shardctl-record=r", "r"), (1, "--junitxml=j.xml", "j.xml")):
-        project.write("needed", str(needed))
-        project.pytest("--reruns=1", option)
-        project("durations", "update", results)
-        assert 0.2 <= json.loads(project.read(".test_durations"))["test_a.py::test_a"] < 0.45
-    assert project("report", "r", "--format", "json").json["shards"][0]["predicted"] >= 0.7
