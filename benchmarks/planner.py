@@ -3,6 +3,7 @@
 import gc
 import random
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 from common import best, show
@@ -16,8 +17,14 @@ from shardctl.sharding.setup_aware.costs import Costs
 from shardctl.suite.setups import Setup
 from shardctl.suite.tests import Test
 
+TESTS = 100_000
+TESTS_PER_FILE = 100
+SHARDS = 64
+
 
 class Item:
+    """As much of a pytest item as pytest-split looks at."""
+
     def __init__(self, nodeid):
         self.nodeid = nodeid
 
@@ -25,56 +32,106 @@ class Item:
         return f"<Function {self.nodeid.rpartition('::')[2]}>"
 
 
-def planning(label, needs_of):
+def model(number):
+    return Setup(f"model{number}", node="", params="")
+
+
+def database(file):
+    return Setup("db", node=f"tests/test_{file}.py", params="")
+
+
+def one_model(file, chance):
+    return [model(chance.randrange(2000))]
+
+
+def database_and_nearby_model(file, chance):
+    return [database(file), model((file + chance.randrange(5)) % 1000)]
+
+
+def database_and_any_model(file, chance):
+    return [database(file), model(chance.randrange(1000))]
+
+
+def five_models(file, chance):
+    return [model(number) for number in chance.sample(range(2000), 5)]
+
+
+def database_and_any_parameter(file, chance):
+    return [database(file), Setup("model", node="", params=str(chance.randrange(1000)))]
+
+
+# Each function draws the set-ups of one test in a numbered file.
+NEEDS = {
+    "one a test": one_model,
+    "a module's and a nearby model": database_and_nearby_model,
+    "a module's and any model": database_and_any_model,
+    "five of any": five_models,
+    "a module's and any parameter of one model": database_and_any_parameter,
+}
+
+
+def made_up_suite(draw_needs):
+    """Its durations, and its learned set-ups."""
     chance = random.Random(0)
-    ids = [f"tests/test_{n // 100}.py::test_{n % 10}[{n}]" for n in range(100_000)]
+    ids = [f"tests/test_{n // TESTS_PER_FILE}.py::test_{n % 10}[{n}]" for n in range(TESTS)]
     durations = {test: chance.lognormvariate(-2, 1.5) for test in ids}
-    needers = {}
+    needers = defaultdict(list)
     for number, test in enumerate(ids):
-        for setup in needs_of(number // 100, chance):
-            needers.setdefault(setup, []).append(test)
+        for setup in draw_needs(number // TESTS_PER_FILE, chance):
+            needers[setup].append(test)
     learned = {setup: Learned(chance.lognormvariate(0.5, 1), tests) for setup, tests in needers.items()}
-    tests, items = [Test(test, test) for test in ids], list(map(Item, ids))
-    gc.freeze()
-    times = best(
-        lambda: setup_aware(64, Costs(tests, durations, learned)),
-        lambda: Algorithms.least_duration.value(64, items, durations),
+    return durations, learned
+
+
+def slowest(costs, shards):
+    return max(costs.time(shard) for shard in shards)
+
+
+def time_planning(label, draw_needs):
+    durations, learned = made_up_suite(draw_needs)
+    tests = [Test(test, test) for test in durations]
+    items = [Item(test) for test in durations]
+    gc.freeze()  # so that neither side pays for scanning the other's input
+    ours, theirs = best(
+        lambda: setup_aware(SHARDS, Costs(tests, durations, learned)),
+        lambda: Algorithms.least_duration.value(SHARDS, items, durations),
         rounds=3,
     )
-    show(f"planning 100,000 tests, {len(learned):,} fixtures, {label} / pytest-split", *times, at_most=3)
+    show(
+        f"planning {TESTS:,} tests, {len(learned):,} fixtures, {label} / pytest-split",
+        ours,
+        theirs,
+        at_most=3,
+    )
     costs = Costs(tests, durations, learned)
     show(
-        "  its slowest shard / a 64th of the suite",
-        max(map(costs.time, setup_aware(64, costs))),
-        costs.total() / 64,
+        f"  its slowest shard / a {SHARDS}th of the suite",
+        slowest(costs, setup_aware(SHARDS, costs)),
+        costs.total() / SHARDS,
     )
 
 
-def session(number):
-    return Setup(f"model{number}", "", "")
-
-
-def module(file):
-    return Setup("db", f"tests/test_{file}.py", "")
-
-
-planning("one a test", lambda file, chance: [session(chance.randrange(2000))])
-planning(
-    "a module's and a nearby model",
-    lambda file, chance: [module(file), session((file + chance.randrange(5)) % 1000)],
-)
-planning("a module's and any model", lambda file, chance: [module(file), session(chance.randrange(1000))])
-planning("five of any", lambda file, chance: [session(n) for n in chance.sample(range(2000), 5)])
-planning(
-    "a module's and any parameter of one model",
-    lambda file, chance: [module(file), Setup("model", "", str(chance.randrange(1000)))],
-)
-
-for path in map(Path, sys.argv[1:]):
+def compare_with_least_duration(path):
+    """Without any set-up, setup_aware must do as well."""
     durations = load_durations(path)
-    costs, worst = Costs([Test(test, test) for test in durations], durations, {}), (0, 1)
+    ids = list(durations)
+    costs = Costs([Test(test, test) for test in ids], durations, learned={})
+    ours = {}
+    theirs = {}
     for splits in (2, 4, 8, 16, 64):
-        plain = LeastDuration(splits, costs.seconds).groups(list(durations).__getitem__)
-        pair = [max(map(costs.time, groups)) for groups in (setup_aware(splits, costs), plain)]
-        worst = max(worst, pair, key=lambda pair: pair[0] / pair[1])
-    show(f"{path.name}: setup_aware / least_duration, the worst of 2 to 64 shards", *worst, at_most=1.02)
+        ours[splits] = slowest(costs, setup_aware(splits, costs))
+        theirs[splits] = slowest(costs, LeastDuration(splits, costs.seconds).groups(lambda index: ids[index]))
+    worst = max(ours, key=lambda splits: ours[splits] / theirs[splits])
+    label = f"{path.name}: setup_aware / least_duration, the worst of 2 to 64 shards"
+    show(label, ours[worst], theirs[worst], at_most=1.02)
+
+
+def main():
+    for label, draw_needs in NEEDS.items():
+        time_planning(label, draw_needs)
+    for argument in sys.argv[1:]:
+        compare_with_least_duration(Path(argument))
+
+
+if __name__ == "__main__":
+    main()
