@@ -28,6 +28,7 @@ def setup_aware(splits: int, costs: Costs, together: Sequence[str] = ()) -> list
     work = [microseconds(costs.seconds[index]) or _SKIP_MICROSECONDS for index in order.tests]
     # One unit for each position in the order.
     singles = Units(work, order.payments.needs, order.payments.prices)
+    # A group is a stretch of the order, in which the other tests follow its first.
     followers = {index for group in groups for index in group[1:]}
     if followers:
         starts = [position for position, index in enumerate(order.tests) if index not in followers]
@@ -45,4 +46,7 @@ def _pack_stretches(splits: int, singles: Units, starts: Sequence[int]) -> Share
         needs=[tuple(sorted(singles.needs_of(stretch))) for stretch in stretches],
         prices=singles.prices,
     )
-    return [[position for unit in share for position in stretches[unit]] for share in pack(splits, joined)]
+    shares = []
+    for units in pack(splits, joined):
+        shares.append([position for unit in units for position in stretches[unit]])
+    return shares

@@ -7,7 +7,6 @@ Say that two tests of 1 s each need a model that takes 10 s to load. Each takes 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from statistics import median_high
 
 from shardctl.durations.setups import Learned
 from shardctl.sharding.setup_aware.guesses import DEFAULT_SECONDS, Guesser
@@ -70,19 +69,23 @@ class Costs:
             self.needs.append(guesser.needs_of(test.id, guess))
 
     def _add_resources(self) -> None:
-        """A marker names a test's pooled resource, even if neither has ever run."""
+        """A marker names a test's pooled resource, even if neither has ever run.
+
+        A resource that was never loaded is taken to cost the median of those that were.
+        """
         pooled = self.resources()
         number_of = {self.setups[number].params: number for number in sorted(pooled)}
-        usual_seconds = DEFAULT_SECONDS
-        if number_of:
-            usual_seconds = median_high(self.setup_seconds[number] for number in number_of.values())
+        known_seconds = sorted(self.setup_seconds[number] for number in number_of.values())
+        median_seconds = DEFAULT_SECONDS
+        if known_seconds:
+            median_seconds = known_seconds[len(known_seconds) // 2]
         for index, test in enumerate(self.tests):
             if test.resource is None:
                 continue
             if test.resource not in number_of:
                 number_of[test.resource] = len(self.setups)
                 self.setups.append(Setup(POOL, node="", params=test.resource))
-                self.setup_seconds.append(usual_seconds)
+                self.setup_seconds.append(median_seconds)
             fixtures = [number for number in self.needs[index] if number not in pooled]
             self.needs[index] = tuple(sorted([*fixtures, number_of[test.resource]]))
 

@@ -1,6 +1,6 @@
-"""Tries to fit the branches of a set-up tree into shards, none of which may take longer than a *capacity*.
+"""Tries to fit the subtrees of a set-up tree into shards, none of which may take longer than a *capacity*.
 
-A shard's *load* is its time so far. Each branch goes whole to the shard where its set-ups add least. If it
+A shard's *load* is its time so far. Each subtree goes whole to the shard where its set-ups add least. If it
 fits in none, its children are placed in the same way. A leaf that fits in none is *poured*: its units fill
 one shard after another, and each of those shards pays for its set-ups.
 """
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from enum import Flag, auto
 from typing import NamedTuple
 
-from shardctl.sharding.setup_aware.setup_tree import Branch
+from shardctl.sharding.setup_aware.setup_tree import Subtree
 from shardctl.sharding.setup_aware.units import Shares, Units
 
 # Of the shards that already hold a set-up, only the lightest few are asked for an offer.
@@ -25,21 +25,21 @@ _SETUPS_PER_STEP = 64
 class Strategy(Flag):
     """Variations of the greedy choices. Each suits other suites, so the search tries them all."""
 
-    #: Of the shards where a branch adds least, take the lightest.
+    #: Of the shards where a subtree adds least, take the lightest.
     PLAIN = 0
-    #: Take the fullest instead, which leaves room elsewhere for large branches.
+    #: Take the fullest instead, which leaves room elsewhere for large subtrees.
     TIGHT = auto()
-    #: Place last the branches that must be divided anyway, so that they fill the gaps that the rest leave.
+    #: Place last the subtrees that must be divided anyway, to fill the gaps that the rest leave.
     FILL_GAPS = auto()
 
 
 @dataclass(slots=True)
 class Offer:
-    """What it would cost one shard to take a branch."""
+    """What it would cost one shard to take a subtree."""
 
     shard: int
     load: int
-    #: The price of the branch's set-ups that this shard does not hold yet.
+    #: The price of the subtree's set-ups that this shard does not hold yet.
     price: int
 
 
@@ -64,67 +64,67 @@ class Fitting:
         #: The set-ups that each shard pays for, and the shards that pay for each set-up.
         self._held: list[set[int]] = [set() for _ in range(splits)]
         self._holders: dict[int, list[int]] = defaultdict(list)
-        #: The branches that each shard took whole.
-        self._whole: list[list[Branch]] = [[] for _ in range(splits)]
-        self._poured: dict[Branch, list[_Portion]] = defaultdict(list)
+        #: The subtrees that each shard took whole.
+        self._whole: list[list[Subtree]] = [[] for _ in range(splits)]
+        self._poured: dict[Subtree, list[_Portion]] = defaultdict(list)
 
-    def place_all(self, branches: Sequence[Branch]) -> bool:
+    def place_all(self, subtrees: Sequence[Subtree]) -> bool:
         """Whether they all fit."""
         if self._fills_gaps:
-            branches = sorted(branches, key=lambda branch: branch.size > self._capacity)
-        return all(self._place(branch) for branch in branches)
+            subtrees = sorted(subtrees, key=lambda subtree: subtree.size > self._capacity)
+        return all(self._place(subtree) for subtree in subtrees)
 
-    def _place(self, branch: Branch) -> bool:
-        room = self._capacity - branch.work
-        offers = [offer for offer in self._offers(branch) if offer.load + offer.price <= room]
+    def _place(self, subtree: Subtree) -> bool:
+        room = self._capacity - subtree.work
+        offers = [offer for offer in self._offers(subtree) if offer.load + offer.price <= room]
         if offers:
             best = self._best(offers)
-            self._accept(best, branch, branch.work)
-            self._whole[best.shard].append(branch)
+            self._accept(best, subtree, subtree.work)
+            self._whole[best.shard].append(subtree)
             return True
-        if branch.is_leaf:
-            return self._pour(branch)
-        return all(self._place(child) for child in branch.children)
+        if subtree.is_leaf:
+            return self._pour(subtree)
+        return all(self._place(child) for child in subtree.children)
 
     def _best(self, offers: Sequence[Offer]) -> Offer:
         if self._is_tight:
             return min(offers, key=lambda offer: (offer.price, -offer.load, offer.shard))
         return min(offers, key=lambda offer: (offer.price, offer.load, offer.shard))
 
-    def _offers(self, branch: Branch) -> list[Offer]:
-        shards = self._promising_shards(branch)
-        self.steps += _STEPS_PER_ASKING + len(shards) * len(branch.needs) // _SETUPS_PER_STEP
+    def _offers(self, subtree: Subtree) -> list[Offer]:
+        shards = self._promising_shards(subtree)
+        self.steps += _STEPS_PER_ASKING + len(shards) * len(subtree.needs) // _SETUPS_PER_STEP
         prices = self._units.prices
         offers = []
         for shard in shards:
-            price = branch.price
-            for setup in branch.needs & self._held[shard]:
+            price = subtree.price
+            for setup in subtree.needs & self._held[shard]:
                 price -= prices[setup]
             offers.append(Offer(shard, self.loads[shard], price))
         return offers
 
-    def _promising_shards(self, branch: Branch) -> set[int]:
-        """The lightest, a few that hold the branch's heaviest set-ups, and perhaps the tightest fit."""
+    def _promising_shards(self, subtree: Subtree) -> set[int]:
+        """The lightest, a few that hold the subtree's heaviest set-ups, and perhaps the tightest fit."""
         loads = self.loads
         shards = {loads.index(min(loads))}
-        for setup in branch.heaviest_setups:
+        for setup in subtree.heaviest_setups:
             lightest_first = sorted(self._holders[setup], key=loads.__getitem__)
             shards.update(lightest_first[:_HOLDERS_ASKED])
         if self._is_tight:
-            low_enough = [load for load in loads if load + branch.size <= self._capacity]
+            low_enough = [load for load in loads if load + subtree.size <= self._capacity]
             if low_enough:
                 shards.add(loads.index(max(low_enough)))
         return shards
 
-    def _accept(self, offer: Offer, branch: Branch, work: int) -> None:
-        """The shard takes so much of the branch's work, and all its set-ups."""
+    def _accept(self, offer: Offer, subtree: Subtree, work: int) -> None:
+        """The shard takes so much of the subtree's work, and all its set-ups."""
         self.loads[offer.shard] += offer.price + work
-        new_setups = branch.needs - self._held[offer.shard]
+        new_setups = subtree.needs - self._held[offer.shard]
         self._held[offer.shard] |= new_setups
         for setup in new_setups:
             self._holders[setup].append(offer.shard)
 
-    def _pour(self, leaf: Branch) -> bool:
+    def _pour(self, leaf: Subtree) -> bool:
         """Fills the roomiest shard with the longest units, then tops it up with the shortest, and so on.
 
         The units from `start` to `end` are still to be placed. A shard takes some from each side.
@@ -154,9 +154,9 @@ class Fitting:
     def finish(self, filler: Sequence[int]) -> Shares:
         """Each shard's units. The poured leaves, and then the units of `filler`, even the shards out."""
         shares: Shares = [[] for _ in self.loads]
-        for share, branches in zip(shares, self._whole, strict=True):
-            for branch in branches:
-                share += branch.units
+        for share, subtrees in zip(shares, self._whole, strict=True):
+            for subtree in subtrees:
+                share += subtree.units
         for leaf in self._poured:
             for shard, units in self._even_out(leaf).items():
                 shares[shard] += units
@@ -164,7 +164,7 @@ class Fitting:
             share += units
         return shares
 
-    def _even_out(self, leaf: Branch) -> dict[int, list[int]]:
+    def _even_out(self, leaf: Subtree) -> dict[int, list[int]]:
         """A poured leaf's units by shard. They are spread over the same shards afresh, if that is sooner."""
         poured: dict[int, list[int]] = defaultdict(list)
         for portion in self._poured[leaf]:

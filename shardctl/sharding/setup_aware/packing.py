@@ -20,7 +20,7 @@ import random
 from collections.abc import Sequence
 
 from shardctl.sharding.setup_aware.fitting import Fitting, Strategy
-from shardctl.sharding.setup_aware.setup_tree import Batch, Branch, SetupTree
+from shardctl.sharding.setup_aware.setup_tree import Batch, SetupTree, Subtree
 from shardctl.sharding.setup_aware.terms import Needs
 from shardctl.sharding.setup_aware.units import Shares, Units
 
@@ -72,6 +72,8 @@ def _batches(units: Units, longest_first: Sequence[int], fair_share: int) -> tup
 
 
 class _PackingSearch:
+    """Keeps the best fitting so far, and the steps spent, from one round to the next."""
+
     def __init__(self, units: Units, splits: int, longest_first: Sequence[int], time_to_match: int) -> None:
         self._units = units
         self._splits = splits
@@ -107,17 +109,17 @@ class _PackingSearch:
             return None
         return shares
 
-    def _grow_tree(self, weights: Sequence[float]) -> list[Branch]:
+    def _grow_tree(self, weights: Sequence[float]) -> list[Subtree]:
         self._steps += len(self._batches)
-        return SetupTree(self._units, weights).branches(self._batches)
+        return SetupTree(self._units, weights).subtrees(self._batches)
 
-    def _grow_random_tree(self) -> list[Branch]:
-        """Dear set-ups still tend to be near its root, and large branches still tend to come first."""
+    def _grow_random_tree(self) -> list[Subtree]:
+        """Dear set-ups still tend to be near its root, and large subtrees still tend to come first."""
         weights = [price * (0.5 + self._random.random()) for price in self._units.prices]
         tree = self._grow_tree(weights)
-        return sorted(tree, key=lambda branch: branch.size * (0.6 + self._random.random()), reverse=True)
+        return sorted(tree, key=lambda subtree: subtree.size * (0.6 + self._random.random()), reverse=True)
 
-    def _bisect(self, tree: Sequence[Branch], strategy: Strategy, capacity: int) -> None:
+    def _bisect(self, tree: Sequence[Subtree], strategy: Strategy, capacity: int) -> None:
         """One round. It tries this capacity, then halves the gap between what failed and the best time."""
         lowest = self._floor
         while capacity >= lowest:
@@ -129,7 +131,7 @@ class _PackingSearch:
                 return
             capacity = (lowest + self._best_time) // 2
 
-    def _improve(self, tree: Sequence[Branch], strategy: Strategy, capacity: int) -> bool:
+    def _improve(self, tree: Sequence[Subtree], strategy: Strategy, capacity: int) -> bool:
         """Whether the tree and the filler fit into this capacity. If so, that is the best fitting so far."""
         fitting = Fitting(self._units, self._splits, capacity, strategy)
         has_fitted = fitting.place_all(tree)

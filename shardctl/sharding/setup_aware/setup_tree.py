@@ -1,15 +1,15 @@
 """Arranges units in a tree by the set-ups that they share, which shows where they are cheapest to divide.
 
-A *batch* is some units that need exactly the same set-ups. A *branch* is some batches, and a *leaf* is a
-branch of only one. The batches are parted by their heaviest set-up, each part by the next heaviest, and so
+A *batch* is some units that need exactly the same set-ups. A *subtree* is some batches, and a *leaf* is a
+subtree of only one. The batches are parted by their heaviest set-up, each part by the next heaviest, and so
 on. With a heavy model and a light database:
 
-    model           needed by every batch of this branch
-      model         a leaf: the units that need nothing else
-      model, db     a leaf
-    db              a leaf
+    +-- model               a subtree: all units that need the model
+    |   +-- model           a leaf: those that need nothing else
+    |   +-- model, db       a leaf: those that need both
+    +-- db                  a leaf: the units that need only the database
 
-A branch that goes whole to one shard pays for its set-ups once. Dividing it among shards repeats those
+A subtree that goes whole to one shard pays for its set-ups once. Dividing it among shards repeats those
 that its children have in common. A set-up's *weight* is its price, or a random variation of it.
 """
 
@@ -21,9 +21,9 @@ from itertools import accumulate
 from shardctl.sharding.setup_aware.terms import Needs
 from shardctl.sharding.setup_aware.units import Units
 
-# Placing a branch recurses into its children, so the depth must stay well within Python's limit.
+# Placing a subtree recurses into its children, so the depth must stay well within Python's limit.
 _MAX_DEPTH = 50
-# A branch is offered to the shards that already hold one of so many of its set-ups.
+# A subtree is offered to the shards that already hold one of so many of its set-ups.
 _HEAVIEST_SETUPS = 3
 
 
@@ -41,7 +41,7 @@ class Batch:
 
 
 class SetupTree:
-    """It grows branches only when they are asked for, since most are never divided."""
+    """It grows subtrees only when they are asked for, since most are never divided."""
 
     def __init__(self, units: Units, weights: Sequence[float]) -> None:
         self.units = units
@@ -52,14 +52,14 @@ class SetupTree:
         #: The sort key that puts the heaviest set-up first.
         self.rank = ranks.__getitem__
 
-    def branches(self, batches: Sequence[Batch], depth: int = 0) -> list["Branch"]:
+    def subtrees(self, batches: Sequence[Batch], depth: int = 0) -> list["Subtree"]:
         """Parts the batches at the first depth, from this one on, where they differ. The largest is first."""
         parts = self._part(batches, depth)
         while len(parts) == 1 and len(batches) > 1:
             depth += 1
             parts = self._part(batches, depth)
-        branches = [Branch(self, part, depth + 1) for part in parts]
-        return sorted(branches, key=lambda branch: branch.size, reverse=True)
+        subtrees = [Subtree(self, part, depth + 1) for part in parts]
+        return sorted(subtrees, key=lambda subtree: subtree.size, reverse=True)
 
     def _part(self, batches: Sequence[Batch], depth: int) -> list[list[Batch]]:
         """By their heaviest set-up at depth 0, their next at depth 1. A batch with no more stands alone."""
@@ -77,7 +77,7 @@ class SetupTree:
         return parts
 
 
-class Branch:
+class Subtree:
     def __init__(self, tree: SetupTree, batches: Sequence[Batch], depth: int) -> None:
         self._tree = tree
         self._batches = batches
@@ -97,9 +97,9 @@ class Branch:
         return len(self._batches) == 1
 
     @cached_property
-    def children(self) -> list["Branch"]:
-        """Of a branch that is no leaf."""
-        return self._tree.branches(self._batches, self._depth)
+    def children(self) -> list["Subtree"]:
+        """Of a subtree that is no leaf."""
+        return self._tree.subtrees(self._batches, self._depth)
 
     @cached_property
     def units(self) -> list[int]:

@@ -7,8 +7,8 @@ of its units, plus the price of every set-up that any of them needs.
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from shardctl.sharding.algorithms import fill_lightest
 from shardctl.sharding.setup_aware.terms import Needs
@@ -17,8 +17,7 @@ from shardctl.sharding.setup_aware.terms import Needs
 Shares = list[list[int]]
 
 
-@dataclass(frozen=True)
-class Units:
+class Units(NamedTuple):
     """A unit is a position in `work` and `needs`, and a set-up is a position in `prices`."""
 
     work: Sequence[int]
