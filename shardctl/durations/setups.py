@@ -57,12 +57,12 @@ def _parsed(data: Mapping[str, Any]) -> SetupsFile:
     for row in data["setups"]:
         setup = Setup(str(row["fixture"]), str(row["node"]), str(row["params"]))
         setups[setup] = Learned(row["seconds"], row["tests"])
-    return SetupsFile(setups, data["held"], dict(data["replaced"]))
+    return SetupsFile(setups, held=data["held"], replaced=data["replaced"])
 
 
 def _is_sound(file: SetupsFile) -> bool:
     """A value of the wrong type raises an error instead."""
-    times = list(file.held.values())
+    times = [*file.held.values(), *file.replaced.values()]
     for learned in file.setups.values():
         if not "".join(learned.tests):  # joining checks quickly that a great many ids are all strings
             return False
