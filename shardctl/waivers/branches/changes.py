@@ -102,8 +102,9 @@ def crossings(versions: Versions, own: Changes, others: Changes) -> Iterator[tup
         return bool(bug and bug.same(versions.bugs.of(other.entry)))
 
     by_name: dict[str, list[Key]] = {}
-    for key in others.keys() - own.keys():  # a change that both sides make is nobody's surprise
-        by_name.setdefault(key[1], []).append(key)
+    for key in others:
+        if key not in own:  # a change that both sides make is nobody's surprise
+            by_name.setdefault(key[1], []).append(key)
     for key, removal in own.items():
         if removal.new:
             continue

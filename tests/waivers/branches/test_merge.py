@@ -66,6 +66,15 @@ def test_an_unwaive_hidden_by_a_wider_waiver_is_a_conflict():
     assert merged(narrow, wide, wide) == (wide, [])
 
 
+def test_conflicts_with_several_platforms_come_in_a_fixed_order():
+    narrow = "t.py::a SKIP (1)\n"
+    wider = [f"full:{platform}/t.py" for platform in "ABCDEF"]
+    theirs = narrow + "".join(f"{test} SKIP (2)\n" for test in wider)
+    assert merged(base=narrow, ours="", theirs=theirs).conflicts == [
+        f"t.py::a: one side unwaives it, the other waives {test}" for test in wider
+    ]
+
+
 def test_an_unreadable_line_is_carried_over():
     assert "t.py::b SKPI" in merged("", "t.py::a SKIP (1)\n", "t.py::b SKPI\n").text
 
