@@ -5,8 +5,8 @@ import click
 from shardctl.cli import options, output
 from shardctl.config.project import Project
 from shardctl.errors import count
-from shardctl.waivers.branches.conflicts import find_conflicts
-from shardctl.waivers.branches.repository import open_repository
+from shardctl.waivers.branches.collisions import BranchChange, Collision, Severity
+from shardctl.waivers.branches.conflicts import find_collisions
 
 
 @click.command()
@@ -26,21 +26,28 @@ def conflicts(
     Example:
       shardctl waivers conflicts HEAD --base origin/main
     """
-
     project = Project(waives_file=waives_file)
-    with open_repository(project) as history:
-        findings = find_conflicts(project, history, base, branches)
-    failing = ("conflict", "overlap") if strict else ("conflict",)
+    collisions = find_collisions(project, base, branches)
     if style == "json":
-        output.print_json(findings)
-    for finding in findings if style == "text" else ():
-        lines = [f"{finding.level}: {finding.kind}: {finding.test}"]
-        for party in finding.parties:
-            terms = f" {party.marker} ({party.bug})" if party.marker else ""
-            lines.append(f"    {party.branch} {party.action} {party.test}{terms} in {party.commit}")
-        output.print_lines([*lines, f"    {finding.advice}"])
-        level = "error" if finding.level in failing else "notice"
-        output.annotate(level, "\n".join([*lines, finding.advice]), str(project.waives_file))
-    levels = [finding.level for finding in findings]
-    output.note(", ".join(count(levels.count(level), level) for level in ("conflict", "overlap", "notice")))
-    output.finish(any(level in failing for level in levels))
+        output.print_json(collisions)
+    else:
+        for collision in collisions:
+            _print_collision(collision, strict, str(project.waives_file))
+    levels = [collision.level for collision in collisions]
+    output.note(", ".join(count(levels.count(level), level) for level in Severity))
+    output.finish(any(level.fails(strict) for level in levels))
+
+
+def _print_collision(collision: Collision, strict: bool, file: str) -> None:
+    lines = [f"{collision.level}: {collision.kind}: {collision.test}"]
+    lines += [f"    {_describe(party)}" for party in collision.parties]
+    output.print_lines([*lines, f"    {collision.advice}"])
+    annotation = "error" if collision.level.fails(strict) else "notice"
+    output.annotate(annotation, "\n".join([*lines, collision.advice]), file)
+
+
+def _describe(change: BranchChange) -> str:
+    waiver = change.test
+    if change.marker:
+        waiver += f" {change.marker} ({change.bug})"
+    return f"{change.branch} {change.action} {waiver} in {change.commit}"

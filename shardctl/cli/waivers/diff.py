@@ -4,8 +4,8 @@ import click
 
 from shardctl.cli import options, output
 from shardctl.config.project import Project
-from shardctl.waivers.branches.compare import WORK_TREE, differences
-from shardctl.waivers.branches.repository import open_repository
+from shardctl.waivers.branches.changes import NOT_WAIVED
+from shardctl.waivers.branches.differences import WORK_TREE, Difference, differences
 
 
 @click.command()
@@ -22,17 +22,22 @@ def diff(ref: str, other: str | None, waives_file: str | None, style: str) -> No
     Example:
       shardctl waivers diff release/1.2 main
     """
-
-    project = Project(waives_file=waives_file)
-    with open_repository(project) as history:
-        found = differences(project, history, ref, other)
+    found = differences(Project(waives_file=waives_file), ref, other)
     if style == "json":
         output.print_json(found)
-        return
-    for test, left, right, action, made_on, port_to in found:
-        if made_on:
-            terms = (left or right) if made_on == ref else (right or left)
-            output.print_lines([f"port to {port_to}: {test} {terms}, {action} on {made_on}"])
-        else:
-            sides = f"{left or 'not waived'} on {ref}, {right or 'not waived'} on {other or WORK_TREE}"
-            output.print_lines([f"changed on both: {test} is {sides}"])
+    else:
+        output.print_lines(_describe(difference, ref, other or WORK_TREE) for difference in found)
+
+
+def _describe(difference: Difference, left_name: str, right_name: str) -> str:
+    if not difference.made_on:
+        left = difference.left or NOT_WAIVED
+        right = difference.right or NOT_WAIVED
+        return f"changed on both: {difference.test} is {left} on {left_name}, {right} on {right_name}"
+    # The new terms or, for a removal, the old ones.
+    if difference.made_on == left_name:
+        terms = difference.left or difference.right
+    else:
+        terms = difference.right or difference.left
+    change = f"{difference.action} on {difference.made_on}"
+    return f"port to {difference.port_to}: {difference.test} {terms}, {change}"

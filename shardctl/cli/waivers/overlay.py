@@ -6,9 +6,7 @@ import click
 
 from shardctl.cli import options, output
 from shardctl.config.project import Project
-from shardctl.waivers.branches import compare
-from shardctl.waivers.branches.conflicts import find_conflicts
-from shardctl.waivers.branches.repository import open_repository
+from shardctl.waivers.branches.overlay import overlay_with
 
 
 @click.command()
@@ -23,21 +21,11 @@ def overlay(ref: str, waives_file: str | None) -> None:
     Example:
       shardctl waivers overlay origin/main > merged-waives.txt
     """
-
-    project = Project(waives_file=waives_file)
-    with open_repository(project) as history:
-        merged = compare.overlay(project, history, ref)
-        findings = (
-            find_conflicts(project, history, ref, ["HEAD"], others=False) if history.blob("HEAD") else []
-        )
-    output.note(
-        *(
-            f"{found.test} comes back, although {ref} removed it."
-            for found in findings
-            if found.kind == "revived"
-        )
-    )
-    output.note(*(f"conflict: {conflict}" for conflict in merged.conflicts))
+    merged, revived = overlay_with(Project(waives_file=waives_file), ref)
+    for test in revived:
+        output.note(f"{test} comes back, although {ref} removed it.")
+    for conflict in merged.conflicts:
+        output.note(f"conflict: {conflict}")
     if not merged.conflicts:
-        sys.stdout.buffer.write(merged.text.encode())
+        sys.stdout.buffer.write(merged.text.encode())  # as bytes, to keep the file's line ends
     output.finish(merged.conflicts)

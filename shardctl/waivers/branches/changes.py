@@ -1,125 +1,152 @@
-"""What changed between versions of waives.txt, by meaning: order and spelling do not count."""
+"""What changed between versions of waives.txt, by meaning: order and spelling do not count.
 
-from collections.abc import Iterable, Iterator, Mapping
+A waiver's *key* says what it covers: a test, and perhaps a platform. Its *terms* say how: the marker, the bug
+and the until date. A key has *changed* between two versions if its terms differ:
+
+    before                  after
+    t.py::a SKIP (1)        t.py::a SKIP (#1) # slow        touched, but not changed
+    t.py::b SKIP (1)        t.py::b XFAIL (1)               changed
+    t.py::c SKIP (1)                                        removed
+                            full:H100/t.py::c SKIP (1)      added: another platform makes another key
+"""
+
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from shardctl.config.project import Project
-from shardctl.files import split_lines
+from shardctl.enums import StrEnum
 from shardctl.suite.grammar import BadLine, Entry
-from shardctl.suite.ids import containers
 from shardctl.waivers.bugs import Bugs
 from shardctl.waivers.file import parse_waiver, until
 
-#: A waiver's platform, and the name of what it covers.
-Key = tuple[str | None, str]
-#: The lines of one version.
+NOT_WAIVED = "not waived"
+
+#: The lines of one version of the file.
 Version = frozenset[str]
 
 
+class Key(NamedTuple):
+    """What a waiver covers, and so what identifies it from one version to the next."""
+
+    #: None for every platform.
+    platform: str | None
+    #: The name that the test, class, file or folder is collected under.
+    name: str
+
+
+class Action(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    CHANGED = "changed"
+
+
 class Change(NamedTuple):
-    """A key's waivers: none or one, unless the file has duplicates."""
+    """A key's waivers before and after. Each list has one or none, unless the file has duplicates."""
 
     old: list[Entry]
     new: list[Entry]
 
     @property
-    def entry(self) -> Entry:
-        return (self.new or self.old)[0]
+    def action(self) -> Action:
+        if not self.new:
+            return Action.REMOVED
+        if not self.old:
+            return Action.ADDED
+        return Action.CHANGED
 
     @property
-    def verb(self) -> str:
-        return "changed" if self.old and self.new else "added" if self.new else "removed"
+    def entry(self) -> Entry:
+        """The waiver to name in a message: the new one, or else the one that was removed."""
+        if self.new:
+            return self.new[0]
+        return self.old[0]
+
+    def reversed(self) -> "Change":
+        return Change(old=self.new, new=self.old)
 
 
-Changes = Mapping[Key, Change]
-#: A removed waiver's test stays waived; or a test that both sides waive ends up without a waiver.
-HIDDEN, UNCOVERED = "hidden-unwaive", "lost-waiver"
+ChangesByKey = Mapping[Key, Change]
 
 
 class Versions:
-    """Reads many versions of one file. Each distinct line is parsed once."""
+    """Reads and compares many versions of one file.
+
+    Hundreds of branches may each hold thousands of waivers, nearly all of them the same. So a version is just
+    a set of lines, and this class remembers what each distinct line means. To compare two versions, it looks
+    only at the lines that one of them lacks. Every version must therefore come from this object's `read`.
+    """
 
     def __init__(self, project: Project) -> None:
         self._project = project
         self.bugs = Bugs(project)
-        #: Why a line is unreadable.
-        self.bad: dict[str, str] = {}
-        self._seen: set[str] = set()
-        self._key_of: dict[str, Key] = {}
-        self._entries: dict[Key, list[Entry]] = {}
+        self._seen_lines: set[str] = set()
+        self._unreadable_lines: set[str] = set()
+        self._key_of_line: dict[str, Key] = {}
+        #: Each key's waivers, in all versions together.
+        self._waivers_of_key: dict[Key, list[Entry]] = {}
 
-    def key(self, entry: Entry) -> Key:
-        return entry.platform, self._project.test_name(entry.test)
+    def key(self, waiver: Entry) -> Key:
+        return Key(waiver.platform, self._project.test_name(waiver.test))
 
-    def read(self, text: str | Iterable[str]) -> Version:
-        version = frozenset(split_lines(text) if isinstance(text, str) else text)
-        for line in sorted(version - self._seen):
-            self._seen.add(line)
-            try:
-                if entry := parse_waiver(line):
-                    self._key_of[line] = self.key(entry)
-                    self._entries.setdefault(self.key(entry), []).append(entry)
-            except BadLine as error:
-                self.bad[line] = str(error)
+    def read(self, lines: Iterable[str]) -> Version:
+        version = frozenset(lines)
+        for line in sorted(version - self._seen_lines):
+            self._learn(line)
         return version
 
-    def held(self, version: Version, key: Key) -> list[Entry]:
-        return [entry for entry in self._entries.get(key, ()) if entry.raw in version]
+    def _learn(self, line: str) -> None:
+        self._seen_lines.add(line)
+        try:
+            waiver = parse_waiver(line)
+        except BadLine:
+            self._unreadable_lines.add(line)
+            return
+        if waiver:
+            key = self.key(waiver)
+            self._key_of_line[line] = key
+            self._waivers_of_key.setdefault(key, []).append(waiver)
 
-    def same(self, some: list[Entry], others: list[Entry]) -> bool:
-        pairs = ((some, others), (others, some))
-        return all(
-            any(self.bugs.agree(one, other) for other in right) for left, right in pairs for one in left
-        )
+    def unreadable_lines(self, version: Version) -> frozenset[str]:
+        return version & self._unreadable_lines
+
+    def waivers(self, version: Version, key: Key) -> list[Entry]:
+        """The waivers that one version has for a key."""
+        return [waiver for waiver in self._waivers_of_key.get(key, ()) if waiver.raw in version]
+
+    def same_terms(self, some: list[Entry], others: list[Entry]) -> bool:
+        """Whether two lists of a key's waivers say the same. Two empty lists do."""
+        return self._all_agree_with_one_of(some, others) and self._all_agree_with_one_of(others, some)
+
+    def _all_agree_with_one_of(self, waivers: list[Entry], others: list[Entry]) -> bool:
+        return all(any(self.bugs.agree(waiver, other) for other in others) for waiver in waivers)
+
+    def has_terms(self, version: Version, key: Key, waivers: list[Entry]) -> bool:
+        """Whether a version says about a key what these waivers say."""
+        return self.same_terms(self.waivers(version, key), waivers)
 
     def touched(self, before: Version, after: Version) -> list[Key]:
-        """The keys whose lines differ in any way."""
-        keys = {self._key_of[line] for line in before ^ after if line in self._key_of}
-        return sorted(keys, key=lambda key: (key[1], key[0] or ""))
+        """The keys whose lines differ in any way, even if only in spelling, ordered by name."""
+        keys = {self._key_of_line[line] for line in before ^ after if line in self._key_of_line}
+        return sorted(keys, key=lambda key: (key.name, key.platform or ""))
 
     def changes(self, before: Version, after: Version) -> dict[Key, Change]:
-        found = {
-            key: Change(self.held(before, key), self.held(after, key)) for key in self.touched(before, after)
-        }
-        return {key: change for key, change in found.items() if not self.same(*change)}
+        """The keys whose terms differ, ordered by name."""
+        changes = {}
+        for key in self.touched(before, after):
+            old = self.waivers(before, key)
+            new = self.waivers(after, key)
+            if not self.same_terms(old, new):
+                changes[key] = Change(old, new)
+        return changes
 
-    def terms(self, entries: list[Entry]) -> str:
-        texts = [
-            f"{e.marker} ({self.bugs.label(e)})" + (f" until {until(e)}" if until(e) else "") for e in entries
-        ]
-        return " and ".join(texts) or "not waived"
-
-
-def _covers(wide: Key, key: Key) -> bool:
-    return wide[0] in (None, key[0]) or (key[0] is None and wide[1] != key[1])
-
-
-def crossings(versions: Versions, own: Changes, others: Changes) -> Iterator[tuple[str, Key, Key]]:
-    """Each removal of one side that a change to another waiver, on the other side, would turn upside down."""
-
-    def same_bug(one: Change, other: Change) -> bool:
-        bug = versions.bugs.of(one.entry)
-        return bool(bug and bug.same(versions.bugs.of(other.entry)))
-
-    by_name: dict[str, list[Key]] = {}
-    for key in others:
-        if key not in own:  # a change that both sides make is nobody's surprise
-            by_name.setdefault(key[1], []).append(key)
-    for key, removal in own.items():
-        if removal.new:
-            continue
-        for wide in (
-            wide for scope in containers(key[1]) for wide in by_name.get(scope, ()) if _covers(wide, key)
-        ):
-            if not others[wide].old:
-                yield HIDDEN, key, wide
-            elif not others[wide].new and key not in others and same_bug(removal, others[wide]):
-                yield UNCOVERED, key, wide
-        if (
-            key in others and not others[key].new
-        ):  # they removed it too, but perhaps only to narrow or move it
-            inner = key[1].partition("::")[2]
-            for other in sorted((k for keys in by_name.values() for k in keys if not others[k].old), key=str):
-                related = key[1] in containers(other[1]) or (inner and other[1].partition("::")[2] == inner)
-                if related and same_bug(removal, others[other]):
-                    yield HIDDEN, key, other
+    def describe_terms(self, waivers: list[Entry]) -> str:
+        """Such as `SKIP (12) until 2030-01-31`."""
+        if not waivers:
+            return NOT_WAIVED
+        descriptions = []
+        for waiver in waivers:
+            description = f"{waiver.marker} ({self.bugs.label(waiver)})"
+            if last_day := until(waiver):
+                description += f" until {last_day}"
+            descriptions.append(description)
+        return " and ".join(descriptions)

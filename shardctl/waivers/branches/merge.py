@@ -1,149 +1,216 @@
-"""A three-way merge of waives.txt by entry. The result keeps our layout."""
+"""A three-way merge of waives.txt by waiver, where git would merge by line.
 
-from collections import Counter
+Git sees a conflict in any two edits of neighbouring lines. This merge sees one only where the sides disagree:
+
+    base                ours                theirs              merged
+                        t.py::a SKIP (2)                        t.py::a SKIP (2)
+    t.py::b SKIP (1)    t.py::b SKIP (1)
+    t.py::c SKIP (1)    t.py::c SKIP (#1)   t.py::c XFAIL (1)   t.py::c XFAIL (#1)
+    t.py::d SKIP (1)    t.py::d SKIP (2)                        both, between conflict markers
+
+The result is our file with their changes edited in, so it keeps our layout. The steps:
+
+1. Decide each key whose lines they touched. The side that changed its terms wins. If both did, and they
+   disagree, the key is in dispute.
+2. Put a key in dispute, too, where changes to two keys defeat each other (see `crossings`).
+3. Edit our file: the decided keys, the disputes between markers, and their comments (see `merge_comments`).
+4. Sort the result, if a side keeps the file sorted and the edit has spoiled that.
+"""
+
+from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.config.project import Project
-from shardctl.suite.grammar import Entry, format_entry
-from shardctl.waivers.branches.changes import HIDDEN, Key, Versions, crossings
-from shardctl.waivers.file import WaivesFile, until
+from shardctl.files import write_atomic
+from shardctl.suite.grammar import Entry
+from shardctl.waivers.branches.changes import Change, Key, Versions
+from shardctl.waivers.branches.collisions import CollisionKind
+from shardctl.waivers.branches.crossings import Crossing, crossings
+from shardctl.waivers.branches.merge_comments import CommentMerge, with_both_remarks
+from shardctl.waivers.file import WaivesFile
+
+#: The length of a conflict marker, unless git asks for another.
+MARKER_SIZE = 7
 
 
 class Merged(NamedTuple):
     text: str
+    #: A message for each conflict. If there is any, the text has conflict markers.
     conflicts: list[str]
 
 
-def _raw(entries: list[Entry]) -> list[str]:
-    return [entry.raw for entry in entries]
+class _Dispute(NamedTuple):
+    """The lines on each side of a conflict."""
+
+    ours: list[str]
+    theirs: list[str]
+
+    def swapped(self) -> "_Dispute":
+        return _Dispute(ours=self.theirs, theirs=self.ours)
+
+    def between_markers(self, size: int) -> list[str]:
+        return ["<" * size + " ours", *self.ours, "=" * size, *self.theirs, ">" * size + " theirs"]
 
 
-def _with_both_comments(winners: list[Entry], losers: list[Entry], base: list[Entry]) -> list[str]:
-    """One side's terms win, but a remark that the other side wrote is not lost."""
-    if len(winners) != 1 or len(losers) != 1 or until(winners[0]) != until(losers[0]):
-        return _raw(winners)
-    winner, loser, original = winners[0], losers[0], base[0] if base else Entry("")
-    merged = winner._replace(reason=loser.reason) if base and winner.reason == original.reason else winner
-    if loser.comment not in (original.comment, "") and loser.comment not in winner.comment:
-        own = "" if winner.comment in (original.comment, "") else f"{winner.comment}; "
-        merged = merged._replace(comment=own + loser.comment)
-    return [winner.raw if merged == winner else format_entry(merged)]
+class _Block(NamedTuple):
+    """Lines that stay together. If they are new to our file, they go where the line `sorts_as` would."""
 
+    sorts_as: str
+    lines: list[str]
 
-def _other_lines(file: WaivesFile) -> dict[int, str]:
-    """Comments, and lines that cannot be read, by number."""
-    waivers = {entry.line for entry in file.parsed[0]}
-    return {
-        number: line for number, line in enumerate(file.lines, 1) if line.strip() and number not in waivers
-    }
-
-
-class _Merge:
-    def __init__(self, project: Project, base: WaivesFile, ours: WaivesFile, theirs: WaivesFile) -> None:
-        self._versions = Versions(project)
-        self._files = (base, ours, theirs)
-        self._base, self._ours, self._theirs = (self._versions.read(file.lines) for file in self._files)
-        self._our_lines: dict[Key, list[int]] = {}
-        for entry in ours.parsed[0]:
-            self._our_lines.setdefault(self._versions.key(entry), []).append(entry.line)
-        #: The lines that a key ends with, where they are not ours; and our and their side of each conflict.
-        self._result: dict[Key, list[str]] = {}
-        self._clashes: dict[Key, tuple[list[str], list[str]]] = {}
-        self.conflicts: list[str] = []
-
-    def entries(self) -> None:
-        held, same, terms = self._versions.held, self._versions.same, self._versions.terms
-        for key in self._versions.touched(self._base, self._theirs):
-            base, ours, theirs = (held(version, key) for version in (self._base, self._ours, self._theirs))
-            if ours == base:
-                self._result[key] = _raw(theirs)
-            elif same(theirs, base) or same(ours, theirs):
-                self._result[key] = _with_both_comments(ours, theirs, base)
-            elif same(ours, base):
-                self._result[key] = _with_both_comments(theirs, ours, base)
-            else:
-                self._clashes[key] = (_raw(ours), _raw(theirs))
-                self.conflicts.append(
-                    f"{(ours or theirs)[0].subject}: ours {terms(ours)}, theirs {terms(theirs)}"
-                )
-
-    def crossed_entries(self) -> None:
-        ours, theirs = (self._versions.changes(self._base, version) for version in (self._ours, self._theirs))
-        for own, others in ((ours, theirs), (theirs, ours)):
-            for kind, removed, other in crossings(self._versions, own, others):
-                test, wide = own[removed].entry.subject, others[other].entry.subject
-                if kind == HIDDEN:
-                    key, sides = other, ([f"# {test} was unwaived on this side"], _raw(others[other].new))
-                    self.conflicts.append(f"{test}: one side unwaives it, the other waives {wide}")
-                else:
-                    key, sides = (
-                        removed,
-                        ([f"# {test} was left to {wide} on this side"], _raw(own[removed].old)),
-                    )
-                    self.conflicts.append(f"{test}: one side leaves it to {wide}, which the other removes")
-                self._clashes.setdefault(key, sides if own is ours else (sides[1], sides[0]))
-
-    def _comments(self) -> tuple[list[int], dict[Key | str, list[str]]]:
-        """Our lines that they deleted; their new ones by the waiver they precede, `top` or `end`."""
-        base, ours, theirs = map(_other_lines, self._files)
-        before, mine, other = (Counter(lines.values()) for lines in (base, ours, theirs))
-        dropped, added = (before - other) - (before - mine), (other - before) - (mine - before)
-        our_file, their_file = self._files[1:]
-        their_pairs = set(zip(their_file.lines, their_file.lines[1:], strict=False))
-        remove = []
-        # Of equal comments, they deleted the one that no longer precedes the same line.
-        for number in sorted(ours, key=lambda n: tuple(our_file.lines[n - 1 : n + 1]) in their_pairs):
-            if dropped[ours[number]] > 0:
-                dropped[ours[number]] -= 1
-                remove.append(number)
-        waivers = {entry.line: self._versions.key(entry) for entry in their_file.parsed[0]}
-        heading_ends = their_file.comments_above(their_file.parsed[0][0]).start if waivers else 0
-        placed: dict[Key | str, list[str]] = {}
-        anchor: Key | str = "end"
-        for number in range(len(their_file.lines), 0, -1):
-            if number in waivers and self._result.get(waivers[number], waivers[number] in self._our_lines):
-                anchor = waivers[number]
-            elif number in theirs and added[theirs[number]] > 0:
-                added[theirs[number]] -= 1
-                placed.setdefault("top" if number < heading_ends else anchor, []).insert(0, theirs[number])
-        return remove, placed
-
-    def text(self, marker_size: int) -> str:
-        base, ours, theirs = self._files
-        remove, comments = self._comments()
-        replace: dict[int, list[str]] = {}
-        add = [("", comments.pop("top", []))]
-        end = comments.pop("end", [])
-        for key in dict.fromkeys([*self._result, *self._clashes, *comments]):
-            assert isinstance(key, tuple)
-            numbers = self._our_lines.get(key, [])
-            lines = self._result.get(key, [ours.lines[number - 1] for number in numbers])
-            sorts_as = lines[0] if lines else ""
-            if key in self._clashes:
-                mine, other = self._clashes[key]
-                sorts_as = max(mine + other)
-                lines = [
-                    f"{'<' * marker_size} ours",
-                    *mine,
-                    "=" * marker_size,
-                    *other,
-                    f"{'>' * marker_size} theirs",
-                ]
-            lines = comments.get(key, []) + lines
-            if numbers:
-                replace |= {number: [] for number in numbers} | {numbers[0]: lines}
-            else:
-                add.append((sorts_as, lines))
-        merged = WaivesFile(ours.edited(remove, add, replace, end))
-        # A side that keeps the file in order must not get it back in disorder.
-        kept_order = not theirs.out_of_order() and (base.out_of_order() or not ours.out_of_order())
-        return merged.sorted() if kept_order and not self._clashes and merged.out_of_order() else merged.text
+    @classmethod
+    def of(cls, waiver_lines: list[str]) -> "_Block":
+        return cls(waiver_lines[0] if waiver_lines else "", waiver_lines)
 
 
 def merge(
-    project: Project, base: WaivesFile, ours: WaivesFile, theirs: WaivesFile, marker_size: int = 7
+    project: Project, base: WaivesFile, ours: WaivesFile, theirs: WaivesFile, marker_size: int = MARKER_SIZE
 ) -> Merged:
-    work = _Merge(project, base, ours, theirs)
-    work.entries()
-    work.crossed_entries()
-    return Merged(work.text(marker_size), work.conflicts)
+    decisions = _Decisions(Versions(project), base, ours, theirs)
+    merged = WaivesFile(_edited(ours, decisions, CommentMerge(base, ours, theirs), marker_size))
+    if not decisions.disputes and _is_kept_sorted(base, ours, theirs) and merged.out_of_order():
+        return Merged(merged.sorted(), decisions.conflicts)
+    return Merged(merged.text, decisions.conflicts)
+
+
+def merge_in_place(base: Path, ours: Path, theirs: Path, marker_size: int, real_path: str | None) -> Merged:
+    """Replace `ours` with the merge. Git passes temporary files, so `real_path` finds the project."""
+    base_file = WaivesFile.read(base)
+    our_file = WaivesFile.read(ours)
+    their_file = WaivesFile.read(theirs)
+    project = Project(Path(real_path).parent if real_path else None)
+    merged = merge(project, base_file, our_file, their_file, marker_size)
+    write_atomic(ours, merged.text)
+    return merged
+
+
+class _Decisions:
+    """The first two steps: what becomes of each key. One that is neither decided nor disputed stays ours."""
+
+    def __init__(self, versions: Versions, base: WaivesFile, ours: WaivesFile, theirs: WaivesFile) -> None:
+        self._versions = versions
+        self._base = versions.read(base.lines)
+        self._ours = versions.read(ours.lines)
+        self._theirs = versions.read(theirs.lines)
+        #: Where each side has each key.
+        self.our_line_numbers = self._line_numbers(ours)
+        self._their_line_numbers = self._line_numbers(theirs)
+
+        #: The lines that a key ends up with. There are none if its waiver is removed.
+        self.decided: dict[Key, list[str]] = {}
+        #: A dispute overrides what was decided for its key.
+        self.disputes: dict[Key, _Dispute] = {}
+        self.conflicts: list[str] = []
+        for key in versions.touched(self._base, self._theirs):
+            self._decide(key)
+        self._dispute_crossings()
+
+    def _line_numbers(self, file: WaivesFile) -> dict[Key, list[int]]:
+        waivers, _ = file.parsed
+        numbers: dict[Key, list[int]] = {}
+        for waiver in waivers:
+            numbers.setdefault(self._versions.key(waiver), []).append(waiver.line)
+        return numbers
+
+    def _decide(self, key: Key) -> None:
+        versions = self._versions
+        base = versions.waivers(self._base, key)
+        ours = versions.waivers(self._ours, key)
+        theirs = versions.waivers(self._theirs, key)
+        if ours == base:
+            self.decided[key] = _lines(theirs)
+        elif versions.same_terms(theirs, base) or versions.same_terms(ours, theirs):
+            self.decided[key] = with_both_remarks(winners=ours, losers=theirs, base=base)
+        elif versions.same_terms(ours, base):
+            self.decided[key] = with_both_remarks(winners=theirs, losers=ours, base=base)
+        else:
+            self.disputes[key] = _Dispute(_lines(ours), _lines(theirs))
+            test = [*ours, *theirs][0].subject
+            self.conflicts.append(
+                f"{test}: ours {versions.describe_terms(ours)}, theirs {versions.describe_terms(theirs)}"
+            )
+
+    def _dispute_crossings(self) -> None:
+        ours = self._versions.changes(self._base, self._ours)
+        theirs = self._versions.changes(self._base, self._theirs)
+        for crossing in crossings(self._versions.bugs, ours, theirs):
+            key, dispute, message = _conflict_of(crossing, ours[crossing.removed], theirs[crossing.other])
+            self.disputes.setdefault(key, dispute)
+            self.conflicts.append(message)
+        for crossing in crossings(self._versions.bugs, theirs, ours):
+            key, dispute, message = _conflict_of(crossing, theirs[crossing.removed], ours[crossing.other])
+            self.disputes.setdefault(key, dispute.swapped())
+            self.conflicts.append(message)
+
+    def their_lines_that_stay(self) -> dict[int, Key]:
+        """The numbers of their lines whose keys are still waived after the merge."""
+        staying = {}
+        for key, numbers in self._their_line_numbers.items():
+            if self._stays(key):
+                staying.update(dict.fromkeys(numbers, key))
+        return staying
+
+    def _stays(self, key: Key) -> bool:
+        if key in self.decided:
+            return bool(self.decided[key])
+        return key in self.our_line_numbers
+
+
+class _CrossingConflict(NamedTuple):
+    #: The key whose lines get the markers.
+    key: Key
+    dispute: _Dispute
+    message: str
+
+
+def _conflict_of(crossing: Crossing, removal: Change, other: Change) -> _CrossingConflict:
+    """As if the removal were ours. That side has no line to show, so it gets a comment that explains it."""
+    test = removal.entry.subject
+    other_test = other.entry.subject
+    if crossing.kind is CollisionKind.HIDDEN_UNWAIVE:
+        return _CrossingConflict(
+            key=crossing.other,
+            dispute=_Dispute([f"# {test} was unwaived on this side"], _lines(other.new)),
+            message=f"{test}: one side unwaives it, the other waives {other_test}",
+        )
+    return _CrossingConflict(
+        key=crossing.removed,
+        dispute=_Dispute([f"# {test} was left to {other_test} on this side"], _lines(removal.old)),
+        message=f"{test}: one side leaves it to {other_test}, which the other removes",
+    )
+
+
+def _edited(ours: WaivesFile, decisions: _Decisions, comments: CommentMerge, marker_size: int) -> str:
+    """The third step."""
+    new_comments = comments.lines_to_add(anchors=decisions.their_lines_that_stay())
+    remove = comments.lines_to_delete()
+    replace = {}
+    add = [_Block(sorts_as="", lines=new_comments.top)]
+    for key in dict.fromkeys([*decisions.decided, *decisions.disputes, *new_comments.above]):
+        our_numbers = decisions.our_line_numbers.get(key, [])
+        if key in decisions.disputes:
+            dispute = decisions.disputes[key]
+            block = _Block(max(dispute.ours + dispute.theirs), dispute.between_markers(marker_size))
+        elif key in decisions.decided:
+            block = _Block.of(decisions.decided[key])
+        else:  # it only gains a comment
+            block = _Block.of([ours.lines[number - 1] for number in our_numbers])
+        lines = new_comments.above.get(key, []) + block.lines
+        if our_numbers:
+            first, *duplicates = our_numbers
+            replace[first] = lines
+            remove += duplicates
+        else:
+            add.append(_Block(block.sorts_as, lines))
+    return ours.edited(remove=remove, add=add, replace=replace, append=new_comments.end)
+
+
+def _is_kept_sorted(base: WaivesFile, ours: WaivesFile, theirs: WaivesFile) -> bool:
+    """Whether both sides are in order, or they have just sorted the file."""
+    if theirs.out_of_order():
+        return False
+    return not ours.out_of_order() or bool(base.out_of_order())
+
+
+def _lines(waivers: list[Entry]) -> list[str]:
+    return [waiver.raw for waiver in waivers]

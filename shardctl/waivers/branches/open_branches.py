@@ -1,139 +1,132 @@
-"""What each open branch does to the waivers, and what the base has done since it forked."""
+r"""What each open branch does to the waivers.
 
-from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
+The *base* is the branch that the others will be merged into. A branch's *fork* is its merge base with that,
+and its changes are those from its fork to its tip. It is *open* if it has any:
+
+    A---B---C---D       base
+     \       \
+      E-------F---G     branch
+
+This branch's commits are E, F and G. They grow from two *roots*, A and C, because F merged the base. Its fork
+is C. So its changes are those from C to G, and the base's changes that it may collide with are from C to D.
+
+There may be hundreds of branches, and a run of git for each would take seconds. So one `git log` lists the
+commits that the base lacks, for all branches, and their roots and forks are worked out from that.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from shardctl.errors import ShardctlError
-from shardctl.waivers.branches.changes import Change, Key, Version, Versions
-from shardctl.waivers.branches.repository import Commit, WaivesRepository, reachable
+from shardctl.files import split_lines
+from shardctl.waivers.branches.changes import ChangesByKey, Key, Version, Versions
+from shardctl.waivers.branches.collisions import BranchChange
+from shardctl.waivers.branches.commits import Commit, reachable
+from shardctl.waivers.branches.repository import WaivesRepository
+
+#: Many branches share a fork, which is worth keeping. Every branch's own version would fill the memory.
+_VERSIONS_KEPT = 8
 
 
-class Branch(NamedTuple):
+class OpenBranch(NamedTuple):
     name: str
     tip: str
     fork: str
-    #: Its commits that the base lacks, and the base's commits that they grow from.
+    #: Its commits that the base lacks.
     commits: frozenset[str]
+    #: The base's commits that those grow from.
     roots: frozenset[str]
-    changes: dict[Key, Change]
-    bad_lines: list[str]
+    changes: ChangesByKey
+    #: Those that it adds.
+    unreadable_lines: list[str]
 
 
-class Event(NamedTuple):
-    commit: Commit
-    change: Change
-
-
-class Branches:
+class OpenBranches:
     def __init__(
-        self, history: WaivesRepository, versions: Versions, base: str, tips: Mapping[str, str]
+        self, repository: WaivesRepository, versions: Versions, base: str, tips: Mapping[str, str]
     ) -> None:
-        """`base` is a commit; `tips` gives the commit of each branch to look at."""
-        self._history, self._versions, self.base = history, versions, base
-        self._by_blob = lru_cache(maxsize=8)(lambda blob: versions.read(history.content(blob)))
-        self._unmerged = history.graph(*set(tips.values()), f"^{base}") if tips else {}
-        self._base_changes: dict[str | None, dict[Key, Change]] = {}
-        self.now = self.version(base)
-        found = [branch for name, tip in tips.items() if (branch := self._read(name, tip))]
-        self.open = [branch for branch in found if branch.changes or branch.bad_lines]
-        if not history.blob(base) and not any(map(history.blob, tips.values())):
-            raise ShardctlError(f"no branch has {history.path}. Name the file with --waives-file.")
+        """`base` is a commit. `tips` has the commit of each branch to look at, by the branch's name."""
+        self.repository = repository
+        self.versions = versions
+        self.base = base
+        self._version_of_blob = lru_cache(maxsize=_VERSIONS_KEPT)(self._read_blob)
+        self._base_changes_since_blob: dict[str | None, ChangesByKey] = {}
+        #: The commits of all branches that the base lacks. Each comes before its parents.
+        self.unmerged: dict[str, Commit] = {}
+        if tips:
+            self.unmerged = repository.graph(*set(tips.values()), f"^{base}")
+        self.base_version = self.version_at(base)
+        self.all: list[OpenBranch] = []
+        for name, tip in tips.items():
+            if branch := self._read_if_open(name, tip):
+                self.all.append(branch)
+        if not any(repository.blob(commit) for commit in (base, *tips.values())):
+            raise ShardctlError(f"no branch has {repository.path}. Name the file with --waives-file.")
 
-    def version(self, commit: str) -> Version:
-        return self._by_blob(self._history.blob(commit))
+    def _read_blob(self, blob: str | None) -> Version:
+        return self.versions.read(split_lines(self.repository.content(blob)))
 
-    def _read(self, name: str, tip: str) -> Branch | None:
-        if tip not in self._unmerged:
+    def version_at(self, commit: str) -> Version:
+        return self._version_of_blob(self.repository.blob(commit))
+
+    def _read_if_open(self, name: str, tip: str) -> OpenBranch | None:
+        if tip not in self.unmerged:
             return None
-        seen = reachable(tip, self._unmerged)
-        commits = frozenset(filter(self._unmerged.__contains__, seen))
-        roots = frozenset(seen - commits)
-        # One root is the merge base. Asking git for each of hundreds of branches would take seconds.
-        fork = self._history.merge_base(self.base, tip) if len(roots) > 1 else min(roots, default=None)
-        if fork is None or self._history.blob(fork) == self._history.blob(tip):
+        ancestors = reachable(tip, self.unmerged)
+        commits = frozenset(sha for sha in ancestors if sha in self.unmerged)
+        roots = frozenset(ancestors - commits)
+        fork = self._fork(tip, roots)
+        if fork is None or self.repository.blob(fork) == self.repository.blob(tip):
             return None
-        before, after = self.version(fork), self.version(tip)
-        bad = sorted(line for line in self._versions.bad if line in after and line not in before)
-        return Branch(name, tip, fork, commits, roots, self._versions.changes(before, after), bad)
+        before = self.version_at(fork)
+        after = self.version_at(tip)
+        changes = self.versions.changes(before, after)
+        unreadable_lines = sorted(self.versions.unreadable_lines(after) - before)
+        if not changes and not unreadable_lines:
+            return None
+        return OpenBranch(name, tip, fork, commits, roots, changes, unreadable_lines)
 
-    def base_changes(self, branch: Branch) -> dict[Key, Change]:
-        blob = self._history.blob(branch.fork)
-        if blob not in self._base_changes:
-            self._base_changes[blob] = self._versions.changes(self._by_blob(blob), self.now)
-        return self._base_changes[blob]
+    def _fork(self, tip: str, roots: frozenset[str]) -> str | None:
+        """None for a branch that is unrelated to the base."""
+        if not roots:
+            return None
+        if len(roots) == 1:
+            (root,) = roots
+            return root
+        return self.repository.merge_base(self.base, tip)
 
-    @cached_property
-    def _since_oldest_fork(self) -> list[str]:
-        oldest = self._history.merge_base(self.base, *{root for branch in self.open for root in branch.roots})
-        return [self.base, *([f"^{oldest}"] if oldest else [])]
+    def base_changes(self, branch: OpenBranch) -> ChangesByKey:
+        """What the base has changed since a branch forked."""
+        blob = self.repository.blob(branch.fork)
+        if blob not in self._base_changes_since_blob:
+            at_fork = self._version_of_blob(blob)
+            self._base_changes_since_blob[blob] = self.versions.changes(at_fork, self.base_version)
+        return self._base_changes_since_blob[blob]
 
-    @cached_property
-    def _graph(self) -> dict[str, Commit]:
-        return self._unmerged | self._history.graph(*self._since_oldest_fork)
-
-    @cached_property
-    def _base_events(self) -> dict[Key, list[Event]]:
-        events: dict[Key, list[Event]] = {}
-        for commit, removed, added in self._history.edits(*self._since_oldest_fork):
-            before, after = self._versions.read(removed), self._versions.read(added)
-            for key, change in self._versions.changes(before, after).items():
-                events.setdefault(key, []).append(Event(commit, change))
-        return events
-
-    def base_events(self, key: Key, since: str) -> Iterator[Event]:
-        """What the base did to a waiver in commits that `since` lacks, newest first."""
-        if events := self._base_events.get(key):
-            known = reachable(since, self._graph)
-            yield from (event for event in events if event.commit.sha not in known)
-
-    def made_by(self, branch: Branch, key: Key) -> Commit | None:
-        """The branch's latest commit to change a waiver. None if only a merge did."""
-        for commit in self._unmerged.values() if len(branch.commits) > 1 else [self._unmerged[branch.tip]]:
-            if commit.sha in branch.commits and len(commit.parents) == 1:
-                if len(branch.commits) == 1:
-                    return commit
-                blobs = [self._history.blob(sha) for sha in (commit.parents[0], commit.sha)]
-                if blobs[0] != blobs[1] and not self._versions.same(
-                    *(self._versions.held(self._by_blob(blob), key) for blob in blobs)
-                ):
-                    return commit
+    def commit_that_changed(self, branch: OpenBranch, key: Key) -> Commit | None:
+        """The latest of a branch's commits to make one of its changes. None if only a merge made it."""
+        if len(branch.commits) == 1:
+            only = self.unmerged[branch.tip]
+            if len(only.parents) == 1:
+                return only
+            return None
+        for commit in self.unmerged.values():
+            if commit.sha in branch.commits and len(commit.parents) == 1 and self._changes_key(commit, key):
+                return commit
         return None
 
-    def removal_undone(self, branch: Branch, key: Key) -> Commit | None:
-        """The base's commit that removed a waiver which the branch adds without having seen that."""
-        bugs, events = self._versions.bugs, self._base_events.get(key, ())
-        removals = [commit for commit, change in events if not change.new]
-        new, held = branch.changes[key].entry, [old for event in events for old in event.change.old]
-        bug = bugs.of(new)
-        if not removals or not any(bug.same(bugs.of(old)) if bug else bugs.agree(new, old) for old in held):
-            return None  # under a bug that the base never had, it is a new waiver
-        added = self.made_by(branch, key)
-        seen = reachable(added.sha, self._graph) if added else set()
-        return next((commit for commit in removals if commit.sha not in seen), None)
+    def _changes_key(self, commit: Commit, key: Key) -> bool:
+        (parent,) = commit.parents
+        blob_before = self.repository.blob(parent)
+        blob_after = self.repository.blob(commit.sha)
+        if blob_before == blob_after:
+            return False
+        old = self.versions.waivers(self._version_of_blob(blob_before), key)
+        return not self.versions.has_terms(self._version_of_blob(blob_after), key, old)
 
-    def addition_undone(self, branch: Branch, key: Key) -> Commit | None:
-        """The base's commit that waived a test anew, which the branch unwaives without having seen that."""
-        return next((commit for commit, change in self.base_events(key, branch.fork) if not change.old), None)
-
-    def has_landed(self, branch: Branch) -> bool:
-        """Whether the base got this branch by a squash or a rebase, which leave no trace in the graph."""
-        for key, change in branch.changes.items():
-            alike = [
-                e for e in self.base_events(key, branch.fork) if self._versions.same(e.change.new, change.new)
-            ]
-            if not alike:
-                return False
-            if not self._versions.same(self._versions.held(self.now, key), change.new):
-                # The base has moved on. Only other changes could show that it did not act on its own.
-                if not self._history.other_files_changed(branch.fork, branch.tip):
-                    return False
-                # If its commit came first, the branch is a cherry-pick from it.
-                theirs, own = alike[0].commit, self.made_by(branch, key)
-                if (
-                    not own
-                    or theirs.time < own.time
-                    or (theirs.time, theirs.subject) == (own.time, own.subject)
-                ):
-                    return False
-        return self._history.has_other_changes_of(self.base, branch.fork, branch.tip)
+    def describe(self, branch: OpenBranch, key: Key) -> BranchChange:
+        """One of a branch's changes, as a collision shows it."""
+        commit = self.commit_that_changed(branch, key)
+        sha = commit.sha if commit else branch.tip
+        return BranchChange.of(branch.name, sha, branch.changes[key], self.versions)
