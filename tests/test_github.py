@@ -3,68 +3,115 @@
 import json
 import os
 import re
+from typing import NamedTuple
 
 import pytest
 import yaml
 from support import REPOSITORY, WAIVES, need
 
-GH = """#!/bin/bash
+BOT = "workflows/bot.yml"
+TESTS = "workflows/tests.yml"
+WAIVERS = "workflows/waivers.yml"
+SHARD_ACTION = "actions/shard/action.yml"
+
+#: It logs its arguments, and answers `gh api PATH` with the reply that the test gave for that path.
+FAKE_GH = """#!/bin/bash
 jq -nc '$ARGS.positional' --args -- "$@" >> "$RUNNER_TEMP/gh.log"
 jq --arg path "$2" '.[$path] // {}' "$RUNNER_TEMP/replies.json"
 """
+BASE_REPOSITORY_ID = 1
+FORK_ID = 2
+
+
+class StepResult(NamedTuple):
+    #: What it wrote to GITHUB_OUTPUT.
+    outputs: dict[str, str]
+    #: The arguments of each call of `gh`.
+    gh_calls: list[list[str]]
+    stdout: str
 
 
 def load(name):
     return yaml.safe_load((REPOSITORY / ".github" / name).read_text())
 
 
-def comment_event(body):
-    return {
+def find_step(file, step_id):
+    """In a workflow, or in a composite action."""
+    document = load(file)
+    if "jobs" in document:
+        steps = [step for job in document["jobs"].values() for step in job.get("steps", ())]
+    else:
+        steps = document["runs"]["steps"]
+    (found,) = [step for step in steps if step.get("id") == step_id]
+    return found
+
+
+def expand(text, context):
+    """Fill in each `${{ a.b.c }}`. As on GitHub, what the context lacks is empty."""
+
+    def look_up(expression):
+        value = context
+        for key in expression[1].split("."):
+            value = value.get(key, {})
+        return str(value or "")
+
+    return re.sub(r"\$\{\{ (.*?) \}\}", look_up, text)
+
+
+def comment_context(body):
+    """The context of a run that a comment on pull request 7 started, at noon."""
+    event = {
         "action": "created",
         "issue": {"number": 7, "pull_request": {"url": "https://api.github.com/repos/o/r/pulls/7"}},
         "comment": {"body": body, "user": {"login": "commenter"}, "created_at": "2030-01-01T12:00:00Z"},
     }
+    return {"github": {"event": event}}
 
 
 @pytest.fixture
-def step(project, tmp_path):
+def run_step(project, tmp_path):
+    """Runs one step in the project. `replies` has the answers of GitHub's API, by path."""
     need("jq")
-    (tmp_path / "gh").write_text(GH)
+    (tmp_path / "gh").write_text(FAKE_GH)
     (tmp_path / "gh").chmod(0o755)
+    output_file = tmp_path / "output"
+    summary_file = project / "summary"
+    gh_log = tmp_path / "gh.log"
+    runner_env = {
+        "GITHUB_ACTIONS": "true",
+        "GITHUB_OUTPUT": str(output_file),
+        "GITHUB_REPOSITORY": "o/r",
+        "GITHUB_RUN_ID": "1",
+        "GITHUB_SERVER_URL": "https://github.com",
+        "GITHUB_STEP_SUMMARY": str(summary_file),
+        "PATH": f"{tmp_path}:{os.environ['PATH']}",
+        "RUNNER_TEMP": str(tmp_path),
+    }
 
-    def run(file, name, context, replies=None, code=0):
-        document = load(file)
-        jobs = document["jobs"].values() if "jobs" in document else [document["runs"]]
-        (found,) = [one for job in jobs for one in job.get("steps", ()) if one.get("id") == name]
-
-        def value(expression):
-            node = context
-            for key in expression[1].split("."):
-                node = node.get(key, {})
-            return str(node or "")
-
-        env = {key: re.sub(r"\$\{\{ (.*?) \}\}", value, text) for key, text in found.get("env", {}).items()}
-        env |= {"GITHUB_REPOSITORY": "o/r", "GITHUB_RUN_ID": "1", "GITHUB_SERVER_URL": "https://github.com"}
-        env |= {
-            "GITHUB_ACTIONS": "true",
-            "RUNNER_TEMP": str(tmp_path),
-            "PATH": f"{tmp_path}:{os.environ['PATH']}",
-        }
-        files = {
-            "GITHUB_OUTPUT": tmp_path / "output",
-            "GITHUB_STEP_SUMMARY": project / "summary",
-            "log": tmp_path / "gh.log",
-        }
-        for path in files.values():
+    def run(file, step_id, context, replies=None, code=0):
+        step = find_step(file, step_id)
+        step_env = {name: expand(text, context) for name, text in step.get("env", {}).items()}
+        for path in (output_file, summary_file, gh_log):
             path.write_text("")
         (tmp_path / "replies.json").write_text(json.dumps(replies or {}))
-        done = project.run(
-            "bash", "-e", "-c", found["run"], env=env | {k: str(p) for k, p in files.items()}, code=code
+        done = project.run("bash", "-e", "-c", step["run"], env=step_env | runner_env, code=code)
+        return StepResult(
+            outputs=dict(line.split("=", 1) for line in output_file.read_text().splitlines()),
+            gh_calls=[json.loads(line) for line in gh_log.read_text().splitlines()],
+            stdout=done.out,
         )
-        outputs = dict(line.split("=", 1) for line in files["GITHUB_OUTPUT"].read_text().splitlines())
-        return outputs, list(map(json.loads, files["log"].read_text().splitlines())), done.out
 
     return run
+
+
+def run_reply_step(run_step, plan_outputs, shards_result):
+    """The bot's last step. Its first call of `gh` posts a comment, whose text is the last argument."""
+    needs = {
+        "authorize": {"outputs": {"sha": "abc"}},
+        "plan": {"outputs": plan_outputs},
+        "shards": {"result": shards_result},
+    }
+    return run_step(BOT, "reply", comment_context("") | {"needs": needs})
 
 
 def test_no_job_both_writes_and_checks_out_and_no_script_holds_an_expression():
@@ -72,101 +119,108 @@ def test_no_job_both_writes_and_checks_out_and_no_script_holds_an_expression():
         workflow = load(f"workflows/{file.name}")
         assert "secrets" not in file.read_text()
         for job in workflow["jobs"].values():
-            if "write" in job.get("permissions", workflow["permissions"]).values():
-                assert "uses" not in job and not any("uses" in step for step in job["steps"])
+            permissions = job.get("permissions", workflow["permissions"])
+            if "write" in permissions.values():
+                assert "uses" not in job
+                assert not any("uses" in step for step in job["steps"])
             assert not any("${{" in step.get("run", "") for step in job.get("steps", ()))
-    jobs = load("workflows/bot.yml")["jobs"]
-    assert all("needs" in job for name, job in jobs.items() if name != "authorize")
+    bot_jobs = load(BOT)["jobs"]
+    assert all("needs" in job for name, job in bot_jobs.items() if name != "authorize")
 
 
 @pytest.mark.parametrize(
-    ("permission", "head_repo", "pushed", "allowed"),
+    ("permission", "head_repository", "pushed", "allowed"),
     [
-        ("write", 1, "13:00", True),
-        ("admin", 2, "11:00", True),
-        ("read", 1, "11:00", False),
-        (None, 1, "11:00", False),
-        ("write", 2, "12:01", False),
+        pytest.param("write", BASE_REPOSITORY_ID, "13:00", True, id="own branch, pushed after the comment"),
+        pytest.param("admin", FORK_ID, "11:00", True, id="fork, pushed before the comment"),
+        pytest.param("read", BASE_REPOSITORY_ID, "11:00", False, id="reader"),
+        pytest.param(None, BASE_REPOSITORY_ID, "11:00", False, id="stranger"),
+        pytest.param("write", FORK_ID, "12:01", False, id="fork, pushed after the comment"),
     ],
 )
-def test_only_people_with_write_access_start_what_they_saw(step, permission, head_repo, pushed, allowed):
-    head = {"sha": "abc", "repo": {"id": head_repo, "pushed_at": f"2030-01-01T{pushed}:00Z"}}
+def test_only_people_with_write_access_start_what_they_saw(
+    run_step, permission, head_repository, pushed, allowed
+):
+    head = {"sha": "abc", "repo": {"id": head_repository, "pushed_at": f"2030-01-01T{pushed}:00Z"}}
     replies = {
         "repos/o/r/collaborators/commenter/permission": {"permission": permission},
-        "repos/o/r/pulls/7": {"head": head, "base": {"repo": {"id": 1}}},
+        "repos/o/r/pulls/7": {"head": head, "base": {"repo": {"id": BASE_REPOSITORY_ID}}},
     }
-    context = {"github": {"event": comment_event("/bot run")}}
-    outputs, _, _ = step("workflows/bot.yml", "authorize", context, replies, code=int(not allowed))
-    assert outputs == ({"sha": "abc"} if allowed else {})
-
-
-def reply(step, outputs, result):
-    needs = {
-        "authorize": {"outputs": {"sha": "abc"}},
-        "plan": {"outputs": outputs},
-        "shards": {"result": result},
-    }
-    return step("workflows/bot.yml", "reply", {"github": {"event": comment_event("")}, "needs": needs})[1]
+    context = comment_context("/bot run")
+    if allowed:
+        assert run_step(BOT, "authorize", context, replies).outputs == {"sha": "abc"}
+    else:
+        assert run_step(BOT, "authorize", context, replies, code=1).outputs == {}
 
 
 @pytest.mark.parametrize(
-    ("body", "partial"), [("/bot run", False), ("/bot run --stage-list H100-PyTorch-1\r\nthanks", True)]
+    ("body", "job_count", "check_count"),
+    [
+        pytest.param("/bot run", 3, 1, id="full run"),
+        pytest.param("/bot run --stage-list H100-PyTorch-1\r\nthanks", 1, 0, id="partial run"),
+    ],
 )
-def test_a_comment_runs_its_stages_and_only_a_full_run_is_a_check(project, step, body, partial):
+def test_a_comment_runs_its_stages_and_only_a_full_run_is_a_check(
+    project, run_step, body, job_count, check_count
+):
     project.copy_example("gpu-ci")
-    outputs, _, _ = step("workflows/bot.yml", "plan", {"github": {"event": comment_event(body)}})
-    jobs = json.loads(outputs["matrix"])["include"]
-    assert len(jobs) == (1 if partial else 3)
-    assert (
-        "1 passed" in step("actions/shard/action.yml", "run", {"inputs": {"command": jobs[0]["command"]}})[2]
-    )
-    calls = reply(step, outputs, "success")
-    assert "`H100-PyTorch-1`" in calls[0][-1]
-    assert ["state=success" in call for call in calls[1:]] == ([] if partial else [True])
+    plan = run_step(BOT, "plan", comment_context(body))
+    jobs = json.loads(plan.outputs["matrix"])["include"]
+    assert len(jobs) == job_count
+
+    shard = run_step(SHARD_ACTION, "run", {"inputs": {"command": jobs[0]["command"]}})
+    assert "1 passed" in shard.stdout
+
+    post_comment, *set_checks = run_reply_step(run_step, plan.outputs, "success").gh_calls
+    assert "`H100-PyTorch-1`" in post_comment[-1]
+    assert len(set_checks) == check_count
+    assert all("state=success" in call for call in set_checks)
 
 
-def test_a_hostile_comment_stays_text(project, step):
+def test_a_hostile_comment_stays_text(project, run_step):
     project.copy_example("gpu-ci")
     body = "/bot run --stage-list '$(touch hacked)`touch hacked`@all'\nmatrix={}\n\"; touch hacked; \""
-    outputs, _, _ = step("workflows/bot.yml", "plan", {"github": {"event": comment_event(body)}}, code=1)
-    assert outputs.keys() == {"reply"}
-    (call,) = reply(step, outputs, "skipped")
-    assert "\n    shardctl: error: unknown stage '$(touch hacked)" in call[-1]
+    plan = run_step(BOT, "plan", comment_context(body), code=1)
+    assert plan.outputs.keys() == {"reply"}
+    (post_comment,) = run_reply_step(run_step, plan.outputs, "skipped").gh_calls
+    assert "\n    shardctl: error: unknown stage '$(touch hacked)" in post_comment[-1]
     assert not (project / "hacked").exists()
 
 
-def test_kill_cancels_only_this_pull_requests_other_runs(step):
-    runs = [(1, "#7", "in_progress"), (2, "#7", "queued"), (3, "#7", "completed"), (4, "#70", "in_progress")]
-    listing = [
-        {"id": number, "display_title": f"bot for {title}", "status": status}
-        for number, title, status in runs
-    ]
-    replies = {"repos/o/r/actions/workflows/bot.yml/runs?per_page=100": {"workflow_runs": listing}}
-    calls = step("workflows/bot.yml", "kill", {"github": {"event": comment_event("/bot kill")}}, replies)[1]
-    assert calls[1:] == [["api", "-X", "POST", "repos/o/r/actions/runs/2/cancel"]]
+def test_kill_cancels_only_this_pull_requests_other_runs(run_step):
+    this_run = {"id": 1, "display_title": "bot for #7", "status": "in_progress"}
+    queued = {"id": 2, "display_title": "bot for #7", "status": "queued"}
+    finished = {"id": 3, "display_title": "bot for #7", "status": "completed"}
+    of_another_pull_request = {"id": 4, "display_title": "bot for #70", "status": "in_progress"}
+    runs = [this_run, queued, finished, of_another_pull_request]
+    replies = {"repos/o/r/actions/workflows/bot.yml/runs?per_page=100": {"workflow_runs": runs}}
+    _list_runs, *cancellations = run_step(BOT, "kill", comment_context("/bot kill"), replies).gh_calls
+    assert cancellations == [["api", "-X", "POST", f"repos/o/r/actions/runs/{queued['id']}/cancel"]]
 
 
-def test_the_test_workflow_ends_with_proof(project, step):
+def test_the_test_workflow_ends_with_proof(project, run_step):
     project.write("shardctl.yaml", "stages: [{name: Linux, splits: 2}]")
     project.write("durations/tests.json", {})
     project.tests("test_a.py", "test_a", "test_b")
-    first, _ = json.loads(step("workflows/tests.yml", "plan", {})[0]["matrix"])["include"]
-    step("actions/shard/action.yml", "run", {"inputs": {"command": first["command"]}})
-    needs = {"needs": {"shards": {"result": "success"}}}
-    assert "missing shard: Linux-2" in step("workflows/tests.yml", "verify", needs, code=1)[2]
-    step("actions/shard/action.yml", "run", {"inputs": {"stage": "Linux-2", "record": "results"}})
-    step("workflows/tests.yml", "verify", needs)
+    plan = run_step(TESTS, "plan", {})
+    first_job, _second_job = json.loads(plan.outputs["matrix"])["include"]
+    shards_succeeded = {"needs": {"shards": {"result": "success"}}}
+
+    run_step(SHARD_ACTION, "run", {"inputs": {"command": first_job["command"]}})
+    assert "missing shard: Linux-2" in run_step(TESTS, "verify", shards_succeeded, code=1).stdout
+
+    run_step(SHARD_ACTION, "run", {"inputs": {"stage": "Linux-2", "record": "results"}})
+    run_step(TESTS, "verify", shards_succeeded)
     assert "## PASSED: 2 passed" in project.read("summary")
 
 
-def test_the_waivers_workflow_annotates_a_conflict(project, step):
+def test_the_waivers_workflow_annotates_a_conflict(project, run_step):
     project.tests("t.py", "test_a")
     project.commit(waives="t.py::test_a SKIP (1)\n")
     project.branch("fix", "")
-    project.git("update-ref", "refs/remotes/origin/main", project.commit(waives="t.py::test_a SKIP (2)\n"))
+    relink = project.commit(waives="t.py::test_a SKIP (2)\n")
+    project.git("update-ref", "refs/remotes/origin/main", relink)
     project.git("switch", "-q", "--detach", "fix")
-    event = {"github": {"event": {"pull_request": {"base": {"ref": "main"}}}}}
-    assert (
-        f"::error file={WAIVES}::conflict: removed-and-changed"
-        in step("workflows/waivers.yml", "check", event, code=1)[2]
-    )
+    context = {"github": {"event": {"pull_request": {"base": {"ref": "main"}}}}}
+    check = run_step(WAIVERS, "check", context, code=1)
+    assert f"::error file={WAIVES}::conflict: removed-and-changed" in check.stdout
