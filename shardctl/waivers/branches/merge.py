@@ -106,9 +106,8 @@ class _Decisions:
         self._dispute_crossings()
 
     def _line_numbers(self, file: WaivesFile) -> dict[Key, list[int]]:
-        waivers, _ = file.parsed
         numbers: dict[Key, list[int]] = {}
-        for waiver in waivers:
+        for waiver in file.parsed.waivers:
             numbers.setdefault(self._versions.key(waiver), []).append(waiver.line)
         return numbers
 

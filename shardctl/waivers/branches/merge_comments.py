@@ -78,8 +78,7 @@ class CommentMerge:
 
 def _comment_lines(file: WaivesFile) -> dict[int, str]:
     """The lines that are neither waivers nor blank, by number."""
-    waivers, _ = file.parsed
-    waiver_lines = {waiver.line for waiver in waivers}
+    waiver_lines = {waiver.line for waiver in file.parsed.waivers}
     comments = {}
     for number, line in enumerate(file.lines, 1):
         if line.strip() and number not in waiver_lines:
@@ -89,7 +88,7 @@ def _comment_lines(file: WaivesFile) -> dict[int, str]:
 
 def _end_of_heading(file: WaivesFile) -> int:
     """The number of the first line that belongs to a waiver. A file without waivers has no heading."""
-    waivers, _ = file.parsed
+    waivers = file.parsed.waivers
     if not waivers:
         return 0
     return file.comments_above(waivers[0]).start

@@ -48,7 +48,9 @@ class Staged(NamedTuple):
     deleted_files: list[str]
 
 
-class Authorship(NamedTuple):
+class Blame(NamedTuple):
+    """Who wrote a line, and when."""
+
     author: str
     #: In seconds since 1970.
     time: int
@@ -186,7 +188,7 @@ class WaivesRepository:
         edits = [_edit_of(entry) for entry in (*ordinary, *merges)]
         return sorted(edits, key=lambda edit: edit.commit.time, reverse=True)
 
-    def authors(self) -> dict[int, Authorship]:
+    def authors(self) -> dict[int, Blame]:
         """Who wrote each committed line of the work tree's file, by the line's number."""
         if not self.blob("HEAD"):
             return {}
@@ -195,7 +197,7 @@ class WaivesRepository:
         for line in _BLAMED_LINE.finditer(blame):
             is_committed = set(line["sha"]) != {"0"}
             if is_committed:
-                authors[int(line["number"])] = Authorship(line["author"], int(line["time"]))
+                authors[int(line["number"])] = Blame(line["author"], int(line["time"]))
         return authors
 
     def staged(self, base: Path) -> Staged:

@@ -240,6 +240,6 @@ def test_random_commits_against_a_model_and_real_merges(project_with_driver, see
     assert {collision["test"] for collision in found if collision["level"] == "conflict"} == conflicting
 
     repo.git("merge", "side", code=1 if expected.disputed else 0)
-    waivers, _ = WaivesFile(repo.read(WAIVES)).parsed
+    waivers = WaivesFile(repo.read(WAIVES)).parsed.waivers
     merged = {waiver.test: int(waiver.reason) for waiver in waivers if waiver.test not in expected.disputed}
     assert merged == expected.merged

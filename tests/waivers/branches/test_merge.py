@@ -32,7 +32,7 @@ def untidy_text(state, chance):
 
 def waivers_in(text):
     """Each waiver's test and terms, including those between conflict markers."""
-    waivers, _ = WaivesFile(text).parsed
+    waivers = WaivesFile(text).parsed.waivers
     return [(waiver.subject, f"{waiver.marker} ({waiver.reason.lstrip('#')})") for waiver in waivers]
 
 
