@@ -16,8 +16,8 @@ from shardctl.waivers.branches.collisions import SHORT_SHA
 from shardctl.waivers.branches.commits import LOG_FORMAT, Commit, LogEntry, parse_log
 from shardctl.waivers.branches.patches import PLAIN_DIFF, Patch
 
-#: Settings of the user's that would change what git prints.
-_PLAIN_SETTINGS = ("-c", "log.follow=false")
+#: These override settings of the user's that would change what git prints.
+_PLAIN_SETTINGS = ("-c", "log.follow=false", "-c", "log.diffMerges=separate")
 #: In `COMMIT:PATH`, git takes an empty commit to mean the index.
 _INDEX = ""
 #: The exit status of `git merge-base` for commits without a common ancestor.

@@ -162,6 +162,17 @@ def test_a_revival_after_a_relink_inside_a_merged_branch(repo):
     ]
 
 
+@pytest.mark.parametrize("merge_diffs", ["separate", "combined"])
+def test_a_removal_in_a_merge_commit_is_seen_whatever_the_users_settings(repo, merge_diffs):
+    repo.git("config", "log.diffMerges", merge_diffs)
+    repo.branch("release", A + B + NEW)
+    repo.branch("feature")
+    repo.commit("waive", waives=A + B + NEW)
+    repo.git("merge", "-q", "--no-commit", "feature")
+    repo.commit("merge, and unwaive", waives=A + B)
+    assert collisions(repo, "release") == [Found("conflict", "revived", ["main", "release"])]
+
+
 def test_a_branch_from_before_the_file_was_moved(repo):
     repo.branch("old", A_RELINKED + B)
     repo.git("mv", WAIVES, "w.txt")
