@@ -41,7 +41,7 @@ with scratch():
     suite_of(100, 20, 10)
     times = best(["pytest", "-q", "--shardctl-record=r"], ["pytest", "-q"], rounds=7)
     show("20,000 trivial tests, with / without recording", *times, at_most=1.05)
-    header = read_record(next(Path("r").iterdir())).header
+    header = read_record(next(Path("r").iterdir())).session.header
     tasks = {name: ["shardctl", *name.split(), "r"] for name in ("verify", "report", "report --format html")}
     tasks["durations update"] = update
     records(header, 100_000)

@@ -1,22 +1,19 @@
-"""The values that records hold, as JSON data and back."""
+"""Turns the values that are stored in records into JSON and back. msgspec checks their declared types.
 
-import math
-from typing import Any, TypeVar
+The text itself is written and parsed by `json`: msgspec's own codec refuses lone surrogates, and a test's
+id can hold one.
+"""
+
+import json
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 Value = TypeVar("Value")
+#: A float that is neither NaN nor infinite, and small enough that sums of such floats are not either.
+Finite = Annotated[float, msgspec.Meta(ge=-1e300, le=1e300)]
 #: What reading damaged data can raise.
-DAMAGE = (
-    msgspec.ValidationError,
-    ValueError,
-    KeyError,
-    TypeError,
-    AttributeError,
-    IndexError,
-    OverflowError,
-    RecursionError,
-)
+DAMAGE = (msgspec.ValidationError, ValueError, OverflowError, RecursionError)
 
 
 class Stored(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -32,7 +29,10 @@ def from_data(kind: type[Value], data: object) -> Value:
     return msgspec.convert(data, kind)
 
 
-def finite(number: Any) -> float:
-    if not math.isfinite(number):
-        raise ValueError("not a finite number")
-    return float(number)
+def to_json(value: object) -> str:
+    return json.dumps(to_data(value))
+
+
+def from_json(kind: type[Value], text: str) -> Value:
+    """Raises one of `DAMAGE` if the text is not JSON of that type."""
+    return from_data(kind, json.loads(text))

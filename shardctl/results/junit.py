@@ -1,6 +1,6 @@
 """Reads JUnit XML. Each `testsuite` element is a session of its own."""
 
-import json
+import math
 import re
 from datetime import datetime
 from xml.etree import ElementTree
@@ -12,7 +12,7 @@ from shardctl.digests import digest
 from shardctl.errors import ShardctlError
 from shardctl.masking import Secrets
 from shardctl.results import stamp
-from shardctl.results.fields import DAMAGE, finite, from_data
+from shardctl.results.fields import DAMAGE, from_json
 from shardctl.results.junit_ids import CaseName, IdRecovery
 from shardctl.results.result import FAILURES, WAIVED_REASON, Details, Outcome, Result, Try, Waived
 from shardctl.results.session import Header, Origin, Selection, Session, Unmatched
@@ -37,7 +37,7 @@ def _details(case: Element, last: Try) -> Details:
         waiver = Waived(reason.removeprefix(WAIVED_REASON))
     for item in case.iter("property"):
         if item.get("name") == stamp.WAIVER_PROPERTY:
-            waiver = from_data(Waived, json.loads(item.get("value", "")))
+            waiver = from_json(Waived, item.get("value", ""))
         elif item.get("name") == stamp.TRY_PROPERTY:
             tries.append(Try(Outcome.FAILED, item.get("value", "")))
     teardown_failed = last.message.startswith("failed on teardown")
@@ -51,6 +51,13 @@ def _retried(earlier: Result, later: Result) -> Result:
     if later.details.earlier_tries:  # the plugin has listed them
         return later
     return later.after(earlier if earlier.outcome in FAILURES else earlier._replace(outcome=Outcome.FAILED))
+
+
+def _seconds(case: Element) -> float:
+    seconds = float(case.get("time") or 0)
+    if not math.isfinite(seconds):
+        raise ValueError("not a finite number")
+    return seconds
 
 
 def _started(suite: Element) -> float:
@@ -98,7 +105,7 @@ class JUnitReader:
         broken = [case for case in modules if _try(case, self._secrets).outcome in FAILURES]
         session.selection = Selection(
             tests=tuple(result.id for result in results),
-            lifted_tests=stamped.lifted if stamped else (),
+            lifted_tests=stamped.lifted_tests if stamped else (),
             errors=tuple(f"{case.get('name')} failed to collect" for case in broken),
         )
         return session
@@ -112,7 +119,7 @@ class JUnitReader:
             if test is None:
                 unmatched.append(Unmatched(name.classname, name.name, last.outcome))
                 continue
-            seconds = finite(float(case.get("time") or 0))
+            seconds = _seconds(case)
             result = Result(test, clock, last.outcome, call=seconds, details=_details(case, last))
             if test in results:
                 result = _retried(results.pop(test), result)

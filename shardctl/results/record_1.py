@@ -2,60 +2,123 @@
 
 from typing import Any
 
-from msgspec.structs import replace
-
 from shardctl.config.shards import shard_name
-from shardctl.results.fields import finite, from_data
-from shardctl.results.result import Cost, Details, Outcome, Phase, Result
-from shardctl.results.session import Header, Origin, Selection, Session
+from shardctl.results.fields import Finite, Stored, from_data
+from shardctl.results.result import (
+    NO_DETAILS,
+    Cost,
+    Details,
+    Needs,
+    NeedsNumber,
+    Outcome,
+    Phase,
+    Result,
+    Try,
+    Waived,
+    needs_at,
+)
+from shardctl.results.session import Environment, Header, Machine, Origin, Selection, Session
 from shardctl.suite.setups import Setup
 
+#: A damaged count must not fill the memory.
 _MAX_RERUNS = 1000
 
 
-def _setup(values: list[str]) -> Setup:
-    return from_data(Setup, dict(zip(("fixture", "node", "params"), values, strict=True)))
+class _FlatHeader(Stored, frozen=True):
+    run: str
+    started: Finite
+    stage: str | None
+    group: int
+    platforms: tuple[str, ...]
+    rootdir: str
+    suite: str
+    splits: int = 1
+    split: str | None = None
+    tests: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+
+    def header(self) -> Header:
+        return Header(
+            session=self.run,
+            started=self.started,
+            environment=Environment(self.stage),
+            machine=Machine(tags=self._machine_tags()),
+            group=self.group,
+            splits=self.splits,
+        )
+
+    def _machine_tags(self) -> tuple[str, ...] | None:
+        """Nothing says whether the command or the machine gave a tag, so all count as the machine's."""
+        tags = tuple(tag for tag in self.platforms if tag != shard_name(self.stage, self.group))
+        has_collected = self.suite or self.tests or tags
+        if not has_collected:
+            return None
+        return tags
+
+    def selection(self) -> Selection:
+        """Nothing says whether it was to run all of its shard, so it answers only for what it ran."""
+        return Selection(self.suite, self.split, self.tests, self.dropped, only=(), errors=self.errors)
 
 
-def _details(extra: dict[str, Any]) -> Details:
-    """Earlier tries were only counted."""
-    tries = [{"outcome": "failed"}] * min(extra.get("reruns", 0), _MAX_RERUNS)
-    waiver = {"bug": extra["bug"], "is_lifted": extra["lifted"]} if "bug" in extra else None
-    return from_data(Details, extra | {"earlier_tries": tries, "waiver": waiver})
+class _Extra(Stored, frozen=True):
+    message: str = ""
+    where: str = ""
+    #: Earlier tries were only counted.
+    reruns: int = 0
+    bug: str | None = None
+    lifted: bool = False
+
+    def details(self) -> Details:
+        tries = (Try(Outcome.FAILED),) * min(self.reruns, _MAX_RERUNS)
+        if self.bug is None:
+            return Details(self.message, self.where, tries)
+        return Details(self.message, self.where, tries, Waived(self.bug, self.lifted))
 
 
-def _result(row: list[Any], needs: list[tuple[Setup, ...]]) -> Result:
-    test, start, outcome, setup, call, teardown, shared, number, extra = row
-    own_needs = needs[number] if number < len(needs) else ()
-    details = _details(extra) if extra else Details()
-    return Result(test, start, Outcome(outcome), setup, call, teardown, shared, own_needs, details)
+class _TestRow(Stored, frozen=True, array_like=True, forbid_unknown_fields=True):
+    test: str
+    start: Finite
+    outcome: Outcome
+    setup: Finite
+    call: Finite
+    teardown: Finite
+    shared: Finite
+    needs: NeedsNumber
+    extra: _Extra | None
+
+    def result(self, all_needs: list[Needs]) -> Result:
+        return Result(
+            self.test,
+            self.start,
+            self.outcome,
+            self.setup,
+            self.call,
+            self.teardown,
+            self.shared,
+            needs_at(self.needs, all_needs),
+            self.extra.details() if self.extra else NO_DETAILS,
+        )
 
 
-def _header(flat: dict[str, Any]) -> Header:
-    """Its tags do not say whether the command or the machine gave them, so they count as the machine's."""
-    tags = [tag for tag in flat["platforms"] if tag != shard_name(flat["stage"], flat["group"])]
-    has_collected = bool(flat["suite"] or flat["tests"] or tags)
-    nested = {
-        "session": flat["run"],
-        "environment": {"stage": flat["stage"]},
-        "machine": {"tags": tags if has_collected else None},
-    }
-    return from_data(Header, flat | nested)
+def _setup(data: object) -> Setup:
+    fixture, node, params = from_data(tuple[str, str, str], data)
+    return Setup(fixture, node, params)
 
 
-def session(name: str, flat: dict[str, Any], lines: list[Any]) -> Session:
-    events = [line for line in lines if isinstance(line, dict)]
-    needs = [(), *(tuple(map(_setup, event["needs"])) for event in events if "needs" in event)]
-    results = [_result(line, needs) for line in lines if not isinstance(line, dict)]
-    costs = [
-        Cost(phase, _setup(event[phase]), finite(event["seconds"]))
-        for event in events
-        for phase in Phase
-        if phase in event
-    ]
-    # It does not say whether it was to run all of its shard, so it answers only for what it ran.
-    selection = replace(from_data(Selection, flat), only=())
-    rootdir = from_data(str, flat["rootdir"])
-    header = _header(flat)
-    process = str(header.started)  # xdist workers differ in nothing else
-    return Session(name, Origin.FORMAT_1, header, rootdir, selection, [results], costs, process=process)
+def session(name: str, first: object, lines: list[Any]) -> Session:
+    flat = from_data(_FlatHeader, first)
+    rows = []
+    costs = []
+    all_needs: list[Needs] = [()]
+    for line in lines:
+        if not isinstance(line, dict):
+            rows.append(from_data(_TestRow, line))
+            continue
+        if "needs" in line:
+            all_needs.append(tuple(_setup(setup) for setup in from_data(list[object], line["needs"])))
+        for phase in Phase:
+            if phase in line:
+                costs.append(Cost(phase, _setup(line[phase]), from_data(Finite, line.get("seconds"))))
+    results = [row.result(all_needs) for row in rows]
+    return Session(name, Origin.FORMAT_1, flat.header(), flat.rootdir, flat.selection(), [results], costs)

@@ -1,12 +1,14 @@
 """What a session made of one test."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
 
+from msgspec import Meta
 from msgspec.structs import replace
 
 from shardctl.enums import StrEnum
-from shardctl.results.fields import Stored
+from shardctl.results.fields import Finite, Stored
 from shardctl.suite.setups import Setup
 
 # pytest-timeout's own words, since version 2.4 and before it.
@@ -25,7 +27,9 @@ class Outcome(StrEnum):
 
     @classmethod
     def of_failure(cls, message: str) -> "Outcome":
-        return cls.TIMEOUT if _TIMEOUT.match(message) else cls.FAILED
+        if _TIMEOUT.match(message):
+            return cls.TIMEOUT
+        return cls.FAILED
 
 
 PASSES = frozenset({Outcome.PASSED, Outcome.XPASSED})
@@ -41,6 +45,8 @@ class Try(Stored, frozen=True):
 
 
 class Waived(Stored, frozen=True):
+    """The waiver that applied to a test when it ran."""
+
     bug: str
     #: The test ran as if it had no waiver.
     is_lifted: bool = False
@@ -53,7 +59,7 @@ WAIVED_REASON = "waived: "
 
 
 class Details(Stored, frozen=True):
-    """What most results do without. The message and its place are those of the try that counts."""
+    """What a plain pass has no need of. `message` and `where` are those of the try that counts."""
 
     message: str = ""
     where: str = ""
@@ -75,9 +81,24 @@ class Phase(StrEnum):
 
 
 class Cost(Stored, frozen=True):
+    """The time that it took to start or to end a shared set-up."""
+
     phase: Phase
     setup: Setup
-    seconds: float
+    seconds: Finite
+
+
+#: The shared set-ups that a test used.
+Needs = tuple[Setup, ...]
+#: A record lists each different `Needs` once, and its tests name them by number. Number 0 is no needs.
+NeedsNumber = Annotated[int, Meta(ge=0)]
+
+
+def needs_at(number: NeedsNumber, all_needs: Sequence[Needs]) -> Needs:
+    """Needs are listed after the first test that has them, so a record that was cut off may lack them."""
+    if number < len(all_needs):
+        return all_needs[number]
+    return ()
 
 
 class Result(NamedTuple):
@@ -91,7 +112,7 @@ class Result(NamedTuple):
     teardown: float = 0.0
     #: The part of those three that is not the test's own: shared set-ups, and earlier tries.
     shared: float = 0.0
-    needs: tuple[Setup, ...] = ()
+    needs: Needs = ()
     details: Details = NO_DETAILS
 
     @property
@@ -102,9 +123,9 @@ class Result(NamedTuple):
     def is_excused(self) -> bool:
         """It did not pass, and a waiver allows that."""
         waiver = self.details.waiver
-        return (
-            waiver is not None and not waiver.is_lifted and self.outcome in (Outcome.SKIPPED, Outcome.XFAILED)
-        )
+        if waiver is None or waiver.is_lifted:
+            return False
+        return self.outcome in (Outcome.SKIPPED, Outcome.XFAILED)
 
     @property
     def has_skipped_itself(self) -> bool:
@@ -116,7 +137,7 @@ class Result(NamedTuple):
 
     @property
     def failed_tries(self) -> list[Try]:
-        """Those that a plugin ran again."""
+        """The tries that failed before a plugin ran the test again."""
         return [earlier for earlier in self.details.earlier_tries if earlier.outcome in FAILURES]
 
     def as_it_counts(self) -> "Result":

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from shardctl.checkout.source import Source
 from shardctl.config.shards import shard_name
-from shardctl.results.fields import Stored
+from shardctl.results.fields import Finite, Stored
 from shardctl.results.result import FAILURES, Cost, Outcome, Result
 from shardctl.suite.ids import rebase
 
@@ -83,7 +83,7 @@ class Header(Stored, frozen=True):
     """What a session knows before it imports any of the project's code."""
 
     session: str
-    started: float
+    started: Finite
     source: Source = Source()
     environment: Environment = Environment()
     machine: Machine = Machine()
@@ -115,7 +115,7 @@ class Selection(Stored, frozen=True):
 class Exit(Stored, frozen=True):
     status: int
     #: The session's wall time.
-    seconds: float
+    seconds: Finite
 
 
 class Origin(Enum):
@@ -157,8 +157,6 @@ class Session:
     unmatched: list[Unmatched] = field(default_factory=list)
     #: JUnit XML that was only found in a folder of records.
     beside_records: bool = False
-    #: While records are being read: which of the session's processes this part is.
-    process: str = ""
 
     @property
     def is_junit(self) -> bool:

@@ -1,10 +1,13 @@
 """What JUnit XML has no place for, and the plugin adds to it.
 
-Properties of a test case hold its waiver and its number of tries. Comments after the root element hold a
-record's header and exit, and the tests under lifted waivers. Other readers of the file pass over both.
+Properties of a test case hold its waiver and its failed tries. The stamp is a few comments after the root
+element, which hold a record's header and exit, and the tests under lifted waivers:
+
+    <!-- shardctl exit {"status": 0, "seconds": 1.5} -->
+
+Other readers of the file pass over both.
 """
 
-import json
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +15,7 @@ from xml.etree import ElementTree
 
 from shardctl.files import write_atomic
 from shardctl.masking import Secrets
-from shardctl.results.fields import Value, from_data, to_data
+from shardctl.results.fields import Value, from_json, to_json
 from shardctl.results.result import Waived
 from shardctl.results.session import Exit, Header, Selection
 
@@ -22,45 +25,56 @@ TRY_PROPERTY = "shardctl_failed_try"
 
 class Stamp(NamedTuple):
     header: Header
+    #: None unless every process that wrote the file has exited.
     exit: Exit | None
-    lifted: tuple[str, ...]
+    lifted_tests: tuple[str, ...]
 
 
 def waiver_property(waiver: Waived) -> tuple[str, str]:
-    return WAIVER_PROPERTY, json.dumps(to_data(waiver))
+    """A name and a value, as pytest's `user_properties` takes them."""
+    return WAIVER_PROPERTY, to_json(waiver)
 
 
 def hide_secrets(path: Path, secrets: Secrets) -> None:
-    """Here their values are known, which they may not be where the file is read."""
-
+    """Masks a file where it is written, as the machine that reads it may not know the secrets' values."""
     root = ElementTree.parse(path).getroot()
     for element in root.iter():
-        element.text = element.text and secrets.hide(element.text)
-        for key, hide in (("message", secrets.hide), ("value", secrets.hide_in_output)):
-            if key in element.attrib:
-                element.set(key, hide(element.attrib[key]))
+        if element.text:
+            element.text = secrets.hide(element.text)
+        if "message" in element.attrib:
+            element.set("message", secrets.hide(element.attrib["message"]))
+        if "value" in element.attrib:
+            element.set("value", secrets.hide_in_output(element.attrib["value"]))
         if element.tag == "testcase":
             element.set("name", secrets.hide_in_name(element.get("name", "")))
     write_atomic(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True).decode())
 
 
+def _comment(kind: type, content: str) -> str:
+    return f"<!-- shardctl {kind.__name__.lower()} {content} -->"
+
+
 def append(path: Path, value: Header | Selection | Exit) -> None:
-    data = json.dumps(to_data(value)).replace("--", "-\\u002d")  # a comment cannot hold two hyphens
+    content = to_json(value).replace("--", "-\\u002d")  # a comment cannot hold two hyphens
     with open(path, "a", encoding="utf-8") as file:
-        file.write(f"\n<!-- shardctl {type(value).__name__.lower()} {data} -->")
+        file.write(f"\n{_comment(type(value), content)}")
 
 
 def _values(kind: type[Value], comments: str) -> list[Value]:
-    found = re.findall(f"<!-- shardctl {kind.__name__.lower()} (.*?) -->", comments)
-    return [from_data(kind, json.loads(data)) for data in found]
+    return [from_json(kind, content) for content in re.findall(_comment(kind, "(.*?)"), comments)]
 
 
 def read(text: str) -> Stamp | None:
-    """If several processes wrote one file, the worst exit counts."""
+    """If several processes wrote one file, the last header and the worst exit count."""
     comments = text[text.rfind("</testsuites>") :]
-    headers, exits = _values(Header, comments), _values(Exit, comments)
+    headers = _values(Header, comments)
+    exits = _values(Exit, comments)
     if not headers:
         return None
-    worst = max(exits, key=lambda own: abs(own.status)) if len(exits) >= len(headers) else None
-    lifted = tuple(test for selection in _values(Selection, comments) for test in selection.lifted_tests)
-    return Stamp(headers[-1], worst, lifted)
+    worst = None
+    if len(exits) >= len(headers):
+        worst = max(exits, key=lambda ending: abs(ending.status))
+    lifted_tests: list[str] = []
+    for selection in _values(Selection, comments):
+        lifted_tests += selection.lifted_tests
+    return Stamp(headers[-1], worst, tuple(lifted_tests))

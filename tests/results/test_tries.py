@@ -34,7 +34,7 @@ def test_every_try_is_kept_with_its_message(project, plugin):
     command = project("command", "--plan", "plan.json", "--record", "r").out
     env = {"PYTEST_ADDOPTS": without_plugins(plugin)}
     project.execute(command, f"{RETRYING[plugin]} --junitxml=j.xml", env=env, code=1)
-    flaky, broken, steady = read_record(next((project / "r").iterdir())).results
+    flaky, broken, steady = read_record(next((project / "r").iterdir())).session.results
     for result, last in ((flaky, ("passed", "")), (broken, ("failed", "OSError: try 3"))):
         tries = [(one.outcome, one.message) for one in (*result.details.earlier_tries, result.last_try)]
         assert tries == [("failed", "OSError: try 1"), ("failed", "OSError: try 2"), last]
