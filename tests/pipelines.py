@@ -6,18 +6,33 @@ from datetime import datetime, timezone
 from xml.etree import ElementTree
 
 from shardctl.checkout.source import Source
+from shardctl.enums import StrEnum
 from shardctl.results import stamp
 from shardctl.results.record import RecordWriter
 from shardctl.results.result import Details, Outcome, Result, Try, Waived
-from shardctl.results.session import Environment, Exit, Header, Launch, Machine, Selection
+from shardctl.results.roster import Roster
+from shardctl.results.session import Environment, Exit, Found, Header, Launch, Machine, Selection
 
-#: What a test did. `retried` failed, and passed on a plugin's second try.
-OUTCOMES = {
-    "passed": Outcome.PASSED,
-    "retried": Outcome.PASSED,
-    "failed": Outcome.FAILED,
-    "skipped": Outcome.SKIPPED,
-    "died": Outcome.DIED,
+
+class Deed(StrEnum):
+    """What a test did."""
+
+    PASSED = "passed"
+    #: It failed, and passed on a plugin's second try.
+    RETRIED = "retried"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    DIED = "died"
+
+
+#: A record's header and selection, which come before the line of its first test.
+OPENING_LINES = 2
+#: For each `testcase` element that a deed leaves in JUnit XML, the child that marks its outcome, if any.
+JUNIT_MARKS = {
+    Deed.PASSED: [None],
+    Deed.RETRIED: ["failure", None],
+    Deed.FAILED: ["failure"],
+    Deed.SKIPPED: ["skipped"],
 }
 
 
@@ -34,13 +49,14 @@ class Process:
     group: int = 1
     splits: int = 1
     launch: Launch = field(default_factory=Launch)
-    found: dict = field(default_factory=dict)
-    roster: object = None
+    found: dict[str, Found] = field(default_factory=dict)
+    roster: Roster | None = None
     #: None if it never collected.
     selection: Selection | None = None
-    did: dict = field(default_factory=dict)
+    #: Each test that it began, in order.
+    did: dict[str, Deed] = field(default_factory=dict)
     #: The bug under which each test ran with its waiver lifted.
-    lifted: dict = field(default_factory=dict)
+    lifted: dict[str, str] = field(default_factory=dict)
     #: None if it was killed, or crashed.
     status: int | None = None
 
@@ -49,17 +65,50 @@ class Process:
         return self.selection.tests if self.selection.only is None else self.selection.only
 
     @property
+    def has_died(self):
+        return Deed.DIED in self.did.values()
+
+    def tests_that(self, *deeds):
+        return [test for test, deed in self.did.items() if deed in deeds]
+
+    def keep_first_tests(self, number):
+        self.did = dict(list(self.did.items())[:number])
+
+    @property
     def header(self):
-        machine = Machine(f"host-{self.name}", "x86_64", (self.machine_tag,))
-        facts = (self.source, self.environment, machine, self.launch, self.found)
-        return Header(self.name, self.clock, *facts, self.group, self.splits, self.roster)
+        return Header(
+            session=self.name,
+            started=self.clock,
+            source=self.source,
+            environment=self.environment,
+            machine=Machine(f"host-{self.name}", "x86_64", tags=(self.machine_tag,)),
+            launch=self.launch,
+            found=self.found,
+            group=self.group,
+            splits=self.splits,
+            roster=self.roster,
+        )
 
     @property
     def exit(self):
-        return None if self.status is None else Exit(self.status, len(self.did) + 1.0)
+        if self.status is None:
+            return None
+        return Exit(self.status, seconds=len(self.did) + 1.0)
 
     def _waiver(self, test):
-        return Waived(self.lifted[test], is_lifted=True) if test in self.lifted else None
+        if test not in self.lifted:
+            return None
+        return Waived(self.lifted[test], is_lifted=True)
+
+    def _result(self, test, start):
+        if self.did[test] == Deed.RETRIED:
+            outcome = Outcome.PASSED
+            earlier_tries = (Try(Outcome.FAILED, "first try"),)
+        else:
+            outcome = Outcome(self.did[test])
+            earlier_tries = ()
+        details = Details(earlier_tries=earlier_tries, waiver=self._waiver(test))
+        return Result(test, start, outcome, call=1.0, details=details)
 
     def write_record(self, folder):
         path = folder / f"{self.name}.jsonl"
@@ -67,13 +116,11 @@ class Process:
         record.header(self.header, "main")
         if self.selection:
             record.selection(self.selection)
-        for start, (test, did) in enumerate(self.did.items()):
+        for start, test in enumerate(self.did):
             record.begin_test(test, start)
-            tries = (Try(Outcome.FAILED, "first try"),) if did == "retried" else ()
-            details = Details(earlier_tries=tries, waiver=self._waiver(test))
-            record.end_test(Result(test, start, OUTCOMES[did], call=1.0, details=details))
+            record.end_test(self._result(test, start))
         record.close(self.exit)
-        if "died" in self.did.values():  # the test's line was never ended
+        if self.has_died:  # the test's line was never ended
             text = path.read_text()
             path.write_text(text[: text.rindex(',"outcome"')])
         return path
@@ -81,33 +128,35 @@ class Process:
     def junit_suite(self):
         started = datetime.fromtimestamp(self.clock, timezone.utc).isoformat()
         suite = ElementTree.Element("testsuite", timestamp=started, hostname=self.name)
-        for test, did in self.did.items():
-            path, _, name = test.partition("::")
-            classname = path.removesuffix(".py").replace("/", ".")
-            tags = {"failed": ["failure"], "skipped": ["skipped"], "retried": ["failure", None]}.get(
-                did, [None]
-            )
-            for tag in tags:
-                case = ElementTree.SubElement(suite, "testcase", classname=classname, name=name, time="1")
-                if waiver := self._waiver(test):
-                    key, value = stamp.waiver_property(waiver)
-                    properties = ElementTree.SubElement(case, "properties")
-                    ElementTree.SubElement(properties, "property", name=key, value=value)
-                if tag:
-                    ElementTree.SubElement(case, tag, message="because")
+        for test, deed in self.did.items():
+            for mark in JUNIT_MARKS[deed]:
+                suite.append(self._junit_case(test, mark))
         return suite
+
+    def _junit_case(self, test, mark):
+        path, _, name = test.partition("::")
+        classname = path.removesuffix(".py").replace("/", ".")
+        case = ElementTree.Element("testcase", classname=classname, name=name, time="1")
+        if waiver := self._waiver(test):
+            key, value = stamp.waiver_property(waiver)
+            properties = ElementTree.SubElement(case, "properties")
+            ElementTree.SubElement(properties, "property", name=key, value=value)
+        if mark:
+            ElementTree.SubElement(case, mark, message="because")
+        return case
 
     def write_junit(self, folder, stamped):
         path = write_junit(folder / f"{self.name}.xml", [self])
         if stamped:
-            for value in filter(
-                None, [self.header, Selection(lifted_tests=self.selection.lifted_tests), self.exit]
-            ):
-                stamp.append(path, value)
+            stamp.append(path, self.header)
+            stamp.append(path, Selection(lifted_tests=self.selection.lifted_tests))
+            if self.exit:
+                stamp.append(path, self.exit)
         return path
 
 
 def write_junit(path, processes):
+    """One file of plain JUnit XML, with a suite for each process."""
     root = ElementTree.Element("testsuites")
     root.extend(process.junit_suite() for process in processes)
     path.write_text(ElementTree.tostring(root, encoding="unicode"))
@@ -115,20 +164,26 @@ def write_junit(path, processes):
 
 
 def cut(path, process, chance):
-    """Cut a record short, as a full disk does, and leave in `process` only what can still be read."""
+    """Cuts a record short, as a full disk does, and leaves in `process` only what can still be read.
+
+    Returns whether its header is left.
+    """
     lines = path.read_text().splitlines(keepends=True)
-    whole = chance.randrange(len(lines))
-    half = lines[whole][:5] if chance.random() < 0.5 else ""
-    path.write_text("".join(lines[:whole]) + half)
-    process.status, process.did = None, dict(list(process.did.items())[: max(0, whole - 2)])
-    if whole < 2:
+    whole_lines = chance.randrange(len(lines))
+    text = "".join(lines[:whole_lines])
+    if chance.random() < 0.5:
+        text += lines[whole_lines][:5]  # too little to name a test
+    path.write_text(text)
+    process.status = None
+    process.keep_first_tests(max(0, whole_lines - OPENING_LINES))
+    if whole_lines < OPENING_LINES:
         process.selection = None
-    return whole > 0
+    return whole_lines > 0
 
 
 def copy(path, chance):
     """As an artifact that is downloaded twice, perhaps before it was complete."""
-    twin = path.parent / chance.choice(["again", "z-again"]) / path.name
+    twin = path.parent / chance.choice(["again", "z-again"]) / path.name  # read before it, or after it
     twin.parent.mkdir(exist_ok=True)
     shutil.copy(path, twin)
     if path.suffix == ".jsonl" and chance.random() < 0.5:

@@ -1,15 +1,10 @@
 """shardctl report"""
 
-from functools import partial
-from pathlib import Path
-
 import click
 
 from shardctl.cli import options, output
-from shardctl.durations.file import DEFAULT_DURATIONS, load_durations
-from shardctl.durations.setups import load_setups, predicted_seconds
-from shardctl.results import report as reports
-from shardctl.tasks.verify import verdict_on
+from shardctl.results.report import as_html, as_markdown, as_text
+from shardctl.tasks.report import report_on
 
 
 @click.command()
@@ -29,17 +24,13 @@ def report(
     Example:
       shardctl report results/ --format html > report.html
     """
-    verdict = verdict_on(results, plans, stage_list, need_proof=False)
-    path = Path(durations_path or DEFAULT_DURATIONS)
-    if durations_path or (path.exists() and any(shard.estimate is None for shard in verdict.shards)):
-        predict = partial(predicted_seconds, load_durations(path), load_setups(path).setups.values())
-        summary = reports.summarize(verdict, predict)
-    else:
-        summary = reports.summarize(verdict)
-    output.note(*verdict.notes)
+    summary, verdict = report_on(results, plans, stage_list, durations_path)
+    output.note(*summary.notes)
     if style == "json":
         output.print_json(summary)
     elif style == "html":
-        output.print_lines([reports.as_html(summary, verdict)])
+        output.print_lines([as_html(summary, verdict)])
+    elif style == "markdown":
+        output.print_lines([as_markdown(summary)])
     else:
-        output.print_lines([reports.as_text(summary) if style == "text" else reports.as_markdown(summary)])
+        output.print_lines([as_text(summary)])

@@ -4,7 +4,8 @@ import click
 
 from shardctl.cli import options, output
 from shardctl.errors import count
-from shardctl.results import report as reports
+from shardctl.results.findings import Verdict
+from shardctl.results.report.lines import failure_line, flaky_line, problem_lines
 from shardctl.tasks.verify import verdict_on
 
 
@@ -22,13 +23,37 @@ def verify(results: tuple[str, ...], plans: tuple[str, ...], stage_list: str | N
       shardctl verify results/ --stage-list "H100-PyTorch-2"
     """
     verdict = verdict_on(results, plans, stage_list)
-    shards, tests = len(verdict.shards), sum(len(shard.results) for shard in verdict.shards)
     output.note(*verdict.notes)
     if style == "json":
-        output.print_json({"ok": verdict.ok, **vars(verdict), "shards": shards, "tests": tests})
+        output.print_json(_as_json(verdict))
     else:
-        lines = [*map(reports.flaky_line, verdict.flaky), *reports.problems_of(verdict)]
-        lines += [f"{failure.outcome}: {failure.test} ({failure.place})" for failure in verdict.failed]
-        proof = f"verified: {count(tests, 'test')} ran exactly once in {count(shards, 'shard')}"
-        output.print_lines([*lines, proof if verdict.ok else "NOT verified"])
+        output.print_lines(_as_lines(verdict))
     output.finish(not verdict.ok)
+
+
+def _as_json(verdict: Verdict) -> dict[str, object]:
+    return {
+        "ok": verdict.ok,
+        "shards": len(verdict.shards),
+        "missing_shards": verdict.missing_shards,
+        "missing": verdict.missing,
+        "doubled": verdict.doubled,
+        "unplanned": verdict.unplanned,
+        "failed": verdict.failed,
+        "problems": verdict.problems,
+        "flaky": verdict.flaky,
+        "notes": verdict.notes,
+        "tests": verdict.tests,
+    }
+
+
+def _as_lines(verdict: Verdict) -> list[str]:
+    lines = [flaky_line(failure) for failure in verdict.flaky]
+    lines += problem_lines(verdict)
+    lines += [failure_line(failure) for failure in verdict.failed]
+    if verdict.ok:
+        tests = count(verdict.tests, "test")
+        lines.append(f"verified: {tests} ran exactly once in {count(len(verdict.shards), 'shard')}")
+    else:
+        lines.append("NOT verified")
+    return lines

@@ -11,13 +11,19 @@ from shardctl.results.session import Session
 
 
 def place_of(shard: str, machine_tags: Sequence[str]) -> str:
-    return f"{shard} on {', '.join(machine_tags)}" if machine_tags else shard
+    """Such as `shard-3 on H100`."""
+    if not machine_tags:
+        return shard
+    return f"{shard} on {', '.join(machine_tags)}"
 
 
 class Failure(NamedTuple):
+    """A failed try of a test. `verify` and `report` print these fields as JSON."""
+
     test: str
     shard: str
     outcome: Outcome
+    #: The file and line that raised the error.
     where: str
     message: str
     #: The platform tags that only its machine supplied.
@@ -28,10 +34,10 @@ class Failure(NamedTuple):
         """Of a result that failed, or else of its first failed try."""
         result = posting.result
         failed = result.last_try if result.outcome in FAILURES else result.failed_tries[0]
-        outcome, message, where = failed.outcome, failed.message, failed.where
-        if outcome is Outcome.DIED:
+        message = failed.message
+        if failed.outcome is Outcome.DIED:
             message = "the shard ended while this test was running"
-        return cls(result.id, shard, outcome, where, message, posting.session.header.machine.tags or ())
+        return cls(result.id, shard, failed.outcome, failed.where, message, posting.session.machine_tags)
 
     @property
     def place(self) -> str:
@@ -44,8 +50,10 @@ class ShardResults:
 
     name: str
     stage: str | None = None
+    #: None for a session that is of no shard that was expected.
     group: int | None = None
     expected: Collection[str] = ()
+    #: Its seconds, by its plan.
     estimate: float | None = None
     sessions: list[Session] = field(default_factory=list)
     #: The results that stand.
@@ -57,6 +65,8 @@ class ShardResults:
 
 @dataclass
 class Verdict:
+    """Each step of judging adds to one of these. It is green as long as none has found anything amiss."""
+
     shards: list[ShardResults] = field(default_factory=list)
     missing_shards: list[str] = field(default_factory=list)
     #: Each test with the shard that should have run it, or with those that did.
@@ -64,18 +74,24 @@ class Verdict:
     doubled: dict[str, list[str]] = field(default_factory=dict)
     unplanned: dict[str, str] = field(default_factory=dict)
     failed: list[Failure] = field(default_factory=list)
+    #: All else that makes a run red, a line each.
     problems: list[str] = field(default_factory=list)
     #: Failures that a pass replaced, and what the results cannot prove. Neither makes a run red.
     flaky: list[Failure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def by_shard(self) -> dict[str, list[ShardResults]]:
-        """Each shard, in all of its environments."""
+        """Each shard by its plain name, in all of its environments."""
         shards: dict[str, list[ShardResults]] = {}
         for shard in self.shards:
             if shard.group:
                 shards.setdefault(shard_name(shard.stage, shard.group), []).append(shard)
         return shards
+
+    @property
+    def tests(self) -> int:
+        """How many tests have a result. Each environment counts by itself."""
+        return sum(len(shard.results) for shard in self.shards)
 
     @property
     def ok(self) -> bool:

@@ -1,7 +1,11 @@
-"""Reads JUnit XML. Each `testsuite` element is a session of its own."""
+"""Reads JUnit XML. Each `testsuite` element is a session of its own.
+
+`junit_ids` recovers the tests' ids, and `stamp` reads what shardctl's plugin has added to the file.
+"""
 
 import math
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -16,41 +20,120 @@ from shardctl.results.fields import DAMAGE, from_json
 from shardctl.results.junit_ids import CaseName, IdRecovery
 from shardctl.results.result import FAILURES, WAIVED_REASON, Details, Outcome, Result, Try, Waived
 from shardctl.results.session import Header, Origin, Selection, Session, Unmatched
+from shardctl.results.stamp import Stamp
+
+#: A place in a traceback, such as `test_a.py:12: `.
+_PLACE = re.compile(r"^(\S+:\d+): ", re.MULTILINE)
 
 
-def _try(case: Element, secrets: Secrets) -> Try:
-    for part in case:
-        if part.tag in ("failure", "error"):
-            message = secrets.hide(part.get("message", ""))
-            places = re.findall(r"(?m)^(\S+:\d+): ", part.text or "")
-            return Try(Outcome.of_failure(message), message, places[-1] if places else "")
-    skipped = case.find("skipped")
-    if skipped is None:
-        return Try(Outcome.PASSED)
-    return Try(Outcome.XFAILED if skipped.get("type") == "pytest.xfail" else Outcome.SKIPPED)
+class JUnitReader:
+    def __init__(self, ids: IdRecovery, secrets: Secrets) -> None:
+        self._ids = ids
+        self._secrets = secrets
+
+    def read(self, name: str, text: str) -> list[Session]:
+        try:
+            suites = _suites(text)
+            content = digest([text])  # names a session without a stamp, so that a copy is not a second one
+            if len(suites) == 1:
+                return [self._session(name, suites[0], content, stamp.read(text))]
+            return [
+                self._session(f"{name} (suite {number})", suite, f"{content}-{number}", stamped=None)
+                for number, suite in enumerate(suites, 1)
+            ]
+        except (ElementTree.ParseError, *DAMAGE) as error:
+            raise ShardctlError(f"{name} is not JUnit XML: {error}") from None
+
+    def _session(self, file: str, suite: Element, content: str, stamped: Stamp | None) -> Session:
+        cases = [case for case in suite.iterfind("testcase") if not _is_module(case)]
+        rootdir: str | None
+        if stamped:
+            origin = Origin.STAMPED_JUNIT
+            rootdir = stamped.header.environment.rootdir
+        else:
+            origin = Origin.PLAIN_JUNIT
+            stamped = Stamp(Header(content, _started(suite)), exit=None, lifted_tests=())
+            rootdir = self._ids.rootdir_of([self._name(case) for case in cases])
+        results, unmatched = self._results(cases, rootdir)
+        selection = Selection(
+            tests=tuple(result.id for result in results),
+            lifted_tests=stamped.lifted_tests,
+            errors=self._collection_errors(suite),
+        )
+        return Session(
+            file,
+            origin,
+            stamped.header,
+            rootdir or ".",
+            selection,
+            lanes=[results],
+            exit=stamped.exit,
+            unmatched=unmatched,
+        )
+
+    def _results(self, cases: Sequence[Element], rootdir: str | None) -> tuple[list[Result], list[Unmatched]]:
+        """JUnit XML has no start times, so each test is taken to start when the one before it ends."""
+        results: dict[str, Result] = {}
+        unmatched = []
+        clock = 0.0
+        for case in cases:
+            name = self._name(case)
+            last = self._last_try(case)
+            test = self._ids.recover(rootdir, name)
+            if test is None:
+                unmatched.append(Unmatched(name.classname, name.name, last.outcome))
+                continue
+            seconds = _seconds(case)
+            result = Result(test, clock, last.outcome, call=seconds, details=_details(case, last))
+            if test in results:
+                result = _merged(results.pop(test), result)
+            results[test] = result
+            clock += seconds
+        return list(results.values()), unmatched
+
+    def _collection_errors(self, suite: Element) -> tuple[str, ...]:
+        errors = []
+        for case in suite.iterfind("testcase"):
+            if _is_module(case) and self._last_try(case).outcome in FAILURES:
+                errors.append(f"{case.get('name')} failed to collect")
+        return tuple(errors)
+
+    def _name(self, case: Element) -> CaseName:
+        return CaseName(case.get("classname", ""), self._secrets.hide_in_name(case.get("name", "")))
+
+    def _last_try(self, case: Element) -> Try:
+        for part in case:
+            if part.tag in ("failure", "error"):
+                message = self._secrets.hide(part.get("message", ""))
+                places = _PLACE.findall(part.text or "")
+                return Try(Outcome.of_failure(message), message, where=places[-1] if places else "")
+        skipped = case.find("skipped")
+        if skipped is None:
+            return Try(Outcome.PASSED)
+        if skipped.get("type") == "pytest.xfail":
+            return Try(Outcome.XFAILED)
+        return Try(Outcome.SKIPPED)
 
 
-def _details(case: Element, last: Try) -> Details:
-    waiver, tries = None, []
-    skipped = case.find("skipped")
-    if skipped is not None and (reason := skipped.get("message", "")).startswith(WAIVED_REASON):
-        waiver = Waived(reason.removeprefix(WAIVED_REASON))
-    for item in case.iter("property"):
-        if item.get("name") == stamp.WAIVER_PROPERTY:
-            waiver = from_json(Waived, item.get("value", ""))
-        elif item.get("name") == stamp.TRY_PROPERTY:
-            tries.append(Try(Outcome.FAILED, item.get("value", "")))
-    teardown_failed = last.message.startswith("failed on teardown")
-    return Details(last.message, last.where, tuple(tries), waiver, teardown_failed=teardown_failed)
+def _suites(text: str) -> list[Element]:
+    """The elements that hold test cases. A file without any is one empty suite."""
+    root = ElementTree.fromstring(text.lstrip())
+    if root.tag not in ("testsuites", "testsuite"):
+        raise ValueError(f"its root element is <{root.tag}>")
+    suites = [element for element in root.iter() if element.find("testcase") is not None]
+    return suites or [root]
 
 
-def _retried(earlier: Result, later: Result) -> Result:
-    """pytest writes a test twice for a retry, and for a teardown error after a failure."""
-    if earlier.outcome in FAILURES and later.details.teardown_failed:
-        return earlier._replace(details=replace(earlier.details, teardown_failed=True))
-    if later.details.earlier_tries:  # the plugin has listed them
-        return later
-    return later.after(earlier if earlier.outcome in FAILURES else earlier._replace(outcome=Outcome.FAILED))
+def _is_module(case: Element) -> bool:
+    """A case without a class is a module that failed, or skipped itself, while it was collected."""
+    return not case.get("classname")
+
+
+def _started(suite: Element) -> float:
+    text = suite.get("timestamp")
+    if not text:
+        return 0.0
+    return datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp()  # Python 3.10 cannot read the Z
 
 
 def _seconds(case: Element) -> float:
@@ -60,69 +143,34 @@ def _seconds(case: Element) -> float:
     return seconds
 
 
-def _started(suite: Element) -> float:
-    text = suite.get("timestamp")
-    return datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp() if text else 0.0
+def _details(case: Element, last: Try) -> Details:
+    waiver = _waiver_in_skip_reason(case)
+    earlier_tries = []
+    for item in case.iter("property"):
+        if item.get("name") == stamp.WAIVER_PROPERTY:
+            waiver = from_json(Waived, item.get("value", ""))
+        elif item.get("name") == stamp.TRY_PROPERTY:
+            earlier_tries.append(Try(Outcome.FAILED, item.get("value", "")))
+    teardown_failed = last.message.startswith("failed on teardown")
+    return Details(last.message, last.where, tuple(earlier_tries), waiver, teardown_failed=teardown_failed)
 
 
-class JUnitReader:
-    def __init__(self, ids: IdRecovery, secrets: Secrets) -> None:
-        self._ids, self._secrets = ids, secrets
+def _waiver_in_skip_reason(case: Element) -> Waived | None:
+    skipped = case.find("skipped")
+    if skipped is None:
+        return None
+    reason = skipped.get("message", "")
+    if not reason.startswith(WAIVED_REASON):
+        return None
+    return Waived(bug=reason.removeprefix(WAIVED_REASON))
 
-    def read(self, name: str, text: str) -> list[Session]:
-        try:
-            root = ElementTree.fromstring(text.lstrip())
-            if root.tag not in ("testsuites", "testsuite"):
-                raise ValueError(f"its root element is <{root.tag}>")
-            suites = [suite for suite in root.iter() if suite.find("testcase") is not None] or [root]
-            content = digest([text])
-            if len(suites) == 1:
-                return [self._session(name, suites[0], content, stamp.read(text))]
-            return [
-                self._session(f"{name} (suite {number})", suite, f"{content}-{number}", None)
-                for number, suite in enumerate(suites, 1)
-            ]
-        except (SyntaxError, *DAMAGE) as error:
-            raise ShardctlError(f"{name} is not JUnit XML: {error}") from None
 
-    def _name(self, case: Element) -> CaseName:
-        return CaseName(case.get("classname", ""), self._secrets.hide_in_name(case.get("name", "")))
-
-    def _session(self, name: str, suite: Element, content: str, stamped: stamp.Stamp | None) -> Session:
-        # A case without a class is a module that failed, or skipped itself, while it was collected.
-        modules = [case for case in suite.iterfind("testcase") if not case.get("classname")]
-        cases = [case for case in suite.iterfind("testcase") if case.get("classname")]
-        rootdir: str | None
-        if stamped:
-            session = Session(name, Origin.STAMPED_JUNIT, stamped.header, exit=stamped.exit)
-            rootdir = stamped.header.environment.rootdir
-        else:
-            session = Session(name, Origin.PLAIN_JUNIT, Header(content, _started(suite)))
-            rootdir = self._ids.rootdir_of([self._name(case) for case in cases])
-        session.rootdir = rootdir or "."
-        results = self._results(cases, rootdir, session.unmatched)
-        session.lanes.append(results)
-        broken = [case for case in modules if _try(case, self._secrets).outcome in FAILURES]
-        session.selection = Selection(
-            tests=tuple(result.id for result in results),
-            lifted_tests=stamped.lifted_tests if stamped else (),
-            errors=tuple(f"{case.get('name')} failed to collect" for case in broken),
-        )
-        return session
-
-    def _results(self, cases: list[Element], rootdir: str | None, unmatched: list[Unmatched]) -> list[Result]:
-        results: dict[str, Result] = {}
-        clock = 0.0
-        for case in cases:
-            name, last = self._name(case), _try(case, self._secrets)
-            test = self._ids.recover(rootdir, name)
-            if test is None:
-                unmatched.append(Unmatched(name.classname, name.name, last.outcome))
-                continue
-            seconds = _seconds(case)
-            result = Result(test, clock, last.outcome, call=seconds, details=_details(case, last))
-            if test in results:
-                result = _retried(results.pop(test), result)
-            results[test] = result
-            clock += seconds
-        return list(results.values())
+def _merged(earlier: Result, later: Result) -> Result:
+    """pytest writes a test twice for a teardown error after a failure, and for a retry."""
+    if earlier.outcome in FAILURES and later.details.teardown_failed:
+        return earlier._replace(details=replace(earlier.details, teardown_failed=True))
+    if later.details.earlier_tries:  # shardctl's plugin has listed them
+        return later
+    if earlier.outcome not in FAILURES:  # it was retried, so it failed, whatever its element says
+        earlier = earlier._replace(outcome=Outcome.FAILED)
+    return later.after(earlier)

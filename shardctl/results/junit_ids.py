@@ -1,9 +1,15 @@
-"""Recovers ids from JUnit XML. pytest writes `a/b.py::C::t` as class `a.b.C`, which loses where the path
-ends, and does not say which folder it counts from."""
+"""Recovers tests' ids from JUnit XML.
+
+pytest writes `a/b.py::C::t` as the case `t` of the class `a.b.C`. That loses where the path ends, and does
+not say which folder it counts from. So a case is first looked up among the tests that are known from plans
+and records, and then its class is tried against the files on disk. It gets an id only if exactly one fits.
+"""
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +17,11 @@ from shardctl.config.project import Project
 from shardctl.suite.ids import function_of, own_name
 from shardctl.suite.rootdirs import possible_rootdirs
 
+#: The characters that XML cannot hold, and how pytest writes them: `#x1B`.
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_ESCAPED = re.compile("#x[01][0-9A-F]")
+#: A class name of this length is not tried as a path, as file systems allow about 255 bytes for a name.
+_TOO_LONG = 250
 
 
 class CaseName(NamedTuple):
@@ -20,55 +30,59 @@ class CaseName(NamedTuple):
 
     @classmethod
     def of(cls, test: str) -> "CaseName":
-        path, *classes = function_of(test).split("::")[:-1] or [""]
-        classname = ".".join([path.replace("/", ".").removesuffix(".py"), *classes])
-        return cls(classname, _NOT_IN_XML.sub(lambda found: f"#x{ord(found[0]):02X}", own_name(test)))
-
-
-def _owners(folder: Path, prefix: str, parts: list[str]) -> Iterator[str]:
-    """Each `file::Class` on disk that these dotted parts could stand for."""
-    for end in range(1, len(parts) + 1):
-        path = prefix + ".".join(parts[:end])  # a name may hold dots of its own
-        for file in (f"{path}.py", path):
-            if os.path.isfile(folder / file):
-                yield "::".join([file, *parts[end:]])
-        if parts[end - 1] and os.path.isdir(folder / path):
-            yield from _owners(folder, f"{path}/", parts[end:])
+        """What pytest calls a test in JUnit XML."""
+        owners = function_of(test).split("::")[:-1]
+        if owners:
+            owners[0] = owners[0].replace("/", ".").removesuffix(".py")
+        name = _NOT_IN_XML.sub(lambda found: f"#x{ord(found[0]):02X}", own_name(test))
+        return cls(".".join(owners), name)
 
 
 class IdRecovery:
-    """Gives an id only if exactly one known test, or else exactly one file, fits."""
-
     def __init__(self, project: Project, known: Mapping[str, str]) -> None:
         """`known` gives each test's id by the id that it runs under."""
         self._project = project
-        self._known: dict[CaseName, set[str]] = {}
+        self._known: dict[CaseName, set[str]] = defaultdict(set)
         for runs_as, test in known.items():
-            self._known.setdefault(CaseName.of(runs_as), set()).add(test)
-        self._on_disk: dict[tuple[str, str], list[str]] = {}
-
-    def _fitting(self, rootdir: str, classname: str) -> list[str]:
-        if (rootdir, classname) not in self._on_disk:
-            plausible = len(classname) < 250 and "/" not in classname
-            found = _owners(self._project.base / rootdir, "", classname.split(".")) if plausible else ()
-            self._on_disk[rootdir, classname] = list(found)
-        return self._on_disk[rootdir, classname]
+            self._known[CaseName.of(runs_as)].add(test)
+        self._owners = cache(self._owners_on_disk)
 
     def rootdir_of(self, cases: Collection[CaseName]) -> str | None:
         """The folder in which most of these cases have a file. None if several fit equally well."""
         classnames = {case.classname for case in cases}
-        fits = {
-            rootdir: sum(bool(self._fitting(rootdir, classname)) for classname in classnames)
-            for rootdir in possible_rootdirs(self._project)
-        }
+        fits = {}
+        for rootdir in possible_rootdirs(self._project):
+            fits[rootdir] = sum(1 for classname in classnames if self._owners(rootdir, classname))
         most = max(fits.values())
         best = [rootdir for rootdir, number in fits.items() if number == most]
-        return best[0] if len(best) == 1 or not most else None
+        if most > 0 and len(best) > 1:
+            return None
+        return best[0]
 
     def recover(self, rootdir: str | None, case: CaseName) -> str | None:
-        if known := self._known.get(case):
-            return next(iter(known)) if len(known) == 1 else None
-        if rootdir is None or re.search("#x[01][0-9A-F]", case.name):
+        fitting = self._known.get(case) or self._ids_on_disk(rootdir, case)
+        if len(fitting) != 1:
             return None
-        owners = self._fitting(rootdir, case.classname)
-        return f"{owners[0]}::{case.name}" if len(owners) == 1 else None
+        (test,) = fitting
+        return test
+
+    def _ids_on_disk(self, rootdir: str | None, case: CaseName) -> list[str]:
+        if rootdir is None or _ESCAPED.search(case.name):  # `#x1B` may be a character, or those very letters
+            return []
+        return [f"{owner}::{case.name}" for owner in self._owners(rootdir, case.classname)]
+
+    def _owners_on_disk(self, rootdir: str, classname: str) -> list[str]:
+        if len(classname) >= _TOO_LONG or "/" in classname:
+            return []
+        return list(_readings(self._project.base / rootdir, "", classname.split(".")))
+
+
+def _readings(root: Path, folder: str, parts: list[str]) -> Iterator[str]:
+    """Each `file::Class` below a folder, such as `a/b/`, that these dotted parts could stand for."""
+    for end in range(1, len(parts) + 1):
+        path = folder + ".".join(parts[:end])  # a name may hold dots of its own
+        for file in (f"{path}.py", path):
+            if os.path.isfile(root / file):
+                yield "::".join([file, *parts[end:]])
+        if parts[end - 1] and os.path.isdir(root / path):
+            yield from _readings(root, f"{path}/", parts[end:])

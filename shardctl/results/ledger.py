@@ -1,9 +1,18 @@
 """What is known about each test: the one place in which results are weighed against each other.
 
-A failure stands until a later attempt, of the same source and environment and on a like machine, passes
-that test or has a waiver for it. A session's fault stands until such attempts have run its tests again.
+The rule is that bad news stands until it is answered, and only a later attempt can answer it: a session
+that came later (see `order`), of the same source and environment, and on a like machine.
+
+- A failure stands until a later attempt passes that test, or has a waiver for it. After a pass, the test
+  is flaky. A test that skips itself answers nothing.
+- A fault (see `faults`) stands until later attempts have run each of its tests again. If it hides tests,
+  the shard must also have been started again.
+
+A ledger never changes. `where`, `without` and `by_environment` make narrower ones, and all else is worked
+out from the sessions when it is first asked for.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +22,7 @@ from shardctl.errors import some
 from shardctl.results.faults import Fault, fault_of
 from shardctl.results.order import Later, follows
 from shardctl.results.result import FAILURES, PASSES, Outcome, Result
-from shardctl.results.session import Environment, Found, Session, shard_of_record
+from shardctl.results.session import Environment, Found, Session, ShardNumber, shard_of_record
 from shardctl.suite.pytest_args import selecting
 
 
@@ -25,10 +34,13 @@ class Posting(NamedTuple):
 
 
 def can_replace(later: Session, earlier: Session) -> Later | None:
-    """JUnit XML is never an attempt after another: a rerun overwrites its file, so two are two runs."""
+    """How it is known that one session is a later attempt than another. None if it is not one."""
+    if later.is_junit or earlier.is_junit:
+        return None  # a rerun overwrites its JUnit file, so two files are two runs
     own, other = later.header, earlier.header
-    alike = own.source.id == other.source.id and own.environment == other.environment
-    if not (alike and own.machine.is_like(other.machine)) or later.is_junit or earlier.is_junit:
+    if own.source.id != other.source.id or own.environment != other.environment:
+        return None
+    if not own.machine.is_like(other.machine):
         return None
     return follows(later, earlier)
 
@@ -41,8 +53,10 @@ class Ledger:
         self.sessions = sorted(sessions, key=lambda session: (session.header.started, session.file))
         #: Records that end within their first line, so that not even their shard is known.
         self.cut_off = cut_off
-        #: Results that no longer count.
+        #: Results that are left out of `history`, such as a skip whose waiver has since been removed.
         self._void = void
+
+    # Narrower ledgers.
 
     def where(self, keep: Callable[[Session], object]) -> "Ledger":
         return Ledger(filter(keep, self.sessions), self.cut_off, self._void)
@@ -51,10 +65,12 @@ class Ledger:
         return Ledger(self.sessions, self.cut_off, set(void))
 
     def by_environment(self) -> dict[Environment, "Ledger"]:
-        groups: dict[Environment, list[Session]] = {}
+        groups: dict[Environment, list[Session]] = defaultdict(list)
         for session in self.sessions:
-            groups.setdefault(session.header.environment, []).append(session)
-        return {environment: Ledger(sessions, (), self._void) for environment, sessions in groups.items()}
+            groups[session.header.environment].append(session)
+        return {environment: Ledger(sessions, void=self._void) for environment, sessions in groups.items()}
+
+    # Results.
 
     @cached_property
     def history(self) -> dict[str, list[Posting]]:
@@ -63,20 +79,15 @@ class Ledger:
         for session in self.sessions:
             for result in session.results:
                 posting = Posting(session, result)
-                if not (self._void and posting in self._void):
-                    history.setdefault(result.id, []).append(posting)
+                if self._void and posting in self._void:  # hashing a result is slow, and seldom needed
+                    continue
+                history.setdefault(result.id, []).append(posting)
         return history
 
     @cached_property
-    def _by_shard(self) -> dict[tuple[int, int], list[Session]]:
-        shards: dict[tuple[int, int], list[Session]] = {}
-        for session in self.sessions:
-            shards.setdefault(session.shard, []).append(session)
-        return shards
-
-    @cached_property
-    def faults(self) -> dict[Session, Fault]:
-        return {session: fault for session in self.sessions if (fault := fault_of(session))}
+    def failures(self) -> list[Posting]:
+        """Whether or not they stand."""
+        return [Posting(session, result) for session in self.sessions for result in session.failures]
 
     def answer_to(self, failure: Posting) -> Posting | None:
         """The later pass, or waived result, that replaces a failure."""
@@ -87,66 +98,94 @@ class Ledger:
         return None
 
     @cached_property
-    def failures(self) -> list[Posting]:
-        """Whether or not they stand."""
-        return [Posting(session, result) for session in self.sessions for result in session.failures]
-
-    @cached_property
     def standing_failures(self) -> list[Posting]:
         return [failure for failure in self.failures if not self.answer_to(failure)]
 
     def standing(self, test: str) -> Posting:
-        """The result that speaks for a test: a failure that stands, or else its latest other result."""
+        """The result that speaks for a test: its latest failure that stands, or else its latest result."""
         postings = self.history[test]
         if len(postings) == 1:
             return postings[0]
-        failures = [one for one in postings if one.result.outcome in FAILURES and not self.answer_to(one)]
-        rivals = failures or [one for one in postings if one.result.outcome not in FAILURES]
-        latest = rivals[0]
-        for rival in rivals[1:]:
-            if not follows(latest.session, rival.session):
-                latest = rival
-        return latest
+        unanswered, others = [], []
+        for posting in postings:
+            if posting.result.outcome not in FAILURES:
+                others.append(posting)
+            elif not self.answer_to(posting):
+                unanswered.append(posting)
+        return _latest(unanswered or others)
 
     def flaky(self) -> Iterator[Posting]:
         """For each test that failed and then passed, a result in which it failed."""
-        retried = [
-            Posting(session, result)
-            for session in self.sessions
-            for result in session.results
-            if result.details.earlier_tries and result.failed_tries
-        ]
-        for test, posting in {one.result.id: one for one in (*retried, *self.failures)}.items():
+        failed_in: dict[str, Posting] = {}
+        for session in self.sessions:
+            for result in session.results:
+                if result.details.earlier_tries and result.failed_tries:
+                    failed_in[result.id] = Posting(session, result)
+        for failure in self.failures:
+            failed_in[failure.result.id] = failure
+        for test, posting in failed_in.items():
             if test in self.history and self.standing(test).result.outcome in PASSES:
                 yield posting
 
-    def _later_results(self, session: Session, test: str) -> list[Result]:
-        postings = self.history.get(test, ())
-        return [posting.result for posting in postings if can_replace(posting.session, session)]
+    # Faults.
 
-    def _is_made_good(self, session: Session, test: str, had_run: bool) -> bool:
-        """A test that may have caused a fault is not cleared by skipping itself."""
-        later = self._later_results(session, test)
-        return any(not (had_run and result.has_skipped_itself) for result in later)
-
-    def _was_started_again(self, session: Session) -> bool:
-        """With arguments that leave out no other tests."""
-        return any(
-            can_replace(other, session)
-            and selecting(other.header.arguments) in ([], selecting(session.header.arguments))
-            for other in self._by_shard[session.shard]
-        )
+    @cached_property
+    def faults(self) -> dict[Session, Fault]:
+        """Whether or not they stand."""
+        faults = {}
+        for session in self.sessions:
+            if fault := fault_of(session):
+                faults[session] = fault
+        return faults
 
     @cached_property
     def standing_faults(self) -> dict[Session, Fault]:
         """Each with the tests that are still to run again."""
         standing = {}
         for session, fault in self.faults.items():
-            ran = {result.id for result in session.results if result.outcome is not Outcome.SKIPPED}
-            left = [test for test in fault.tests if not self._is_made_good(session, test, test in ran)]
+            left = self._not_run_again(session, fault.tests)
             if left or (fault.hides_tests and not self._was_started_again(session)):
                 standing[session] = fault._replace(tests=left)
         return standing
+
+    def _not_run_again(self, session: Session, tests: Iterable[str]) -> list[str]:
+        """A test that ran in the session may have caused its fault, so skipping itself does not clear it."""
+        suspects = {result.id for result in session.results if result.outcome is not Outcome.SKIPPED}
+        left = []
+        for test in tests:
+            later = self._later_results(session, test)
+            if test in suspects:
+                later = [result for result in later if not result.has_skipped_itself]
+            if not later:
+                left.append(test)
+        return left
+
+    # Attempts.
+
+    @cached_property
+    def first_attempts(self) -> list[Session]:
+        """The sessions that must be the shards of one split. A rerun may have seen fresher durations."""
+        return [one for one in self.sessions if not (self._is_superseded(one) or self._is_rerun(one))]
+
+    @cached_property
+    def _by_shard(self) -> dict[ShardNumber, list[Session]]:
+        shards: dict[ShardNumber, list[Session]] = defaultdict(list)
+        for session in self.sessions:
+            shards[session.shard].append(session)
+        return shards
+
+    def _later_results(self, session: Session, test: str) -> list[Result]:
+        postings = self.history.get(test, ())
+        return [posting.result for posting in postings if can_replace(posting.session, session)]
+
+    def _was_started_again(self, session: Session) -> bool:
+        """Whether its shard has a later attempt whose arguments leave out no other tests."""
+        for other in self._by_shard[session.shard]:
+            if can_replace(other, session):
+                narrowing = selecting(other.header.arguments)
+                if not narrowing or narrowing == selecting(session.header.arguments):
+                    return True
+        return False
 
     def _is_superseded(self, session: Session) -> bool:
         """Whether later attempts have done all that it did."""
@@ -156,30 +195,43 @@ class Ledger:
 
     def _is_rerun(self, session: Session) -> bool:
         """Whether it comes after an attempt of its shard that did not pass."""
-        return any(
-            (other.failures or other in self.faults) and can_replace(session, other)
-            for other in self._by_shard[session.shard]
-        )
+        for other in self._by_shard[session.shard]:
+            went_wrong = other.failures or other in self.faults
+            if went_wrong and can_replace(session, other):
+                return True
+        return False
 
-    @cached_property
-    def first_attempts(self) -> list[Session]:
-        """The sessions that must be the shards of one split. A rerun may have seen fresher durations."""
-        return [one for one in self.sessions if not (self._is_superseded(one) or self._is_rerun(one))]
+    # What could not be read.
 
     def unmatched(self) -> list[str]:
         """A line for each JUnit file with cases whose ids could not be recovered."""
-        return [
-            f"{session.file}: no id found for {some(list(map(str, session.unmatched)))}"
-            for session in self.sessions
-            if session.unmatched
-        ]
+        lines = []
+        for session in self.sessions:
+            if session.unmatched:
+                cases = [str(case) for case in session.unmatched]
+                lines.append(f"{session.file}: no id found for {some(cases)}")
+        return lines
 
     def lost_records(self) -> list[str]:
         """The sessions that are known to have started, with no record and no later attempt."""
-        running, over = {path.stem for path in self.cut_off}, set()
+        started = {path.stem for path in self.cut_off}
+        accounted_for = set()
         for session in self.sessions:
-            over.add(session.header.session)
+            accounted_for.add(session.header.session)
             for name, state in session.header.found.items():
-                if shard_of_record(name) == session.shard_name:
-                    (running if state is Found.RUNNING else over).add(name)
-        return sorted(running - over)
+                if shard_of_record(name) != session.shard_name:
+                    continue
+                if state is Found.RUNNING:
+                    started.add(name)
+                else:
+                    accounted_for.add(name)
+        return sorted(started - accounted_for)
+
+
+def _latest(postings: Sequence[Posting]) -> Posting:
+    """They come in the order of their clocks, which holds unless there is better evidence."""
+    latest = postings[0]
+    for posting in postings[1:]:
+        if not follows(latest.session, posting.session):
+            latest = posting
+    return latest

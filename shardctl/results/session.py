@@ -1,4 +1,8 @@
-"""One invocation of pytest, and what its results belong to: a source, an environment and a machine."""
+"""A session is one start of pytest. Its results belong to a source, an environment and a machine.
+
+It learns about itself in three steps, and a record stores each as it comes: its `Header` when it starts,
+its `Selection` when it has collected, and its `Exit` when it ends. A session that is killed lacks the rest.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,10 +13,13 @@ from typing import NamedTuple
 
 from shardctl.checkout.source import Source
 from shardctl.config.shards import shard_name
+from shardctl.enums import StrEnum
 from shardctl.results.fields import Finite, Stored
 from shardctl.results.result import FAILURES, Cost, Outcome, Result
+from shardctl.results.roster import Roster
 from shardctl.suite.ids import rebase
 
+#: In `Environment.lifted_bugs`: every waiver was lifted.
 ALL_BUGS = "*"
 
 
@@ -29,6 +36,11 @@ class Environment(Stored, frozen=True):
     #: The bugs whose waivers were lifted, or `ALL_BUGS`.
     lifted_bugs: tuple[str, ...] = ()
 
+    @property
+    def run_name(self) -> str:
+        """What a message calls all of its shards."""
+        return self.stage or "the run"
+
     def facts(self) -> list[str]:
         """In words, for telling two environments of one stage apart."""
         facts = [tag for tag in self.tags if tag != self.stage]
@@ -38,7 +50,7 @@ class Environment(Stored, frozen=True):
 
 
 class Machine(Stored, frozen=True):
-    """It may differ between the shards of one run."""
+    """Where a session ran. It may differ between the shards of one run."""
 
     host: str = ""
     architecture: str = ""
@@ -46,6 +58,7 @@ class Machine(Stored, frozen=True):
     tags: tuple[str, ...] | None = None
 
     def is_like(self, other: "Machine") -> bool:
+        """Whether a pass on one says anything about a failure on the other."""
         same_tags = self.tags == other.tags or self.tags is None or other.tags is None
         return same_tags and self.architecture == other.architecture
 
@@ -60,8 +73,11 @@ class Launch(Stored, frozen=True):
     step: str = ""
     rank: str = ""
 
+    def is_same_job(self, other: "Launch") -> bool:
+        return self.job != "" and self.job == other.job
 
-class Found(str, Enum):
+
+class Found(StrEnum):
     """The state in which a session, when it started, found another's record."""
 
     ENDED = "ended"
@@ -70,24 +86,18 @@ class Found(str, Enum):
     SILENT = "silent"
 
 
-class Roster(Stored, frozen=True):
-    """The stages whose commands were emitted together. Each command names only the next few."""
-
-    digest: str
-    total: int
-    #: Each stage's number of shards.
-    stages: Mapping[str, int]
-
-
 class Header(Stored, frozen=True):
     """What a session knows before it imports any of the project's code."""
 
+    #: Its name, which is its shard's name and a random suffix.
     session: str
+    #: Seconds since 1970, by its machine's clock.
     started: Finite
     source: Source = Source()
     environment: Environment = Environment()
     machine: Machine = Machine()
     launch: Launch = Launch()
+    #: The other sessions of its stage whose records were in its folder, by name.
     found: Mapping[str, Found] = {}
     group: int = 1
     splits: int = 1
@@ -109,7 +119,14 @@ class Selection(Stored, frozen=True):
     only: tuple[str, ...] | None = None
     #: The tests under a lifted waiver that it collected, whether or not it ran them.
     lifted_tests: tuple[str, ...] = ()
+    #: What failed to collect, and why the shard refused to start.
     errors: tuple[str, ...] = ()
+
+    @property
+    def to_run(self) -> tuple[str, ...]:
+        if self.only is None:
+            return self.tests
+        return self.only
 
 
 class Exit(Stored, frozen=True):
@@ -119,6 +136,8 @@ class Exit(Stored, frozen=True):
 
 
 class Origin(Enum):
+    """The kind of file that a session was read from, which limits what it can prove."""
+
     RECORD = "a record"
     #: JUnit XML with a stamp of shardctl's plugin. It lists no tests but those that ran.
     STAMPED_JUNIT = "JUnit XML from a run with shardctl's options"
@@ -138,10 +157,18 @@ class Unmatched(NamedTuple):
         return f"{self.classname}.{self.name}"
 
 
+class ShardNumber(NamedTuple):
+    """Shard `group` of `splits`, counted from 1."""
+
+    group: int
+    splits: int
+
+
 @dataclass(eq=False)
 class Session:
-    """One invocation of pytest, with its xdist workers."""
+    """One start of pytest, with its xdist workers."""
 
+    #: The file that it was read from, as messages name it.
     file: str
     origin: Origin
     header: Header
@@ -149,7 +176,7 @@ class Session:
     rootdir: str = "."
     #: None if it ended before it had collected its tests.
     selection: Selection | None = None
-    #: The results of each of its processes.
+    #: The results of each of its processes, in the order in which they ran.
     lanes: list[list[Result]] = field(default_factory=list)
     costs: list[Cost] = field(default_factory=list)
     #: None if it was killed, is still running, or has an origin that does not say.
@@ -167,27 +194,36 @@ class Session:
         return self.origin in (Origin.RECORD, Origin.STAMPED_JUNIT)
 
     @property
-    def shard(self) -> tuple[int, int]:
-        return self.header.group, self.header.splits
+    def shard(self) -> ShardNumber:
+        return ShardNumber(self.header.group, self.header.splits)
 
     @property
     def shard_name(self) -> str:
         return shard_name(self.header.environment.stage, self.header.group)
 
+    @property
+    def machine_tags(self) -> tuple[str, ...]:
+        """Empty if they are unknown."""
+        return self.header.machine.tags or ()
+
+    @cached_property
+    def collected(self) -> Selection:
+        """Its `selection`, or an empty one if it never got so far."""
+        return self.selection or Selection()
+
     def name_of(self, test: str, base: Path) -> str:
         """One of its ids, as waivers name it from the folder `base`."""
-        return test if self.rootdir == "." else rebase(test, base / self.rootdir, base)
+        if self.rootdir == ".":
+            return test
+        return rebase(test, base / self.rootdir, base)
 
     @cached_property
     def results(self) -> list[Result]:
-        """A test whose worker died, and that a plugin gave to another worker, has one result of two tries."""
-        results = [result.as_it_counts() for lane in self.lanes for result in lane]
-        died = {result.id: result for result in results if result.outcome is Outcome.DIED}
-        if not died:
-            return results
-        finished = [result for result in results if result.outcome is not Outcome.DIED]
-        retried = [result.after(died.pop(result.id)) if result.id in died else result for result in finished]
-        return [*retried, *died.values()]
+        """The results of all lanes, each as it counts."""
+        results = []
+        for lane in self.lanes:
+            results += [result.as_it_counts() for result in lane]
+        return _with_deaths_as_tries(results)
 
     @cached_property
     def failures(self) -> list[Result]:
@@ -195,18 +231,38 @@ class Session:
 
     @cached_property
     def ended(self) -> float:
-        """As far as is known."""
+        """When it exited, or else when the last test that it recorded ended."""
+        if self.exit:
+            return self.header.started + self.exit.seconds
         ends = [lane[-1].start + lane[-1].seconds for lane in self.lanes if lane]
-        return self.header.started + (self.exit.seconds if self.exit else max(ends, default=0.0))
+        return self.header.started + max(ends, default=0.0)
 
     @cached_property
     def tags(self) -> frozenset[str]:
-        """All that waivers were matched against."""
+        """All the platform tags that waivers were matched against."""
         environment = self.header.environment
-        own_name = [self.shard_name] if environment.stage else []
-        return frozenset([*environment.tags, *own_name, *(self.header.machine.tags or ())])
+        tags = {*environment.tags, *self.machine_tags}
+        if environment.stage:
+            tags.add(self.shard_name)
+        return frozenset(tags)
+
+
+def _with_deaths_as_tries(results: list[Result]) -> list[Result]:
+    """A test whose worker died, and that a plugin gave to another worker, has one result of two tries."""
+    died = {result.id: result for result in results if result.outcome is Outcome.DIED}
+    if not died:
+        return results
+    finished = []
+    for result in results:
+        if result.outcome is Outcome.DIED:
+            continue
+        if result.id in died:
+            result = result.after(died.pop(result.id))
+        finished.append(result)
+    return [*finished, *died.values()]
 
 
 def shard_of_record(name: str) -> str:
     """A session is named after its shard, and its record after the session."""
-    return name.rpartition("-")[0]
+    shard, _, _ = name.rpartition("-")
+    return shard

@@ -2,23 +2,39 @@
 
 from pathlib import Path
 
-from shardctl.results.question import Planned
-from shardctl.sharding.plan_file import read_plan
+from shardctl.results.question import Promise
+from shardctl.sharding.plan_file import Plan, read_plan
 from shardctl.suite.tests import Test
 
 
-def read_promise(path: Path) -> Planned:
+def read_promise(path: Path) -> Promise:
     plan = read_plan(path)
-    detailed = [Test.from_details(*pair) for shard in plan.shards for pair in shard.details.items()]
+    detailed = _tests_with_details(plan)
     dropped = {test.id for test in detailed if test.dropped}
-    estimates = [shard.estimate for shard in plan.shards]
-    if all(len(shard.guessed) == len(shard.tests) for shard in plan.shards):
-        estimates = [0.0] * len(plan.shards)
-    return Planned(
+    tests = []
+    for shard in plan.shards:
+        tests.append([test for test in shard.tests if test not in dropped])
+    return Promise(
         digest=plan.digest,
         stage=plan.pytest.stage,
-        tests=[[test for test in shard.tests if test not in dropped] for shard in plan.shards],
-        estimates=estimates,
+        tests=tests,
+        estimates=_estimates(plan),
         renamed={test.renamed: test.id for test in detailed if test.renamed},
         platforms=plan.pytest.platforms,
     )
+
+
+def _tests_with_details(plan: Plan) -> list[Test]:
+    """Among them are all that a hook drops or renames after the split."""
+    tests = []
+    for shard in plan.shards:
+        for test, details in shard.details.items():
+            tests.append(Test.from_details(test, details))
+    return tests
+
+
+def _estimates(plan: Plan) -> list[float]:
+    """A plan that knew no duration at all predicts nothing."""
+    if all(len(shard.guessed) == len(shard.tests) for shard in plan.shards):
+        return [0.0] * len(plan.shards)
+    return [shard.estimate for shard in plan.shards]

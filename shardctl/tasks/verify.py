@@ -1,5 +1,6 @@
-"""From what `verify` and `report` are given to their verdict."""
+"""Judges the results that a command line names."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,8 +10,9 @@ from shardctl.errors import ShardctlError
 from shardctl.jobs.run import Run
 from shardctl.jobs.verdict import verdict_of
 from shardctl.results.findings import Verdict
+from shardctl.results.ledger import Ledger
 from shardctl.results.load import ResultFiles, load
-from shardctl.results.question import Groups, Planned
+from shardctl.results.question import Groups, Promise
 from shardctl.results.verdict import describe, judge
 from shardctl.sharding.promise import read_promise
 from shardctl.stages.bot import named_shards
@@ -18,38 +20,49 @@ from shardctl.stages.table import StageTable
 from shardctl.waivers.question import question_here
 
 
-def _groups(project: Project, stage_list: str) -> Groups:
-
-    table = StageTable(project).require_stages()
-    groups: dict[str | None, set[int]] = {}
-    for stage, group in map(table.find, named_shards(table, split_tags(stage_list) or [""])):
-        groups.setdefault(stage.name, set()).add(group or 1)
-    return groups
-
-
-def _plans(paths: Sequence[str]) -> list[Planned]:
-    if not paths:
-        return []
-
-    return [read_promise(Path(path)) for path in paths]
-
-
 def verdict_on(
-    results: Sequence[str], plan_paths: Sequence[str], stage_list: str | None, need_proof: bool = True
+    results: Sequence[str], plan_paths: Sequence[str], stage_list: str | None, *, need_proof: bool = True
 ) -> Verdict:
     """Without `need_proof`, JUnit XML is taken as it is where no plan says what it should hold."""
     project = Project()
-    groups = None if stage_list is None else _groups(project, stage_list)
-    if len(results) == 1 and not plan_paths and Path(results[0], "run.json").exists():
-        return verdict_of(project, Run(Path(results[0])), groups)  # a run's folder holds its plans
-    plans = _plans(plan_paths)
-    known = {test: test for plan in plans for tests in plan.tests for test in tests}
-    known.update(pair for plan in plans for pair in plan.renamed.items())
-    ledger = load(project, ResultFiles(results), known)
-    if ledger.sessions and not plans and all(session.is_junit for session in ledger.sessions):
-        if need_proof:
-            raise ShardctlError(
-                "JUnit XML does not say which tests should have run. Give the plan with --plan."
-            )
-        return describe(ledger)
-    return judge(ledger, question_here(project)._replace(plans=plans, groups=groups))
+    groups = _groups_asked_for(project, stage_list)
+    if not plan_paths and _is_run_folder(results):
+        return verdict_of(project, Run(Path(results[0])), groups)  # it holds its own plans
+    plans = [read_promise(Path(path)) for path in plan_paths]
+    ledger = load(project, ResultFiles(results), known=_planned_ids(plans))
+    if plans or not _is_only_junit(ledger):
+        return judge(ledger, question_here(project, plans, groups))
+    if need_proof:
+        raise ShardctlError("JUnit XML does not say which tests should have run. Give the plan with --plan.")
+    return describe(ledger)
+
+
+def _groups_asked_for(project: Project, stage_list: str | None) -> Groups | None:
+    if stage_list is None:
+        return None
+    table = StageTable(project).require_stages()
+    names = split_tags(stage_list) or [""]  # an empty list is refused, as an unknown stage is
+    groups: dict[str | None, set[int]] = defaultdict(set)
+    for shard in named_shards(table, names):
+        stage, group = table.find(shard)
+        groups[stage.name].add(group or 1)
+    return dict(groups)
+
+
+def _is_run_folder(results: Sequence[str]) -> bool:
+    return len(results) == 1 and Path(results[0], "run.json").exists()
+
+
+def _planned_ids(plans: Sequence[Promise]) -> dict[str, str]:
+    """Each planned test's id, by the id that it runs under."""
+    ids = {}
+    for plan in plans:
+        for tests in plan.tests:
+            ids.update({test: test for test in tests})
+    for plan in plans:
+        ids.update(plan.renamed)
+    return ids
+
+
+def _is_only_junit(ledger: Ledger) -> bool:
+    return bool(ledger.sessions) and all(session.is_junit for session in ledger.sessions)

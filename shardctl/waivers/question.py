@@ -1,43 +1,54 @@
 """Tells `verify` about the checkout that it runs in: its source, and the waivers that it still has."""
 
-from functools import cache, partial
+from collections.abc import Sequence
 
 from shardctl.checkout.source import Answer, checkout_of
 from shardctl.config.project import Project
 from shardctl.results.ledger import Posting
-from shardctl.results.question import Question
+from shardctl.results.question import CheckoutFacts, Criteria, Groups, Promise
 from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.matching import Waivers
 
 
-def _waivers_in(project: Project, file: str) -> Waivers | None:
-    """A file that a shard was given with --waives-file may not be on this machine."""
-    path = project.root / file
-    if path.is_file():
-        return Waivers(project, WaivesFile.read(path).waivers)
-    return Waivers(project, ()) if path == project.own_waives_file else None
+def question_here(project: Project, plans: Sequence[Promise] = (), groups: Groups | None = None) -> Criteria:
+    checkout = checkout_of(project)
+    facts = CheckoutFacts(
+        source=checkout.state.source,
+        is_source=checkout.is_source,
+        edited=checkout.state.edited,
+        written=checkout.state.written,
+        is_waived=_CurrentWaivers(project).still_waive,
+    )
+    return Criteria(plans, groups, facts)
 
 
-def question_here(project: Project) -> Question:
+class _CurrentWaivers:
     """Waivers are no part of a source, so a result that one excused counts only while that one is there."""
-    checkout, waivers_in = checkout_of(project), cache(partial(_waivers_in, project))
 
-    def is_waived(posting: Posting) -> Answer:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._checkout = checkout_of(project)
+        self._by_file: dict[str, Waivers | None] = {}
+
+    def still_waive(self, posting: Posting) -> Answer:
         session, result = posting
         used = result.details.waiver
-        if used is None or checkout.is_source(session.header.source) is not Answer.YES:
+        if used is None or self._checkout.is_source(session.header.source) is not Answer.YES:
             return Answer.UNKNOWN
-        waivers = waivers_in(used.file)
+        if used.file not in self._by_file:
+            self._by_file[used.file] = self._read(used.file)
+        waivers = self._by_file[used.file]
         if waivers is None:
             return Answer.UNKNOWN
-        names = (session.name_of(result.id, project.base), result.id)  # the id, for tests outside the project
+        # A test outside the project is waived by its own id.
+        names = (session.name_of(result.id, self._project.base), result.id)
         return Answer.of(any(waivers.find(name, session.tags) for name in names))
 
-    state = checkout.state
-    return Question(
-        source=state.source,
-        is_source=checkout.is_source,
-        edited=state.edited,
-        written=state.written,
-        is_waived=is_waived,
-    )
+    def _read(self, file: str) -> Waivers | None:
+        """None if it is not here, as a file that a shard was given with --waives-file may well not be."""
+        path = self._project.root / file
+        if path.is_file():
+            return Waivers(self._project, WaivesFile.read(path).waivers)
+        if path == self._project.own_waives_file:
+            return Waivers(self._project, ())
+        return None
