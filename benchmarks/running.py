@@ -2,15 +2,21 @@
 
 from common import best, run, scratch, show, write
 
+FILES = 4
+TESTS_IN_A_FILE = 10
+
 with scratch():
-    for file in range(4):
-        write(
-            f"test_{file}.py",
-            "import time\n" + "".join(f"def test_{n}(): time.sleep(0.5)\n" for n in range(10)),
-        )
+    tests = "".join(f"def test_{number}(): time.sleep(0.5)\n" for number in range(TESTS_IN_A_FILE))
+    for file in range(FILES):
+        write(f"test_{file}.py", f"import time\n{tests}")
     run("shardctl", "plan", "--splits", 2, "-o", "plan.json")
-    shard = run("shardctl", "command", "--plan", "plan.json", "--group", 1, "--format", "shell")
-    whole, slowest, collection = best(
-        ["shardctl", "run", "--splits", 2], ["bash", "-c", shard], ["pytest", "--collect-only"], rounds=2
+    # The shards are equally long, so the first stands for the slowest.
+    shard_command = run("shardctl", "command", "--plan", "plan.json", "--group", 1, "--format", "shell")
+
+    whole_run, one_shard, collection = best(
+        ["shardctl", "run", "--splits", 2],
+        ["bash", "-c", shard_command],
+        ["pytest", "--collect-only"],
+        rounds=2,
     )
-    show("run / (its slowest shard alone + one collection)", whole, slowest + collection, at_most=1.1)
+    show("run / (its slowest shard alone + one collection)", whole_run, one_shard + collection, at_most=1.1)
