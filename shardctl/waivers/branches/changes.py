@@ -88,6 +88,10 @@ class Versions:
     def key(self, waiver: Entry) -> Key:
         return Key(waiver.platform, self._project.test_name(waiver.test))
 
+    def key_of_line(self, line: str) -> Key:
+        """For a waiver's line in a version that has been read."""
+        return self._key_of_line[line]
+
     def read(self, lines: Iterable[str]) -> Version:
         version = frozenset(lines)
         for line in sorted(version - self._seen_lines):

@@ -108,7 +108,7 @@ class _Decisions:
     def _line_numbers(self, file: WaivesFile) -> dict[Key, list[int]]:
         numbers: dict[Key, list[int]] = {}
         for waiver in file.parsed.waivers:
-            numbers.setdefault(self._versions.key(waiver), []).append(waiver.line)
+            numbers.setdefault(self._versions.key_of_line(waiver.raw), []).append(waiver.line)
         return numbers
 
     def _decide(self, key: Key) -> None:
