@@ -13,41 +13,65 @@ from shardctl.results.record import RecordWriter, read_record
 from shardctl.results.result import Outcome, Result
 from shardctl.results.session import Exit, Selection
 
+RECORDS = Path("r")
+SPLITS = 8
+SECONDS_BETWEEN_TESTS = 0.1
+#: The least that any reader of the records must do.
 PARSE = "import glob, json\nrows = [json.loads(line) for path in glob.glob('r/*') for line in open(path)]"
 
 
-def records(header, size):
+def write_records(header, size):
+    """Replaces the records by those of a made-up run, in which `size` tests pass."""
     chance = random.Random(size)
-    shards = [[f"tests/test_{n // 100}.py::test_it[{n}]" for n in range(k, size, 8)] for k in range(8)]
-    suite, split = digest(test for tests in shards for test in tests), split_digest(shards)
-    shutil.rmtree("r")
-    Path("r").mkdir()
+    ids = [f"tests/test_{number // 100}.py::test_it[{number}]" for number in range(size)]
+    shards = [ids[first::SPLITS] for first in range(SPLITS)]
+    selection = Selection(suite=digest(ids), split=split_digest(shards))
+    shutil.rmtree(RECORDS)
+    RECORDS.mkdir()
     for group, tests in enumerate(shards, 1):
-        record = RecordWriter(Path(f"r/{group}.jsonl"))
-        record.header(replace(header, session=str(group), group=group, splits=8, found={}), "main")
-        record.selection(Selection(suite, split, tuple(tests)))
+        record = RecordWriter(RECORDS / f"{group}.jsonl")
+        record.header(replace(header, session=str(group), group=group, splits=SPLITS, found={}), "main")
+        record.selection(replace(selection, tests=tuple(tests)))
         for number, test in enumerate(tests):
-            record.begin_test(test, number / 10)
-            record.end_test(Result(test, 0, Outcome.PASSED, 0.0002, chance.random(), 0.0001))
-        record.close(Exit(0, len(tests) / 10))
+            start = number * SECONDS_BETWEEN_TESTS
+            record.begin_test(test, start)
+            record.end_test(
+                Result(test, start, Outcome.PASSED, setup=0.0002, call=chance.random(), teardown=0.0001)
+            )
+        record.close(Exit(status=0, seconds=len(tests) * SECONDS_BETWEEN_TESTS))
 
 
-def update():
+def update_durations():
     Path(".test_durations").unlink(missing_ok=True)  # so that every test is written
-    run("shardctl", "durations", "update", "r")
+    run("shardctl", "durations", "update", RECORDS)
+
+
+READERS = {
+    "verify": ["shardctl", "verify", RECORDS],
+    "report": ["shardctl", "report", RECORDS],
+    "report --format html": ["shardctl", "report", "--format", "html", RECORDS],
+    "durations update": update_durations,
+}
+
+
+def measure_recording():
+    suite_of(files=100, functions=20, cases=10)
+    recorded, plain = best(["pytest", "-q", f"--shardctl-record={RECORDS}"], ["pytest", "-q"], rounds=7)
+    show("20,000 trivial tests, with / without recording", recorded, plain, at_most=1.05)
+
+
+def measure_reading(header):
+    write_records(header, 100_000)
+    run("shardctl", "verify", RECORDS)  # it must be green
+    parsing, *small_times = best([sys.executable, "-c", PARSE], *READERS.values())
+    write_records(header, 1_000_000)
+    large_times = best(*READERS.values(), rounds=2)
+    for name, small, large in zip(READERS, small_times, large_times, strict=True):
+        show(f"{name} / a process that parses the JSON, 100,000 results", small, parsing, at_most=3)
+        show(f"{name}, 1,000,000 / 100,000 results", large, small)
 
 
 with scratch():
-    suite_of(100, 20, 10)
-    times = best(["pytest", "-q", "--shardctl-record=r"], ["pytest", "-q"], rounds=7)
-    show("20,000 trivial tests, with / without recording", *times, at_most=1.05)
-    header = read_record(next(Path("r").iterdir())).session.header
-    tasks = {name: ["shardctl", *name.split(), "r"] for name in ("verify", "report", "report --format html")}
-    tasks["durations update"] = update
-    records(header, 100_000)
-    run("shardctl", "verify", "r")
-    parse, *small = best([sys.executable, "-c", PARSE], *tasks.values())
-    records(header, 1_000_000)
-    for name, seconds, large in zip(tasks, small, best(*tasks.values(), rounds=2), strict=True):
-        show(f"{name} / a process that parses the JSON, 100,000 results", seconds, parse, at_most=3)
-        show(f"{name}, 1,000,000 / 100,000 results", large, seconds)
+    measure_recording()
+    real_record = read_record(next(RECORDS.iterdir()))  # its header names this checkout's source
+    measure_reading(real_record.session.header)

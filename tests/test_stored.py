@@ -2,34 +2,42 @@
 
 import shutil
 
+import pytest
 from support import REPOSITORY
 
 
-def test_format_1(project):
+@pytest.fixture
+def format_1(project):
+    """A project with a collected list, durations and a finished run of two shards, all of format 1."""
     shutil.copytree(REPOSITORY / "tests/stored/1", project.root, dirs_exist_ok=True)
+    return project
+
+
+def test_format_1(format_1):
     shard = ["test_m.py::test_a[1]", "test_m.py::test_a[2]"]
     options = ("--splits", 2, "--splitting-algorithm", "setup_aware", "--durations-path", "durations.json")
-    assert project("select", *options, "--group", 1, "--test-list", "collected.txt").lines == shard
-    assert project("select", "--plan", "run/plan.json", "--group", 1).lines == shard
-    assert "3 tests ran exactly once" in project("verify", "run", "--plan", "run/plan.json").out
-    assert project("status", "--run", "run").out.count("passed") == 2
-    assert "1 shared set-up known" in project("durations", "update", "run").out
+    assert format_1("select", *options, "--group", 1, "--test-list", "collected.txt").lines == shard
+    assert format_1("select", "--plan", "run/plan.json", "--group", 1).lines == shard
+    assert "3 tests ran exactly once" in format_1("verify", "run", "--plan", "run/plan.json").out
+    assert format_1("status", "--run", "run").out.count("passed") == 2
+    assert "1 shared set-up known" in format_1("durations", "update", "run").out
 
 
-def test_what_format_1_can_and_cannot_prove(project):
-    shutil.copytree(REPOSITORY / "tests/stored/1", project.root, dirs_exist_ok=True)
+def test_what_format_1_can_and_cannot_prove(format_1):
     for results in ("run", "run/results"):
-        assert "records of format 1 do not say which code" in project("verify", results).err
+        assert "records of format 1 do not say which code" in format_1("verify", results).err
 
 
-def test_a_run_of_format_1_can_be_completed(project):
-    shutil.copytree(REPOSITORY / "tests/stored/1", project.root, dirs_exist_ok=True)
-    project.write(
-        "test_m.py",
-        "import pytest\n@pytest.mark.parametrize('n', [1, 2])\ndef test_a(n): pass\ndef test_b(): pass",
-    )
-    shutil.rmtree(project / "run/results/shard-2")
-    assert project("run", "--rerun", "run").out.endswith("PASSED: 3 passed in 2 shards\n")
+def test_a_run_of_format_1_can_be_completed(format_1):
+    source = """
+        import pytest
+        @pytest.mark.parametrize('n', [1, 2])
+        def test_a(n): pass
+        def test_b(): pass
+    """
+    format_1.write("test_m.py", source)
+    shutil.rmtree(format_1 / "run/results/shard-2")
+    assert format_1("run", "--rerun", "run").out.endswith("PASSED: 3 passed in 2 shards\n")
 
 
 def test_format_1_records_of_stages_workers_retries_and_waivers(project):

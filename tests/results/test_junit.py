@@ -1,4 +1,4 @@
-"""JUnit XML that says nothing of where it ran."""
+"""JUnit XML as results: by itself, in several files, and beside records."""
 
 import re
 
@@ -10,6 +10,7 @@ PLAN = ("--plan", "plan.json")
 
 @pytest.fixture
 def planned(project):
+    """Two tests, which fail if FAIL is set, and a plan of one shard."""
     project.tests("test_a.py", "test_a", "test_b", body="assert not os.environ.get('FAIL')")
     project("plan", "--splits", 1, "-o", "plan.json")
     return project
@@ -24,7 +25,9 @@ def test_a_pass_in_another_file_hides_no_failure(planned):
 
 def test_two_suites_in_one_file_are_two_runs(planned):
     planned.pytest("--junitxml=j.xml")
-    planned.write("merged.xml", re.sub("<testsuite .*</testsuite>", r"\g<0>\g<0>", planned.read("j.xml")))
+    xml = planned.read("j.xml")
+    (suite,) = re.findall("<testsuite .*</testsuite>", xml)
+    planned.write("merged.xml", xml.replace(suite, suite + suite))
     assert list(verified(planned, "merged.xml", *PLAN)["doubled"]) == planned.collected()
 
 
@@ -38,7 +41,8 @@ def test_a_failed_case_and_then_a_clean_one_is_a_retry(planned):
     """
     planned.write("j.xml", cases)
     (flaky,) = verified(planned, "j.xml", *PLAN, code=0)["flaky"]
-    assert (flaky["test"], flaky["message"]) == ("test_a.py::test_a", "first try")
+    assert flaky["test"] == "test_a.py::test_a"
+    assert flaky["message"] == "first try"
     assert "no failure" in planned.refused("waive", 1, "--junit", "j.xml")
 
 
@@ -74,3 +78,29 @@ def test_each_platforms_skip_needs_its_own_waiver(planned):
         planned.pytest(f"--shardctl-platform={platform}", f"--junitxml=xml/{platform}.xml")
     planned.write("waivers/waives.txt", "full:H100/test_a.py SKIP (1)")
     assert set(verified(planned, "xml", *PLAN)["missing"].values()) == {"shard-1 [A100]"}
+
+
+def test_junit_ids_are_exact_or_unmatched(project):
+    source = """
+        import pytest
+        class TestC:
+            @pytest.mark.parametrize('x', ['p.q::r/s'])
+            def test_t(self, x): pass
+    """
+    project.write("a.b/test_x.py", source)
+    project.tests("test_y.py", "test_u")
+    project("plan", "--splits", 2, "-o", "plan.json")
+    for number, line in enumerate(project("command", "--plan", "plan.json").lines):
+        project.execute(line, f"--junitxml=xml/{number}.xml")
+    assert verified(project, "xml", "--plan", "plan.json", code=0)["tests"] == 2
+    assert "--plan" in project.refused("verify", "xml")
+    project("durations", "update", "xml")
+    assert "a.b/test_x.py::TestC::test_t[p.q::r/s]" in project.read(".test_durations")
+
+    project.tests("test_z.py", "test_new")
+    project.pytest("--junitxml=xml/all.xml")
+    found = verified(project, "xml", "--plan", "plan.json")
+    assert len(found["doubled"]) == 2
+    assert list(found["unplanned"]) == ["test_z.py::test_new"]
+    (project / "test_z.py").unlink()
+    assert "no id found for test_z.test_new" in verified(project, "xml", "--plan", "plan.json")["problems"][0]

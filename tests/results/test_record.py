@@ -109,3 +109,12 @@ def test_a_line_of_no_known_kind(tmp_path, line):
     path = write_record(tmp_path)
     path.write_text(f"{path.read_text()}{line}\n")
     assert_damaged(path)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r", "\r\n"])
+def test_a_record_with_other_line_ends_and_no_last_one(project, end):
+    project.tests("test_a.py", "test_a")
+    project.pytest("--shardctl-record=r")
+    (record,) = (project / "r").iterdir()
+    record.write_bytes(record.read_text().strip().replace("\n", end).encode())
+    assert "1 test ran exactly once" in project("verify", "r").out

@@ -1,3 +1,5 @@
+"""`report`, in each format."""
+
 import html
 import json
 import os
@@ -6,16 +8,20 @@ import re
 import pytest
 from support import WAIVES, need
 
+#: A failure's message that must stay text in HTML and in Markdown.
 EVIL = "</pre><script>document.title='hacked'</script> ``` @everyone"
 
 
 @pytest.fixture
 def recorded(project):
-    project.write(
-        "test_a.py",
-        "import time\ndef test_ok(): time.sleep(0.2)\ndef test_bad(): "
-        f"raise ValueError({EVIL!r})\ndef test_w(): pass",
-    )
+    """Two shards with a pass, a failure and a waived test. Records are in `r`, and JUnit XML in `xml`."""
+    source = f"""
+        import time
+        def test_ok(): time.sleep(0.2)
+        def test_bad(): raise ValueError({EVIL!r})
+        def test_w(): pass
+    """
+    project.write("test_a.py", source)
     project.write(WAIVES, "test_a.py::test_w SKIP (PROJ-1)\n")
     project.write(
         ".test_durations", {"test_a.py::test_ok": 90, "test_a.py::test_bad": 5, "test_a.py::test_w": 1}
@@ -29,17 +35,16 @@ def recorded(project):
 def test_text_and_markdown(recorded):
     for results in (["r", "--plan", "plan.json"], ["r"], ["xml"]):
         text = recorded("report", *results).out
-        assert re.search(r"1 passed +1m30s +0\.\d\ds", text)
-        assert "at test_a.py:3" in text and "waived for PROJ-1: test_a.py::test_w" in text
+        assert re.search(r"1 passed +1m30s +0\.\d\ds", text)  # results, predicted, actual
+        assert "at test_a.py:3" in text
+        assert "waived for PROJ-1: test_a.py::test_w" in text
         assert text.endswith("FAILED: 1 passed, 1 failed, 1 skipped in 2 shards\n")
     assert f"````text\nValueError: {EVIL}\n````" in recorded("report", "r", "--format", "markdown").out
     assert recorded("report", "r", "--format", "json").json["ok"] is False
 
 
-def test_the_page_in_a_real_browser(recorded, tmp_path):
-    need("chromium")
-    page = recorded("report", "r", "--format", "html").out
-    assert not re.search(r"<script|src=|href=", page)
+def seen_in_chromium(project, page, tmp_path):
+    """The page's `title`, its `text`, and its `bars` as pairs of a class and a width in pixels."""
     # The frame lets a script of the test's measure the page, which itself allows none.
     measure = """<script>function done() {
         const page = frames[0].document;
@@ -47,16 +52,25 @@ def test_the_page_in_a_real_browser(recorded, tmp_path):
         document.title = JSON.stringify({title: page.title, text: page.body.innerText, bars});
     }</script>"""
     iframe = f'<iframe width=1000 srcdoc="{html.escape(page)}" onload="done()"></iframe>'
-    frame = recorded.write("frame.html", (measure + iframe).encode())
+    frame = project.write("frame.html", (measure + iframe).encode())
     quiet = (
         "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
         "--disable-component-update --disable-sync"
     )
     root = ["--no-sandbox"] if os.geteuid() == 0 else []
-    dom = recorded.run(
+    dom = project.run(
         "chromium", *quiet.split(), *root, f"--user-data-dir={tmp_path}/browser", "--dump-dom", frame.as_uri()
     ).out
-    seen = json.loads(html.unescape(re.search("<title>({.*?})</title>", dom)[1]))
-    assert seen["title"].startswith("FAILED") and EVIL in seen["text"]
+    return json.loads(html.unescape(re.search("<title>({.*?})</title>", dom)[1]))
+
+
+def test_the_page_in_a_real_browser(recorded, tmp_path):
+    need("chromium")
+    page = recorded("report", "r", "--format", "html").out
+    assert not re.search(r"<script|src=|href=", page)
+    seen = seen_in_chromium(recorded, page, tmp_path)
+    assert seen["title"].startswith("FAILED")
+    assert EVIL in seen["text"]
     widths = dict(seen["bars"])
-    assert widths.keys() == {"good", "bad", "other"} and widths["good"] > widths["bad"] >= 4
+    assert widths.keys() == {"good", "bad", "other"}
+    assert widths["good"] > widths["bad"] >= 4

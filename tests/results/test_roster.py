@@ -6,6 +6,7 @@ from support import verified
 
 @pytest.fixture
 def staged(project):
+    """Stage A has two shards, and stage B one."""
     project.tests("test_a.py", "test_a1", "test_a2")
     project.tests("test_b.py", "test_b")
     stages = [{"name": "A", "splits": 2, "args": ["test_a.py"]}, {"name": "B", "args": ["test_b.py"]}]
@@ -14,6 +15,7 @@ def staged(project):
 
 
 def emitted(project, comment):
+    """The command of each shard that a comment to the bot asks for, by the shard's name."""
     matrix = project("bot", comment, "--format", "matrix", "--record", "r").json
     return {job["stage"]: job["command"] for job in matrix["include"]}
 
@@ -34,7 +36,9 @@ def test_many_stages_keep_commands_short(project):
     command = emitted(project, "/bot run")["Stage99-1"]
     project.bash(command)
     found = verified(project, "r")
-    assert len(command) < 600 and found["missing_shards"] == [f"Stage{number}-1" for number in range(8)]
+    assert len(command) < 600
+    next_in_the_ring = [f"Stage{number}-1" for number in range(8)]
+    assert found["missing_shards"] == next_in_the_ring
     assert found["problems"] == ["91 more stages left no result"]
 
 
@@ -42,11 +46,11 @@ def test_the_shard_that_unwaive_suggests_can_be_verified(staged):
     staged("waive", 1, "test_a.py::test_a2")
     comment = staged("unwaive", 1, "--all").lines[-1]
     staged.bash(emitted(staged, comment)["A-2"])
-    assert (
-        staged("verify", "r", "--stage-list", "A-2").out == "verified: 1 test ran exactly once in 1 shard\n"
-    )
-    for asked, silent in ([], ["A-1"]), (["--stage-list=A-*"], ["A-1"]), (["--stage-list=A-2, B"], ["B-1"]):
-        assert verified(staged, "r", *asked)["missing_shards"] == silent
+    proof = staged("verify", "r", "--stage-list", "A-2").out
+    assert proof == "verified: 1 test ran exactly once in 1 shard\n"
+    assert verified(staged, "r")["missing_shards"] == ["A-1"]
+    assert verified(staged, "r", "--stage-list=A-*")["missing_shards"] == ["A-1"]
+    assert verified(staged, "r", "--stage-list=A-2, B")["missing_shards"] == ["B-1"]
     assert "Nearest" in staged.refused("verify", "r", "--stage-list", "A-3")
 
 
@@ -66,6 +70,7 @@ def test_an_old_plan_does_not_answer_for_a_stage_that_has_changed(project, chang
     project.write("shardctl.yaml", "stages: [{name: A, test-list: l.txt}]")
     project("run", "--stage-list", "A")
     command = project("command", "--plan", ".shardctl/latest/A.json").out
-    project.write(changed, "test_a.py" if changed == "l.txt" else "stages: [{name: A}]")
+    new_content = {"l.txt": "test_a.py", "shardctl.yaml": "stages: [{name: A}]"}
+    project.write(changed, new_content[changed])
     assert f"{changed} has changed" in project.refused("run", "--rerun")
     assert f"{changed} has changed" in project.execute(command, code=2).err
