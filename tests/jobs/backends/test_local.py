@@ -21,6 +21,12 @@ class Use(NamedTuple):
     devices: list[str]
 
 
+def is_shared(device, uses):
+    """Whether two tests ever had it at the same time."""
+    in_order = sorted(use for use in uses if device in use.devices)
+    return any(earlier.ended >= later.began for earlier, later in pairwise(in_order))
+
+
 def test_two_runs_never_share_a_gpu(project):
     project.write("test_a.py", TESTS_THAT_NOTE_THEIR_GPUS)
     run = ("run", "--splits", 3, "-j", 3, "--devices", "4,5,6")
@@ -28,10 +34,9 @@ def test_two_runs_never_share_a_gpu(project):
         assert two_each.wait() == 0
         assert one_each.wait() == 0
 
-    uses = sorted(Use(**json.loads(line)) for line in project.read("uses").splitlines())
+    uses = [Use(**json.loads(line)) for line in project.read("uses").splitlines()]
     gpus_of_each_test = sorted(len(use.devices) for use in uses)
     assert gpus_of_each_test == [1, 1, 1, 2, 2, 2]
     for device in ("4", "5", "6"):
-        its_uses = [use for use in uses if device in use.devices]
-        assert all(earlier.ended < later.began for earlier, later in pairwise(its_uses))
+        assert not is_shared(device, uses)
     assert "can never fit" in project.refused(*run, "--gpus", 4)
