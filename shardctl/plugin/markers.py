@@ -1,54 +1,68 @@
-"""Reads the markers that bind tests together or name their resource, and orders a run by them."""
+"""Reads the markers that name a test's resource, or bind tests together."""
 
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator, Set
 
 import pytest
 
 from shardctl import masking
-from shardctl.plugin import RESOURCE, TOGETHER
 from shardctl.plugin.labels import label
-from shardctl.sharding.setup_aware.inseparable import inseparable
-from shardctl.suite.tests import Test
 
-BINDING = ("xdist_group", TOGETHER)
+RESOURCE = "shardctl_resource"
+TOGETHER = "shardctl_together"
+_XDIST_GROUP = "xdist_group"
+BINDING = frozenset({_XDIST_GROUP, TOGETHER})
 
 
-def marked_key(item: pytest.Item) -> Any:
+def _has_any(markers: Iterable[pytest.Mark], names: Set[str]) -> bool:
+    return any(marker.name in names for marker in markers)
+
+
+def marked_items(items: Iterable[pytest.Item], names: Set[str]) -> Iterator[pytest.Item]:
+    """Those that bear or inherit one of these markers. Each class or file is looked at only once."""
+    inherits: dict[int, bool] = {}
+    for item in items:
+        parent = item.parent
+        if id(parent) not in inherits:
+            inherits[id(parent)] = parent is not None and _has_any(parent.iter_markers(), names)
+        if inherits[id(parent)] or (item.own_markers and _has_any(item.own_markers, names)):
+            yield item
+
+
+def marked_key(item: pytest.Item) -> Hashable:
+    """The key that the test's marker gives the pool. None without a marker."""
     marker = item.get_closest_marker(RESOURCE)
     if marker is None:
         return None
-    key = (*marker.args, *sorted(marker.kwargs.items()))
-    return key[0] if len(key) == 1 else key
+    parts: tuple[Hashable, ...] = (*marker.args, *sorted(marker.kwargs.items()))
+    if len(parts) == 1:
+        return parts[0]
+    return parts
 
 
 def resource_of(item: pytest.Item) -> str | None:
     key = marked_key(item)
-    return None if key is None else label(key)
+    if key is None:
+        return None
+    return label(key)
+
+
+def _group_name(marker: pytest.Mark, bearer: str) -> object:
+    if marker.args:
+        return marker.args[0]
+    if marker.name == _XDIST_GROUP:
+        return marker.kwargs.get("name", "default")
+    return marker.kwargs.get("name", bearer)
 
 
 def bonds_of(item: pytest.Item, name: str) -> tuple[str, ...]:
+    """The groups that the test called `name` cannot be parted from.
+
+    A `shardctl_together` that names no group binds the tests of the function, class or file that bears it.
+    """
     bonds = []
     for node in item.listchain():
         for marker in node.own_markers:
             if marker.name in BINDING:
-                # Without a name, the marker binds the class or file that bears it.
-                unnamed = "default" if marker.name == "xdist_group" else node.nodeid.partition("[")[0] or name
-                bonds.append(
-                    f"{marker.name}:{marker.args[0] if marker.args else marker.kwargs.get('name', unnamed)}"
-                )
-    return tuple(map(masking.in_force.hide, bonds))
-
-
-def group_by_resource(session: pytest.Session) -> None:
-    shard = session.config.pluginmanager.get_plugin("shardctl-shard")
-    if shard and shard.keeps_order:
-        return
-    items = session.items
-    names = [shard.name(item, shard.id_of(item)) if shard else item.nodeid for item in items]
-    tests = [Test(name, name, together=bonds_of(item, name)) for item, name in zip(items, names, strict=True)]
-    keys = [resource_of(item) or "" for item in items]
-    for unit in inseparable(tests, shard.together if shard else ()):
-        key = max(keys[index] for index in unit)
-        for index in unit:
-            keys[index] = key
-    items[:] = [items[index] for index in sorted(range(len(items)), key=keys.__getitem__)]
+                bearer = node.nodeid.partition("[")[0] or name
+                bonds.append(masking.in_force.hide(f"{marker.name}:{_group_name(marker, bearer)}"))
+    return tuple(bonds)

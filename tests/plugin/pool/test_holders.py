@@ -1,10 +1,9 @@
 """Shared fixtures that get the pool's resource."""
 
-import json
-
 import pytest
 
-HEAD = """
+#: The start of each test file: a resource, and a session fixture that holds it.
+PRELUDE = """
     import pytest
     from types import SimpleNamespace
     key = pytest.mark.shardctl_resource
@@ -21,6 +20,7 @@ HEAD = """
         yield server
         assert server.name != "leaky"
 """
+#: In each of these, pytest succeeds only if no fixture hands out a wrong or stopped resource.
 CASES = {
     "a start that skips": """
     @key("huge")
@@ -81,9 +81,9 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("record", [(), ("--shardctl-record=r",)])
+@pytest.mark.parametrize("record", [(), ("--shardctl-record=r",)], ids=["plain", "recorded"])
 def test_each_test_gets_its_own_live_resource(project, case, record):
-    project.write("test_p.py", HEAD + CASES[case])
+    project.write("test_p.py", PRELUDE + CASES[case])
     assert "test_2 PASSED" in project.pytest("-v", *record).out
 
 
@@ -94,12 +94,13 @@ def test_a_holders_failing_teardown_is_reported_and_the_next_test_runs(project):
     @key("next")
     def test_2(server): pass
     """
-    project.write("test_p.py", HEAD + tests)
+    project.write("test_p.py", PRELUDE + tests)
     out = project.pytest(code=1).out
-    assert "2 passed, 1 error" in out and "ERROR at teardown" in out
+    assert "2 passed, 1 error" in out
+    assert "ERROR at teardown" in out
 
 
-def test_a_holder_is_priced_for_each_key(project):
+def test_a_holder_is_priced_for_each_key(project, learn_setups):
     tests = """
     import time
     @pytest.fixture(scope="session")
@@ -107,8 +108,7 @@ def test_a_holder_is_priced_for_each_key(project):
     @pytest.mark.parametrize("_", [pytest.param(name, marks=key(name)) for name in "ab"])
     def test(warm, _): pass
     """
-    project.write("test_p.py", HEAD + tests)
+    project.write("test_p.py", PRELUDE + tests)
     project.pytest("--shardctl-record=r")
-    project("durations", "update", "r")
-    rows = json.loads(project.read(".test_durations.setups.json"))["setups"]
-    assert [row["params"] for row in rows if row["fixture"].endswith("warm")] == ["pool='a'", "pool='b'"]
+    params_of_warm = [row["params"] for row in learn_setups() if row["fixture"].endswith("warm")]
+    assert params_of_warm == ["pool='a'", "pool='b'"]

@@ -3,8 +3,6 @@
 import os
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from shardctl.results.session import Launch
 
 
@@ -23,17 +21,22 @@ _COUNTERS = (
     _Counter("SYSTEM_JOBATTEMPT", ("BUILD_BUILDID",)),
     _Counter("BUILD_NUMBER", ("JOB_NAME",)),
 )
+#: Launchers' variables for a process's rank, and for what the ranks of one start have in common.
 _RANKS = ("RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID")
 _STEPS = ("SLURM_JOB_ID", "SLURM_RESTART_COUNT", "SLURM_STEP_ID", "TORCHELASTIC_RUN_ID", "PMIX_NAMESPACE")
 
 
 def _values(names: tuple[str, ...]) -> list[str]:
+    """Of the variables that are set."""
     return [os.environ[name] for name in names if os.environ.get(name)]
 
 
 def this_launch() -> Launch:
-    launch = Launch(step="/".join(_values(_STEPS)), rank=next(iter(_values(_RANKS)), ""))
+    step = "/".join(_values(_STEPS))
+    rank = next(iter(_values(_RANKS)), "")
     for counter in _COUNTERS:
-        if (number := os.environ.get(counter.number, "")).isdecimal():
-            return replace(launch, job="/".join([counter.number, *_values(counter.job)]), number=int(number))
-    return launch
+        number = os.environ.get(counter.number, "")
+        if number.isdecimal():
+            job = "/".join([counter.number, *_values(counter.job)])
+            return Launch(job=job, number=int(number), step=step, rank=rank)
+    return Launch(step=step, rank=rank)

@@ -1,3 +1,5 @@
+"""The pool starts, keeps and stops resources. Their steps are read from a log."""
+
 import json
 import signal
 import subprocess
@@ -6,7 +8,8 @@ import sys
 import pytest
 from support import wait_for
 
-CONFTEST = """
+START_SECONDS = 0.1
+CONFTEST = f"""
     import time, types, pytest
     def log(*words):
         with open("log", "a") as file:
@@ -14,7 +17,7 @@ CONFTEST = """
     def start(key, cleanup):
         log("start", *key)
         cleanup.callback(log, "stop", *key)
-        time.sleep(0.1)
+        time.sleep({START_SECONDS})
         if key[0] == "broken":
             raise OSError("half-way")
         return types.SimpleNamespace(alive=True)
@@ -24,44 +27,52 @@ CONFTEST = """
 """
 
 
-def marked(key, name, body="pass"):
+def marked_class(key, name, body="pass"):
+    """The source of a class `TestNAME`, whose one test needs the resource `(key, 1)`."""
     return (
         f"@pytest.mark.shardctl_resource('{key}', 1)\nclass Test{name}:\n    def test(self, server): {body}\n"
     )
 
 
+def started_and_stopped(key):
+    """What the log holds for one life of the resource `(key, 1)`."""
+    return [f"start-{key}-1", f"stop-{key}-1"]
+
+
 @pytest.fixture
 def pooled(project):
+    """A project with a `server` fixture from the pool."""
     project.write("conftest.py", CONFTEST)
     return project
 
 
-def test_one_resource_at_a_time_kept_warm_and_restarted_when_dead(pooled):
+def test_one_resource_at_a_time_kept_warm_and_restarted_when_dead(pooled, learn_setups):
     classes = [
-        marked("a", "A1"),
-        marked("b", "B1", "server.alive = False"),
-        marked("a", "A2"),
-        marked("b", "B2"),
-        marked("broken", "X"),
+        marked_class("a", "A1"),
+        marked_class("b", "B1", "server.alive = False"),
+        marked_class("a", "A2"),
+        marked_class("b", "B2"),
+        marked_class("broken", "X"),
     ]
     pooled.write("test_p.py", "import pytest\n" + "".join(classes))
     assert "4 passed, 1 error" in pooled.pytest("--shardctl-record=r", code=1).out
     assert pooled.read("log").split() == [
-        f"{verb}-{key}-1" for key in ("a", "b", "b", "broken") for verb in ("start", "stop")
+        *started_and_stopped("a"),
+        *started_and_stopped("b"),
+        *started_and_stopped("b"),  # B1 has left it dead
+        *started_and_stopped("broken"),
     ]
-    pooled("durations", "update", "r")
-    setups = {row["params"]: row for row in json.loads(pooled.read(".test_durations.setups.json"))["setups"]}
-    assert setups["('a', 1)"]["tests"] == ["test_p.py::TestA1::test", "test_p.py::TestA2::test"]
-    assert (
-        setups["('a', 1)"]["seconds"]
-        >= 0.1
-        > json.loads(pooled.read(".test_durations"))["test_p.py::TestA1::test"]
-    )
+
+    setup_of_a = {row["params"]: row for row in learn_setups()}["('a', 1)"]
+    assert setup_of_a["tests"] == ["test_p.py::TestA1::test", "test_p.py::TestA2::test"]
+    seconds_of_first_test = json.loads(pooled.read(".test_durations"))["test_p.py::TestA1::test"]
+    assert setup_of_a["seconds"] >= START_SECONDS > seconds_of_first_test
+
     options = ("--splits", 1, "--group", 1)
     assert pooled("select", *options).lines == pooled.collected(*options)
 
 
-def test_a_class_fixture_passes_its_resource_on_to_all_of_its_tests(pooled):
+def test_a_class_fixture_passes_its_resource_on_to_all_of_its_tests(pooled, learn_setups):
     source = """
         import pytest
         from conftest import start
@@ -75,8 +86,7 @@ def test_a_class_fixture_passes_its_resource_on_to_all_of_its_tests(pooled):
     """
     pooled.write("test_p.py", source)
     pooled.pytest("--shardctl-record=r")
-    pooled("durations", "update", "r")
-    setups = {row["params"]: row for row in json.loads(pooled.read(".test_durations.setups.json"))["setups"]}
+    setups = {row["params"]: row for row in learn_setups()}
     assert setups["('a', 1)"]["tests"] == ["test_p.py::TestA::test_1", "test_p.py::TestA::test_2"]
 
 
@@ -100,9 +110,14 @@ def test_a_shared_fixture_never_hands_out_a_wrong_stopped_or_dead_resource(poole
     """
     pooled.write("test_p.py", source)
     pooled.pytest("--shardctl-record=r")
-    held = {key: [f"start-{key}-1", "close", f"stop-{key}-1"] for key in "ab"}
-    expected = [*held["a"] * 2, "start-other-1", "stop-other-1", *held["a"], *held["b"]]
-    assert pooled.read("log").split() == expected
+    a_with_client = ["start-a-1", "close", "stop-a-1"]
+    assert pooled.read("log").split() == [
+        *a_with_client,  # test_dies
+        *a_with_client,  # test_after_death
+        *started_and_stopped("other"),  # test_switches
+        *a_with_client,  # test_after_switch
+        *["start-b-1", "close", "stop-b-1"],
+    ]
 
 
 def test_a_dead_resource_is_restarted_even_if_its_cleanup_fails(pooled):
@@ -123,11 +138,18 @@ def test_a_dead_resource_is_restarted_even_if_its_cleanup_fails(pooled):
     assert "2 passed in" in pooled.pytest().out
 
 
-@pytest.mark.parametrize("mark", ["pytest.mark.shardctl_together", "pytest.mark.xdist_group('g')", None])
-def test_an_inseparable_class_runs_in_one_piece(pooled, mark):
+@pytest.mark.parametrize(
+    ("mark", "settings"),
+    [
+        pytest.param("shardctl_together", "", id="by its own marker"),
+        pytest.param("xdist_group('g')", "", id="by xdist's marker"),
+        pytest.param("filterwarnings('default')", "together: ['*::TestFlow']", id="by the settings"),
+    ],
+)
+def test_an_inseparable_class_runs_in_one_piece(pooled, mark, settings):
     source = f"""
         import pytest
-        @{mark or "pytest.mark.filterwarnings('default')"}
+        @pytest.mark.{mark}
         class TestFlow:
             @pytest.mark.shardctl_resource("a", 1)
             def test_1(self, server): pass
@@ -135,34 +157,37 @@ def test_an_inseparable_class_runs_in_one_piece(pooled, mark):
     """
     pooled.write("test_a.py", source)
     pooled.tests("test_b.py", "test_b")
-    pooled.write("shardctl.yaml", "" if mark else "together: ['*::TestFlow']")
+    pooled.write("shardctl.yaml", settings)
     order = ["test_b.py::test_b", "test_a.py::TestFlow::test_1", "test_a.py::TestFlow::test_2"]
     assert pooled.collected() == order
-    assert (
-        pooled("select", "--splits", 1, "--group", 1, "--splitting-algorithm", "setup_aware").lines == order
-    )
+    predicted = pooled("select", "--splits", 1, "--group", 1, "--splitting-algorithm", "setup_aware").lines
+    assert predicted == order
 
 
 def test_the_planner_groups_by_marker_before_anything_was_recorded(pooled):
-    pooled.write(
-        "test_p.py", "import pytest\n" + "".join(marked(key, f"{key}{n}") for key in "ab" for n in range(2))
-    )
+    classes = [
+        marked_class("a", "a0"),
+        marked_class("a", "a1"),
+        marked_class("b", "b0"),
+        marked_class("b", "b1"),
+    ]
+    pooled.write("test_p.py", "import pytest\n" + "".join(classes))
     first = pooled("select", "--splits", 2, "--group", 1, "--splitting-algorithm", "setup_aware").lines
     assert first == ["test_p.py::Testa0::test", "test_p.py::Testa1::test"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_stops_the_resource(pooled, number):
-    pooled.write(
-        "test_p.py", "import pytest, time\n" + marked("a", "A", "open('up', 'w').close(); time.sleep(60)")
-    )
-    start = "import signal, pytest; signal.signal(2, signal.default_int_handler); pytest.main()"
+    hanging = marked_class("a", "A", "open('up', 'w').close(); time.sleep(60)")
+    pooled.write("test_p.py", "import pytest, time\n" + hanging)
+    # A process that was started in the background ignores SIGINT.
+    start = "import signal, pytest; signal.signal(signal.SIGINT, signal.default_int_handler); pytest.main()"
     with subprocess.Popen(
         [sys.executable, "-c", start], cwd=pooled.root, stdout=subprocess.DEVNULL
     ) as process:
         wait_for((pooled / "up").exists)
         process.send_signal(number)
-    assert pooled.read("log").split() == ["start-a-1", "stop-a-1"]
+    assert pooled.read("log").split() == started_and_stopped("a")
 
 
 def test_keyword_keys_and_stopping_before_what_the_resource_uses(pooled):
@@ -180,4 +205,5 @@ def test_keyword_keys_and_stopping_before_what_the_resource_uses(pooled):
     """
     pooled.write("test_p.py", source)
     pooled.pytest()
-    assert pooled.read("log").splitlines()[2:] == ["start-e-('n', 2)", "stop-e-('n', 2)", "daemon-down"]
+    after_first_resource = pooled.read("log").splitlines()[2:]
+    assert after_first_resource == ["start-e-('n', 2)", "stop-e-('n', 2)", "daemon-down"]

@@ -13,7 +13,8 @@ class _LastWord:
     """
 
     def __init__(self, say: Callable[[], None]) -> None:
-        self._say, self._pid = say, os.getpid()
+        self._say = say
+        self._pid = os.getpid()
 
     def __call__(self) -> None:
         pass
@@ -24,20 +25,26 @@ class _LastWord:
 
 
 def after_atexit_handlers(say: Callable[[], None]) -> None:
-    """It is not called if one of them crashes the process."""
+    """Call `say` once all atexit handlers have run, and so not if one of them crashes the process."""
     atexit.register(_LastWord(say))
 
 
 def before_os_exit(say: Callable[[int], None]) -> None:
-    """Suites call `os._exit` to escape libraries that hang on the way out. It runs no handler at all."""
-    real, pid = os._exit, os.getpid()
+    """Call `say` with the status if the process calls `os._exit`, which runs no handler at all.
+
+    Suites do that to escape libraries that hang on the way out.
+    """
+    real_exit = os._exit
+    pid = os.getpid()
 
     def _exit(status: int) -> NoReturn:
         try:
             if os.getpid() == pid:
                 say(int(status))
         finally:
-            real(status)
+            real_exit(status)
 
-    _exit.__module__, _exit.__qualname__ = "os", "_exit"  # so that it can still be pickled
+    # Under the real one's name, it can still be pickled.
+    _exit.__module__ = "os"
+    _exit.__qualname__ = "_exit"
     os._exit = _exit

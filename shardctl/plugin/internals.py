@@ -1,0 +1,529 @@
+"""Every private or undocumented name of pytest, pluggy, pytest-xdist and pytest-split that the plugin uses.
+
+A new version may drop any of them. Going on without one could run the wrong tests or record wrong results,
+so each function here raises `MissingName`, which ends pytest with status 2.
+
+The `check_` functions try the names before any test runs, and each part of the plugin calls only those for
+the names that it needs. A fixture's request exists only while a test runs, so its names fail on first use.
+"""
+
+import importlib.metadata
+import os
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, NewType
+
+import pytest
+
+_PYTEST, _PLUGGY, _XDIST, _SPLIT = "pytest", "pluggy", "pytest-xdist", "pytest-split"
+
+
+class MissingName(pytest.exit.Exception):  # type: ignore[misc,name-defined]
+    def __init__(self, name: str, package: str = _PYTEST) -> None:
+        super().__init__(
+            f"shardctl: this run needs {name}, which {package} {_version(package)} does not have. "
+            f"Upgrade shardctl, or go back to an earlier version of {package}.",
+            returncode=2,
+        )
+
+
+def _version(package: str) -> str:
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return "as installed here"
+
+
+def _get(owner: object, name: str, package: str = _PYTEST) -> Any:
+    try:
+        return getattr(owner, name)
+    except AttributeError:
+        raise MissingName(f"{type(owner).__name__}.{name}", package) from None
+
+
+def _replace(owner: object, name: str, value: object, package: str = _PYTEST) -> None:
+    _get(owner, name, package)  # a new attribute would have no effect
+    try:
+        setattr(owner, name, value)
+    except AttributeError:
+        raise MissingName(f"a replaceable {type(owner).__name__}.{name}", package) from None
+
+
+# Options
+
+
+class _Provider(NamedTuple):
+    """A plugin that users can turn off. Its options are then absent, and rightly so."""
+
+    package: str
+    #: The names that it may be registered under.
+    names: tuple[str, ...]
+
+    def find(self, config: pytest.Config) -> Any:
+        for name in self.names:
+            if plugin := config.pluginmanager.get_plugin(name):
+                return plugin
+        return None
+
+
+def _builtin(name: str) -> _Provider:
+    return _Provider(_PYTEST, (name,))
+
+
+_SPLIT_PLUGIN = _Provider(_SPLIT, ("pytest-split", "pytest_split.plugin"))
+_XDIST_PLUGIN = _Provider(_XDIST, ("xdist", "xdist.plugin"))
+#: By the name under which argparse stores each option.
+_PROVIDERS = {
+    "cacheshow": _builtin("cacheprovider"),
+    "collectonly": _builtin("main"),
+    "help": _builtin("helpconfig"),
+    "lf": _builtin("cacheprovider"),
+    "markers": _builtin("mark"),
+    "maxfail": _builtin("main"),
+    "setuponly": _builtin("setuponly"),
+    "setupplan": _builtin("setupplan"),
+    "show_fixtures_per_test": _builtin("fixtures"),
+    "showfixtures": _builtin("fixtures"),
+    "stepwise": _builtin("stepwise"),
+    "verbose": _builtin("terminal"),
+    "version": _builtin("helpconfig"),
+    "xmlpath": _builtin("junitxml"),
+    "dist": _XDIST_PLUGIN,
+    "tx": _XDIST_PLUGIN,
+    "durations_path": _SPLIT_PLUGIN,
+    "group": _SPLIT_PLUGIN,
+    "splits": _SPLIT_PLUGIN,
+    "splitting_algorithm": _SPLIT_PLUGIN,
+    "store_durations": _SPLIT_PLUGIN,
+}
+_ONLY_LOOKING = (
+    "collectonly",
+    "setuponly",
+    "setupplan",
+    "showfixtures",
+    "show_fixtures_per_test",
+    "help",
+    "version",
+    "markers",
+    "cacheshow",
+)
+_QUIET = {"store_durations": False, "xmlpath": None, "verbose": -2, "maxfail": 0}
+
+
+def early_namespace(config: pytest.Config) -> Namespace | None:
+    """The options as parsed before any conftest is imported.
+
+    Every pytest run comes here, so a missing name is left for `check_recording` to report.
+    """
+    return getattr(config, "known_args_namespace", None)
+
+
+class PytestOptions:
+    """The options of pytest and of other plugins. Each is looked up only when a run asks for it."""
+
+    def __init__(self, config: pytest.Config, namespace: Namespace | None = None) -> None:
+        self._config = config
+        self._namespace = namespace or config.option
+
+    def _value(self, name: str) -> Any:
+        """None if the option's plugin is turned off."""
+        provider = _PROVIDERS[name]
+        if not hasattr(self._namespace, name) and provider.find(self._config):
+            raise MissingName(f"config.option.{name}", provider.package)
+        return getattr(self._namespace, name, None)
+
+    @property
+    def runs_tests(self) -> bool:
+        return not any(self._value(name) for name in _ONLY_LOOKING)
+
+    @property
+    def junit_file(self) -> str | None:
+        return self._value("xmlpath") or None
+
+    @property
+    def runs_last_failed(self) -> bool:
+        return bool(self._value("lf"))
+
+    @property
+    def follows_cache(self) -> bool:
+        return self.runs_last_failed or bool(self._value("stepwise"))
+
+    @property
+    def uses_workers(self) -> bool:
+        return self._value("dist") not in (None, "no") and bool(self._value("tx"))
+
+    @property
+    def is_split(self) -> bool:
+        return bool(self._value("splits"))
+
+    @property
+    def splits(self) -> int:
+        return self._value("splits") or 1
+
+    @property
+    def group(self) -> int:
+        return self._value("group") or 1
+
+    # Options are overridden before there is a session to end, so a missing one is left for the checks.
+
+    def _override(self, values: Mapping[str, object]) -> None:
+        for name, value in values.items():
+            if hasattr(self._namespace, name):
+                setattr(self._namespace, name, value)
+
+    def ignore_durations(self, stand_in: str) -> None:
+        """Have pytest-split read another file, unless it is to write durations. Any JSON object will do."""
+        if not getattr(self._namespace, "store_durations", True):
+            self._override({"durations_path": stand_in})
+
+    def check_durations(self) -> None:
+        self._value("store_durations")
+        self._value("durations_path")
+
+    def only_look(self, split: Mapping[str, object] | None, stand_in: str) -> None:
+        """Have pytest collect quietly and to the end, and overwrite no report.
+
+        `split` holds values for pytest-split's options. Without it, pytest-split gets one group, which keeps
+        its slot among the hooks, and `stand_in` for durations, which keeps it from saying that it has none.
+        """
+        self._override(_QUIET)
+        self._override(split or {"splits": 1, "group": 1, "durations_path": stand_in})
+
+    def check_only_look(self, split: Mapping[str, object] | None) -> None:
+        self.check_durations()
+        for name in (*_QUIET, *(split or ())):
+            self._value(name)
+
+
+# The session and its collection
+
+
+def failure_count(session: pytest.Session) -> int:
+    count: int = _get(session, "testsfailed")
+    return count
+
+
+def exit_status(session: pytest.Session) -> int:
+    status: int = _get(session, "exitstatus")
+    return status
+
+
+def set_exit_status(session: pytest.Session, status: int) -> None:
+    _replace(session, "exitstatus", status)
+
+
+def empty_collect_report(collector: pytest.Collector) -> pytest.CollectReport:
+    return pytest.CollectReport(collector.nodeid, "passed", None, [])
+
+
+def wrap_package_setup(package: pytest.Package, wrapper: Callable[[Callable[[], None]], None]) -> None:
+    """`wrapper` gets the method that calls the `setup_module` of the package's __init__.py."""
+    real = _get(package, "setup")
+    _replace(package, "setup", lambda: wrapper(real))
+
+
+# pytest-split's slot among the implementations of pytest_collection_modifyitems
+
+#: Lets pytest-split cut the items down to its group.
+RunSplit = Callable[[], object]
+
+
+def _split_slot(config: pytest.Config) -> object | None:
+    for slot in config.hook.pytest_collection_modifyitems.get_hookimpls():
+        if _get(slot, "plugin_name", _PLUGGY) == "pytestsplitplugin":
+            return slot
+    if _SPLIT_PLUGIN.find(config) and PytestOptions(config).is_split:
+        raise MissingName("the hook of the plugin 'pytestsplitplugin'", _SPLIT)
+    return None
+
+
+def take_split_slot(config: pytest.Config, stand_in: Callable[[list[pytest.Item], RunSplit], None]) -> bool:
+    """Have `stand_in` called in place of pytest-split. False if pytest-split does not split this run."""
+    slot = _split_slot(config)
+    if slot is None:
+        return False
+    if tuple(_get(slot, "argnames", _PLUGGY)) != ("config", "items"):
+        raise MissingName("the hook pytest_collection_modifyitems(config, items)", _SPLIT)
+    real = _get(slot, "function", _PLUGGY)
+
+    def hook(config: pytest.Config, items: list[pytest.Item]) -> None:
+        stand_in(items, lambda: real(config, items))
+
+    _replace(slot, "function", hook, _PLUGGY)
+    return True
+
+
+def split_slot_ignored() -> MissingName:
+    """The error for a `stand_in` that has not been called by the end of collection."""
+    return MissingName("a replaceable HookImpl.function", _PLUGGY)
+
+
+# Fixtures
+
+#: One of pytest's `FixtureDef`s. It is opaque, so that mypy lets no other module look inside.
+Fixture = NewType("Fixture", object)
+
+
+def fixture_name(fixture: Fixture) -> str:
+    name: str = _get(fixture, "argname")
+    return name
+
+
+def fixture_home(fixture: Fixture) -> str:
+    """The id of the folder, file or class that defines it. Empty for a plugin's."""
+    home: str = _get(fixture, "baseid")
+    return home
+
+
+def is_function_scoped(fixture: Fixture) -> bool:
+    return bool(_get(fixture, "scope") == "function")
+
+
+def declared_names(fixture: Fixture) -> Sequence[str]:
+    """The fixtures that it takes as arguments."""
+    names: Sequence[str] = _get(fixture, "argnames")
+    return names
+
+
+def is_set_up(fixture: Fixture) -> bool:
+    return _get(fixture, "cached_result") is not None
+
+
+def before_teardown(fixture: Fixture, callback: Callable[[], object]) -> None:
+    """For a fixture that has just been set up. Finalizers run last in, first out."""
+    _get(fixture, "addfinalizer")(callback)
+
+
+def request_of(item: pytest.Item) -> pytest.FixtureRequest | None:
+    """None for a kind of test that has no fixtures, and once the test has run."""
+    request = getattr(item, "_request", None)
+    if request is None and isinstance(item, pytest.Function):
+        request = _get(item, "_request")
+    if isinstance(request, pytest.FixtureRequest):
+        return request
+    return None
+
+
+def used_fixtures(request: pytest.FixtureRequest) -> Mapping[str, Fixture]:
+    """By name, those that have given the request's test a value so far."""
+    fixtures: Mapping[str, Fixture] = _get(request, "_fixture_defs")
+    return fixtures
+
+
+def wanted_fixtures(request: pytest.FixtureRequest) -> Mapping[str, Sequence[Fixture]]:
+    """By name, those that the request's test has asked for, with the fixtures that they override."""
+    fixtures: Mapping[str, Sequence[Fixture]] = _get(request, "_arg2fixturedefs")
+    return fixtures
+
+
+def fixture_of(request: pytest.FixtureRequest) -> Fixture:
+    """The fixture that was given this request."""
+    return Fixture(_get(request, "_fixturedef"))
+
+
+def parameter_index(request: pytest.FixtureRequest) -> int:
+    index: int = _get(request, "param_index")
+    return index
+
+
+def asked_by(request: pytest.FixtureRequest) -> pytest.FixtureRequest | None:
+    """The request of the fixture that asked for this request's fixture. None if the test itself did."""
+    parent: pytest.FixtureRequest = _get(request, "_parent_request")
+    if parent.fixturename is None:
+        return None
+    return parent
+
+
+def tear_down(request: pytest.FixtureRequest) -> None:
+    """End the request's fixture before its time. pytest sets it up again for the next test that needs it."""
+    _get(fixture_of(request), "finish")(request)
+
+
+def watch_uses(fixture: Fixture, request: pytest.FixtureRequest, note: Callable[[Fixture], None]) -> None:
+    """Call `note` with each fixture that this one declares, or later fetches with `getfixturevalue`."""
+    fetch = _get(request, "getfixturevalue")
+
+    def note_name(name: str) -> None:
+        used = used_fixtures(request).get(name)
+        if used is not None:  # `request` itself is not among them
+            note(used)
+
+    def fetch_and_note(argname: str) -> object:
+        value = fetch(argname)
+        note_name(argname)
+        return value
+
+    for name in declared_names(fixture):
+        note_name(name)
+    _replace(request, "getfixturevalue", fetch_and_note)
+
+
+def _check_fixtures(items: Iterable[pytest.Item], *names: str) -> None:
+    """pytest sets these names on instances, so look at the first test that has a fixture."""
+    for item in items:
+        request = request_of(item)
+        if request is None:
+            continue
+        used_fixtures(request)
+        for fixtures in wanted_fixtures(request).values():
+            for fixture in fixtures:
+                for name in names:
+                    _get(fixture, name)
+                return
+
+
+def check_metering(items: Iterable[pytest.Item]) -> None:
+    _check_fixtures(items, "argname", "argnames", "baseid", "scope", "addfinalizer")
+
+
+def check_pooling(items: Iterable[pytest.Item]) -> None:
+    _check_fixtures(items, "argnames", "cached_result", "finish")
+
+
+# Reports. Most of them rightly lack these names, so only the checks can tell that pytest has dropped one.
+
+Report = pytest.TestReport | pytest.CollectReport
+
+
+class Crash(NamedTuple):
+    path: str
+    line: int
+    message: str
+
+
+def _crash_in(description: object) -> Crash | None:
+    crash = getattr(description, "reprcrash", None)
+    if crash is None:
+        return None
+    return Crash(_get(crash, "path"), _get(crash, "lineno"), _get(crash, "message"))
+
+
+def crash_of(report: Report) -> Crash | None:
+    """Where the exception was raised, if the failure was one."""
+    return _crash_in(report.longrepr)
+
+
+def is_subtest(report: pytest.TestReport) -> bool:
+    return hasattr(report, "context")
+
+
+def was_expected_to_fail(report: pytest.TestReport) -> bool:
+    return hasattr(report, "wasxfail")
+
+
+def xfail_reason(report: pytest.TestReport) -> str:
+    return getattr(report, "wasxfail", None) or ""
+
+
+def is_strict_xpass(report: pytest.TestReport, reason_start: str) -> bool:
+    return str(report.longrepr).startswith(f"[XPASS(strict)] {reason_start}")
+
+
+def make_xfailed(report: pytest.TestReport, reason: str) -> None:
+    report.outcome = "skipped"
+    report.longrepr = None
+    report.wasxfail = reason
+
+
+def make_passed(report: pytest.TestReport) -> None:
+    """Of a report that has passed unexpectedly."""
+    report.outcome = "passed"
+    report.longrepr = None
+    if was_expected_to_fail(report):
+        del report.wasxfail
+
+
+def _check_crashes() -> None:
+    try:
+        raise ValueError("a sample")
+    except ValueError:
+        description = pytest.ExceptionInfo.from_current().getrepr(style="native")
+    if _crash_in(description) is None:
+        raise MissingName("ExceptionRepr.reprcrash")
+
+
+def check_xfails(config: pytest.Config) -> None:
+    """Show a report that is marked as xfailed to pytest's own `skipping` plugin, and to no other."""
+    plugins = config.pluginmanager
+    skipping = plugins.get_plugin("skipping")
+    if skipping is None:
+        return
+    report = pytest.TestReport("sample", ("sample", 0, "sample"), {}, "passed", None, "call")
+    make_xfailed(report, "a sample")
+    ask = plugins.subset_hook_caller("pytest_report_teststatus", plugins.get_plugins() - {skipping})
+    if "xfailed" not in (ask(report=report, config=config) or ()):
+        raise MissingName("TestReport.wasxfail")
+
+
+def check_subtests() -> None:
+    report_class = getattr(pytest, "SubtestReport", None)  # pytest has subtests since version 9
+    if report_class and "context" not in report_class.__annotations__:
+        raise MissingName("SubtestReport.context")
+
+
+# pytest-xdist
+
+#: What the controller knows a worker by, in xdist's hooks.
+Worker = NewType("Worker", object)
+
+
+def may_be_worker() -> bool:
+    """Known before pytest is configured, but also true of a pytest that one of a worker's tests starts."""
+    return "PYTEST_XDIST_WORKER" in os.environ
+
+
+def is_worker(config: pytest.Config) -> bool:
+    return hasattr(config, "workerinput")
+
+
+def is_controller(config: pytest.Config) -> bool:
+    """It hands tests to workers, and collects and runs none itself."""
+    if config.pluginmanager.has_plugin("dsession"):
+        return True
+    if PytestOptions(config).uses_workers:
+        raise MissingName("the plugin 'dsession'", _XDIST)
+    return False
+
+
+def send_to_worker(worker: Worker, key: str, text: str) -> None:
+    _get(worker, "workerinput", _XDIST)[key] = text
+
+
+def sent_by_controller(config: pytest.Config, key: str) -> str:
+    text: str = _get(config, "workerinput", _XDIST)[key]
+    return text
+
+
+def send_to_controller(config: pytest.Config, key: str, fields: dict[str, Any]) -> None:
+    _get(config, "workeroutput", _XDIST)[key] = fields
+
+
+def sent_by_worker(worker: Worker, key: str) -> dict[str, Any] | None:
+    """Of a worker that has finished, as opposed to crashed."""
+    fields: dict[str, Any] | None = _get(worker, "workeroutput", _XDIST).get(key)
+    return fields
+
+
+# What whole parts of the plugin need
+
+
+def check_selection(session: pytest.Session) -> None:
+    """For a run that takes pytest-split's slot, and that may have to refuse or report through xdist."""
+    config = session.config
+    _split_slot(config)
+    exit_status(session)
+    xdist = _XDIST_PLUGIN.find(config)
+    if xdist and _get(xdist, "is_xdist_worker", _XDIST)(session):
+        _get(config, "workerinput", _XDIST)
+        _get(config, "workeroutput", _XDIST)
+
+
+def check_tries(config: pytest.Config) -> None:
+    _check_crashes()
+    check_xfails(config)
+    check_subtests()
+
+
+def check_recording(session: pytest.Session) -> None:
+    _get(session.config, "known_args_namespace")
+    failure_count(session)

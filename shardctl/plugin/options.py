@@ -1,0 +1,102 @@
+"""The plugin's options: how they are declared, and their typed form."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from shardctl.config.shards import split_tags
+from shardctl.digests import Expectation
+
+
+def add_options(parser: pytest.Parser) -> None:
+    add = parser.getgroup("shardctl").addoption
+    add(
+        "--shardctl-test-list",
+        metavar="FILE",
+        help="run the tests of this list, in its order, with its markers",
+    )
+    add("--shardctl-plan", metavar="FILE", help="run this plan's shard --group, whatever the durations say")
+    add(
+        "--shardctl-expect",
+        metavar="DIGEST",
+        help="refuse to start unless the shard is the one that shardctl predicted",
+    )
+    add("--shardctl-only", metavar="FILE", help="of this shard, run only the ids in this JSON list")
+    add(
+        "--shardctl-record",
+        metavar="DIR",
+        help="write each test's outcome and times into this folder as it finishes",
+    )
+    add("--shardctl-stage", metavar="NAME", help="the stage that recorded results belong to")
+    add("--shardctl-roster", metavar="STAGES", help="the stages whose commands were emitted with this one")
+    add(
+        "--shardctl-source",
+        metavar="SOURCE",
+        help="the code that this command was made for, if this machine has no git",
+    )
+    add("--shardctl-waives-file", metavar="FILE", help="read waivers from this file")
+    add("--shardctl-probe", metavar="FILE", help="how shardctl asks pytest what it collects")
+    add("--shardctl-platform", metavar="TAGS", action="append", default=[], help="this run's platform tags")
+    add("--shardctl-run-waived", action="store_true", help="run all waived tests")
+    add("--shardctl-run-bug", metavar="BUG", action="append", default=[], help="run this bug's waived tests")
+
+
+class PluginOptions(NamedTuple):
+    """Each field is the option --shardctl-FIELD.
+
+    A file that is given as text counts from the folder in which pytest started. Messages show it as given.
+    """
+
+    test_list: str | None
+    plan: str | None
+    expect: Expectation | None
+    only: str | None
+    record: Path | None
+    stage: str | None
+    roster: str | None
+    source: str | None
+    waives_file: Path | None
+    probe: str | None
+    platform: tuple[str, ...]
+    run_waived: bool
+    run_bug: tuple[str, ...]
+
+    @classmethod
+    def read(cls, config: pytest.Config, namespace: Namespace) -> "PluginOptions":
+        def path(text: str | None) -> Path | None:
+            if not text:
+                return None
+            return config.invocation_params.dir / text
+
+        expect = None
+        if namespace.shardctl_expect:
+            expect = Expectation.parse(namespace.shardctl_expect)
+        return cls(
+            test_list=namespace.shardctl_test_list,
+            plan=namespace.shardctl_plan,
+            expect=expect,
+            only=namespace.shardctl_only,
+            record=path(namespace.shardctl_record),
+            stage=namespace.shardctl_stage,
+            roster=namespace.shardctl_roster,
+            source=namespace.shardctl_source,
+            waives_file=path(namespace.shardctl_waives_file),
+            probe=namespace.shardctl_probe,
+            platform=tuple(namespace.shardctl_platform),
+            run_waived=namespace.shardctl_run_waived,
+            run_bug=tuple(namespace.shardctl_run_bug),
+        )
+
+    @property
+    def any_given(self) -> bool:
+        return any(self)
+
+    @property
+    def tags(self) -> frozenset[str]:
+        return frozenset(split_tags(*self.platform))
+
+    @property
+    def has_list_or_plan(self) -> bool:
+        return bool(self.test_list or self.plan)

@@ -1,0 +1,1 @@
+"""The `shardctl_pool` fixture."""

@@ -1,0 +1,42 @@
+"""Adds to pytest's JUnit XML what `verify` needs, and pytest does not write."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import pytest
+
+from shardctl.masking import Secrets
+from shardctl.plugin.internals import PytestOptions
+from shardctl.plugin.waiving.waiving import WAIVED
+from shardctl.results import stamp
+from shardctl.results.session import Header, Selection
+
+
+class WaiverProperties:
+    """Has the XML say which waiver each test had."""
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for item in session.items:
+            if WAIVED in item.stash:
+                item.user_properties.append(stamp.waiver_property(item.stash[WAIVED]))
+
+
+def written_junit_file(config: pytest.Config) -> Path | None:
+    """Where pytest has written its XML, if it has."""
+    given = PytestOptions(config).junit_file
+    if given is None:
+        return None
+    file = config.invocation_params.dir / os.path.expanduser(os.path.expandvars(given))
+    if not file.is_file():
+        return None
+    return file
+
+
+def stamp_junit(file: Path, header: Header, lifted_tests: Sequence[str], secrets: Secrets) -> None:
+    if secrets.names:
+        stamp.hide_secrets(file, secrets)
+    stamp.append(file, header)
+    if lifted_tests:
+        stamp.append(file, Selection(lifted_tests=tuple(lifted_tests)))

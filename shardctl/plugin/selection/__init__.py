@@ -1,0 +1,1 @@
+"""Which tests this pytest run collects and runs."""

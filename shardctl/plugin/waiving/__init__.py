@@ -1,0 +1,1 @@
+"""Applies waivers to the tests of a run."""
