@@ -164,12 +164,16 @@ class Simulation:
             went_well = all(process.status == 0 for process in ranks)
             if self.happens(0.9 if went_well else 0.15):
                 return
-            failed = {test for process in ranks for test in process.tests_that(Deed.FAILED)}
-            only = None
-            if failed and self.pipeline.form is Form.RECORDS and self.happens(0.4):
-                only = tuple(sorted(failed))
+            only = self.tests_of_rerun(ranks)
             if self.happens(0.1):
                 machine_tag = self.chance.choice(MACHINE_TAGS)
+
+    def tests_of_rerun(self, ranks):
+        """Sometimes just those that failed. None is all of the shard."""
+        failed = {test for process in ranks for test in process.tests_that(Deed.FAILED)}
+        if failed and self.pipeline.form is Form.RECORDS and self.happens(0.4):
+            return tuple(sorted(failed))
+        return None
 
     def attempt(self, source, environment, group, machine_tag, only):
         """Starts a shard once, and returns its ranks."""

@@ -5,7 +5,7 @@ import click
 from shardctl.cli import options, output
 from shardctl.errors import count
 from shardctl.results.findings import Verdict
-from shardctl.results.report.lines import failure_line, flaky_line, problem_lines
+from shardctl.results.lines import failure_line, flaky_line, problem_lines
 from shardctl.tasks.verify import verdict_on
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from shardctl.durations.file import DEFAULT_DURATIONS, load_durations
 from shardctl.durations.setups import load_setups, predicted_seconds
 from shardctl.results.findings import Verdict
-from shardctl.results.report.summary import Predict, Report, summarize
+from shardctl.results.report import Predict, Report, summarize
 from shardctl.tasks.verify import verdict_on
 
 

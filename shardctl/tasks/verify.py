@@ -7,7 +7,7 @@ from pathlib import Path
 from shardctl.config.project import Project
 from shardctl.config.shards import split_tags
 from shardctl.errors import ShardctlError
-from shardctl.jobs.run import Run
+from shardctl.jobs.run import RUN_FILE, Run
 from shardctl.jobs.verdict import verdict_of
 from shardctl.results.findings import Verdict
 from shardctl.results.ledger import Ledger
@@ -44,13 +44,13 @@ def _groups_asked_for(project: Project, stage_list: str | None) -> Groups | None
     names = split_tags(stage_list) or [""]  # an empty list is refused, as an unknown stage is
     groups: dict[str | None, set[int]] = defaultdict(set)
     for shard in named_shards(table, names):
-        stage, group = table.find(shard)
-        groups[stage.name].add(group or 1)
+        named = table.find(shard)
+        groups[named.stage.name].add(named.group or 1)
     return dict(groups)
 
 
 def _is_run_folder(results: Sequence[str]) -> bool:
-    return len(results) == 1 and Path(results[0], "run.json").exists()
+    return len(results) == 1 and Path(results[0], RUN_FILE).exists()
 
 
 def _planned_ids(plans: Sequence[Promise]) -> dict[str, str]:

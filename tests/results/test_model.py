@@ -28,9 +28,7 @@ from shardctl.results.sources import OneSource
 def should_be_green(pipeline):
     if pipeline.form is Form.PLAIN_JUNIT:
         return each_test_ran_once_and_none_failed(pipeline)
-    current = [
-        process for process in pipeline.processes if process.source == NEW or not pipeline.has_checkout
-    ]
+    current = of_current_code(pipeline)
     if len({process.source for process in current}) != 1:
         return False
     if not is_complete(pipeline, current):
@@ -41,8 +39,19 @@ def should_be_green(pipeline):
     return all(is_made_good(process, reruns) for process in current)
 
 
+def of_current_code(pipeline):
+    """Without a checkout, any code may be the current one."""
+    if not pipeline.has_checkout:
+        return pipeline.processes
+    return [process for process in pipeline.processes if process.source == NEW]
+
+
+def runs_of_each_test(processes):
+    return Counter(test for process in processes for test in process.did)
+
+
 def each_test_ran_once_and_none_failed(pipeline):
-    runs = Counter(test for process in pipeline.processes for test in process.did)
+    runs = runs_of_each_test(pipeline.processes)
     has_failure = any(process.tests_that(Deed.FAILED) for process in pipeline.processes)
     return not has_failure and runs == dict.fromkeys(pipeline.tests, 1)
 
@@ -52,8 +61,7 @@ def is_complete(pipeline, current):
     if {process.environment.stage for process in current} != set(pipeline.stages):
         return False
     for environment in {process.environment for process in pipeline.processes}:
-        own = [process for process in current if process.environment == environment]
-        runs = Counter(test for process in own for test in process.did)
+        runs = runs_of_each_test(process for process in current if process.environment == environment)
         if runs.keys() != set(pipeline.tests):
             return False
         if pipeline.form is Form.STAMPED_JUNIT and max(runs.values()) > 1:
@@ -89,7 +97,7 @@ def is_made_good(process, others):
             return False
     for test in to_repeat(process):
         deeds = deeds_of(test, later)
-        if test in process.did and process.did[test] != Deed.SKIPPED:
+        if test in process.tests_that(Deed.PASSED, Deed.RETRIED, Deed.FAILED, Deed.DIED):
             deeds.discard(Deed.SKIPPED)  # it may have been the cause, so it must really run
         if not deeds:
             return False

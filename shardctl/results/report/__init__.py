@@ -5,7 +5,7 @@ A new format is one more such file, a name here, and a choice in `cli/report.py`
 
 from shardctl.results.report.html import as_html
 from shardctl.results.report.markdown import as_markdown
-from shardctl.results.report.summary import Report, summarize
+from shardctl.results.report.summary import Predict, Report, summarize
 from shardctl.results.report.text import as_text
 
-__all__ = ["Report", "as_html", "as_markdown", "as_text", "summarize"]
+__all__ = ["Predict", "Report", "as_html", "as_markdown", "as_text", "summarize"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shardctl.errors import count
 from shardctl.results.findings import Failure, ShardResults, Verdict
-from shardctl.results.report.lines import problem_lines
+from shardctl.results.lines import problem_lines
 from shardctl.timespans import show_span
 
 #: Where a list could be as long as the suite, only this many of its items are shown.

@@ -2,7 +2,7 @@
 
 from shardctl.errors import some
 from shardctl.results.findings import Failure
-from shardctl.results.report.lines import failure_line, flaky_line
+from shardctl.results.lines import failure_line, flaky_line
 from shardctl.results.report.summary import COLUMNS, Report
 from shardctl.text import aligned, printable
 
