@@ -4,7 +4,6 @@ Say that two tests of 1 s each need a model that takes 10 s to load. Each takes 
 12 s together. So a shard's time is not a sum over its tests, and it depends on their order as well.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
@@ -18,10 +17,11 @@ from shardctl.suite.tests import Test
 
 
 def _needs_by_id(setups: Sequence[Setup], learned: Mapping[Setup, Learned]) -> dict[str, Needs]:
-    needs: dict[str, Needs] = defaultdict(tuple)
+    needs: dict[str, Needs] = {}
     for number, setup in enumerate(setups):
+        this_setup = (number,)
         for test in learned[setup].tests:
-            needs[test] += (number,)
+            needs[test] = needs.get(test, ()) + this_setup
     return needs
 
 
