@@ -11,7 +11,7 @@ FAST_CLOCK = """
     import time
     real = time.time
     time.time = lambda: real() + 600
-    from shardctl.plugin import meter
+    from shardctl.plugin import clocks
 """
 
 
