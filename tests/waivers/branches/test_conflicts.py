@@ -213,6 +213,11 @@ def commit_random_edits(repo, state, number, chance):
     return states
 
 
+def removed_bugs(test, states):
+    """The bugs under which a test was waived just before an edit unwaived it."""
+    return {old[test] for old, new in pairwise(states) if not new[test]}
+
+
 def predict(fork, main_states, side):
     """What merging `side` should do, given each state that main has been in since the fork."""
     main = main_states[-1]
@@ -225,9 +230,8 @@ def predict(fork, main_states, side):
         (bug,) = new_bugs or {fork[test]}
         if bug:
             prediction.merged[test] = bug
-        removed_bugs = {old[test] for old, new in pairwise([fork, *main_states]) if not new[test]}
         only_side_waives = side[test] and not fork[test] and not main[test]
-        if only_side_waives and side[test] in removed_bugs:
+        if only_side_waives and side[test] in removed_bugs(test, [fork, *main_states]):
             prediction.revived.add(test)
     return prediction
 
