@@ -15,7 +15,6 @@ ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTW
 ENV |= {"PATH": f"{sysconfig.get_path('scripts')}{os.pathsep}{ENV['PATH']}", "PYTHONHASHSEED": "0"}
 for role in ("AUTHOR", "COMMITTER"):
     ENV |= {f"GIT_{role}_NAME": "Benchmark", f"GIT_{role}_EMAIL": "benchmark@example.com"}
-IMPORT_CLICK = [sys.executable, "-c", "import click"]
 
 
 @contextmanager

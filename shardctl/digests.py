@@ -1,12 +1,13 @@
 """Short names for content, which every machine works out alike."""
 
-import hashlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
 
 def digest(texts: Iterable[str]) -> str:
     """Identifies a set of texts, such as ids, in whatever order they come."""
+    import hashlib  # it loads OpenSSL
+
     content = "\0".join(sorted(texts)).encode(errors="surrogatepass")
     return hashlib.sha256(content).hexdigest()[:12]
 

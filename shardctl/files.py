@@ -45,7 +45,9 @@ def read_text(path: Path | str, limit: int = MAX_BYTES) -> str:
 
 def split_lines(text: str) -> list[str]:
     """Lines without their ends. `str.splitlines` would also cut ids at form feeds and the like."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.split("\n")
 
 
 def _near(error: json.JSONDecodeError) -> str:

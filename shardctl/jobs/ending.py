@@ -52,8 +52,8 @@ def _ending_by_files(job: Job, exited: Exited, limits: TimeLimits) -> JobStatus:
         return JobStatus(JobState.FAILED, f"{count(len(failed), 'test')} failed")
     if code != ALL_PASSED:
         return JobStatus(JobState.FAILED, f"pytest exited {code}")
-    if len(ledger.history) < job.tests:
-        return JobStatus(JobState.LOST, f"only {len(ledger.history)} of {job.tests} tests have results")
+    if len(ledger.by_test) < job.tests:
+        return JobStatus(JobState.LOST, f"only {len(ledger.by_test)} of {job.tests} tests have results")
     if faults := list(ledger.standing_faults.values()):
         return JobStatus(JobState.FAILED, faults[0].reasons[0])
     return JobStatus(JobState.PASSED)

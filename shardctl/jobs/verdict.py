@@ -4,11 +4,11 @@ from shardctl.config.project import Project
 from shardctl.files import shown
 from shardctl.jobs.job import Job, JobState
 from shardctl.jobs.run import Run
+from shardctl.results.criteria import Groups
 from shardctl.results.findings import Verdict
-from shardctl.results.question import Groups
 from shardctl.results.verdict import judge
 from shardctl.sharding.promise import read_promise
-from shardctl.waivers.question import question_here
+from shardctl.waivers.criteria import criteria_here
 
 
 def verdict_of(project: Project, run: Run, groups: Groups | None = None) -> Verdict:
@@ -20,8 +20,8 @@ def verdict_of(project: Project, run: Run, groups: Groups | None = None) -> Verd
     if groups is None:
         groups = {plan.stage: own_groups[name] for name, plan in plans.items()}
 
-    question = question_here(project)._replace(plans=list(plans.values()), groups=groups)
-    verdict = judge(run.ledger(), question)
+    criteria = criteria_here(project, list(plans.values()), groups)
+    verdict = judge(run.ledger(), criteria)
     for job in run.jobs_as_listed():
         is_asked_for = job.group in groups.get(plans[job.plan].stage, ())
         if is_asked_for and job.state is not JobState.PASSED:

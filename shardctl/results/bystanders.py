@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 from shardctl.checkout.source import Answer
 from shardctl.errors import some
+from shardctl.results.criteria import Criteria, Promise
 from shardctl.results.findings import Failure, Verdict
 from shardctl.results.ledger import Ledger
-from shardctl.results.question import Criteria, Promise
 from shardctl.results.session import Origin, Session
 
 
@@ -31,7 +31,7 @@ def check_bystanders(verdict: Verdict, run: Ledger, bystanders: Ledger, criteria
     """Adds what is wrong in them to the verdict on `run`."""
     bystanders = bystanders.where(lambda session: criteria.checkout.was_run_by(session) is not Answer.NO)
     for failure in bystanders.failures:
-        if failure.result.id in run.history or not failure.session.beside_records:
+        if failure.result.id in run.by_test or not failure.session.beside_records:
             verdict.failed.append(Failure.of(failure, failure.session.file))
     named = bystanders.where(lambda session: not session.beside_records)
     if not named.sessions:
@@ -49,8 +49,8 @@ def _compare_with_plans(verdict: Verdict, run: Ledger, named: Ledger, plans: Seq
     planned: set[str] = set()
     for plan in plans:
         planned.update(plan.group_by_test())
-    for test, own in named.history.items():
-        postings = run.history.get(test, []) + own
+    for test, own in named.by_test.items():
+        postings = run.by_test.get(test, []) + own
         files = [posting.session.file for posting in postings if posting.session.is_junit]
         if planned and test not in planned:
             verdict.unplanned[test] = files[-1]

@@ -12,13 +12,13 @@ from shardctl.results.session import Session, ShardNumber
 
 def doubled(ledger: Ledger) -> dict[str, list[Session]]:
     """Each such test, with a session for each time that it ran."""
-    repeated = [test for test, postings in ledger.history.items() if len(postings) > 1]
+    repeated = [test for test, postings in ledger.by_test.items() if len(postings) > 1]
     if not repeated:
         return {}
     collected = {session: Counter(session.collected.tests) for session in ledger.first_attempts}
     found = {}
     for test in repeated:
-        runs = Counter(posting.session for posting in ledger.history[test] if posting.session in collected)
+        runs = Counter(posting.session for posting in ledger.by_test[test] if posting.session in collected)
         if _ran_too_often(test, runs, collected) or _are_rivals(runs):
             found[test] = list(runs.elements())
     return found

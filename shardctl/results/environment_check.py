@@ -60,7 +60,7 @@ class EnvironmentCheck:
 
     def _add_results(self) -> None:
         wanted = {test for shard in self._shards.values() for test in shard.expected}
-        for test in self._ledger.history:
+        for test in self._ledger.by_test:
             posting = self._ledger.standing(test)
             shard = self._shard_of[posting.session]
             shard.results.append(posting.result)
@@ -70,7 +70,7 @@ class EnvironmentCheck:
     def _add_missing(self) -> None:
         """A shard without a session is not missing if other shards have run all of its tests."""
         for group, shard in self._shards.items():
-            self._mark_missing(shard, [test for test in shard.expected if test not in self._ledger.history])
+            self._mark_missing(shard, [test for test in shard.expected if test not in self._ledger.by_test])
             tests_are_unknown = self._expected.shards[group].tests is None
             if not shard.sessions and (tests_are_unknown or shard.missing):
                 self._verdict.missing_shards.append(shard.name)

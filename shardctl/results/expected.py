@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 from shardctl.digests import digest, split_digest
 from shardctl.errors import some
+from shardctl.results.criteria import Promise
 from shardctl.results.ledger import Ledger
-from shardctl.results.question import Promise
 from shardctl.results.session import Origin, Session
 
 

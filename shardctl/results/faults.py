@@ -10,7 +10,6 @@ A session has at most one fault, the first of these that applies. Each names the
 """
 
 from collections.abc import Collection, Sequence
-from enum import IntEnum
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -18,19 +17,12 @@ from shardctl.digests import digest
 from shardctl.errors import count
 from shardctl.results.result import Outcome, Result
 from shardctl.results.session import Session
+from shardctl.suite.exit_codes import ExitCode
 from shardctl.suite.ids import containers
 
 #: The nodes that end only with the session: the session itself, and the package in pytest's rootdir.
 _WHOLE_SESSION = ""
 _ROOT_PACKAGE = "."
-
-
-class _ExitCode(IntEnum):
-    """Part of `pytest.ExitCode`, which cannot be had without importing all of pytest."""
-
-    OK = 0
-    TESTS_FAILED = 1
-    NO_TESTS_COLLECTED = 5
 
 
 class Fault(NamedTuple):
@@ -74,11 +66,11 @@ def _bad_exit(session: Session) -> str | None:
 
 
 def _exit_is_explained(session: Session, status: int) -> bool:
-    if status == _ExitCode.TESTS_FAILED:
+    if status == ExitCode.TESTS_FAILED:
         return bool(session.failures)
-    if status == _ExitCode.NO_TESTS_COLLECTED:
+    if status == ExitCode.NO_TESTS_COLLECTED:
         return _is_empty_shard(session)
-    return status == _ExitCode.OK
+    return status == ExitCode.OK
 
 
 def _is_empty_shard(session: Session) -> bool:

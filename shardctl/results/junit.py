@@ -16,11 +16,11 @@ from shardctl.digests import digest
 from shardctl.errors import ShardctlError
 from shardctl.masking import Secrets
 from shardctl.results import stamp
-from shardctl.results.fields import DAMAGE, from_json
 from shardctl.results.junit_ids import CaseName, IdRecovery
 from shardctl.results.result import FAILURES, WAIVED_REASON, Details, Outcome, Result, Try, Waived
 from shardctl.results.session import Header, Origin, Selection, Session, Unmatched
 from shardctl.results.stamp import Stamp
+from shardctl.results.stored import DAMAGE, from_json
 
 #: A place in a traceback, such as `test_a.py:12: `.
 _PLACE = re.compile(r"^(\S+:\d+): ", re.MULTILINE)

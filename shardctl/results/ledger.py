@@ -53,7 +53,7 @@ class Ledger:
         self.sessions = sorted(sessions, key=lambda session: (session.header.started, session.file))
         #: Records that end within their first line, so that not even their shard is known.
         self.cut_off = cut_off
-        #: Results that are left out of `history`, such as a skip whose waiver has since been removed.
+        #: Results that are left out of `by_test`, such as a skip whose waiver has since been removed.
         self._void = void
 
     # Narrower ledgers.
@@ -73,16 +73,16 @@ class Ledger:
     # Results.
 
     @cached_property
-    def history(self) -> dict[str, list[Posting]]:
+    def by_test(self) -> dict[str, list[Posting]]:
         """Every result of each test."""
-        history: dict[str, list[Posting]] = {}
+        by_test: dict[str, list[Posting]] = {}
         for session in self.sessions:
             for result in session.results:
                 posting = Posting(session, result)
                 if self._void and posting in self._void:  # hashing a result is slow, and seldom needed
                     continue
-                history.setdefault(result.id, []).append(posting)
-        return history
+                by_test.setdefault(result.id, []).append(posting)
+        return by_test
 
     @cached_property
     def failures(self) -> list[Posting]:
@@ -91,7 +91,7 @@ class Ledger:
 
     def answer_to(self, failure: Posting) -> Posting | None:
         """The later pass, or waived result, that replaces a failure."""
-        for other in self.history[failure.result.id]:
+        for other in self.by_test[failure.result.id]:
             is_answer = other.result.outcome in PASSES or other.result.is_excused
             if is_answer and can_replace(other.session, failure.session):
                 return other
@@ -103,7 +103,7 @@ class Ledger:
 
     def standing(self, test: str) -> Posting:
         """The result that speaks for a test: its latest failure that stands, or else its latest result."""
-        postings = self.history[test]
+        postings = self.by_test[test]
         if len(postings) == 1:
             return postings[0]
         unanswered, others = [], []
@@ -124,7 +124,7 @@ class Ledger:
         for failure in self.failures:
             failed_in[failure.result.id] = failure
         for test, posting in failed_in.items():
-            if test in self.history and self.standing(test).result.outcome in PASSES:
+            if test in self.by_test and self.standing(test).result.outcome in PASSES:
                 yield posting
 
     # Faults.
@@ -175,7 +175,7 @@ class Ledger:
         return shards
 
     def _later_results(self, session: Session, test: str) -> list[Result]:
-        postings = self.history.get(test, ())
+        postings = self.by_test.get(test, ())
         return [posting.result for posting in postings if can_replace(posting.session, session)]
 
     def _was_started_again(self, session: Session) -> bool:

@@ -75,7 +75,7 @@ def load(project: Project, files: ResultFiles, known: Mapping[str, str] = {}) ->
     if not (files.junit or files.beside_records):
         return records
     sessions = {session.header.session: session for session in records.sessions}
-    recorded = {test: test for test in records.history}
+    recorded = {test: test for test in records.by_test}
     for session in _read_junit(project, files, {**recorded, **known}):
         sessions.setdefault(session.header.session, session)  # a record says all that its JUnit does
     return Ledger(sessions.values(), records.cut_off)

@@ -23,9 +23,9 @@ from shardctl.errors import ShardctlError
 from shardctl.files import check_format, parse_json, read_text, shown, split_lines
 from shardctl.locks import create_held, is_held
 from shardctl.results import record_1
-from shardctl.results.fields import DAMAGE, Finite, Stored, from_data, to_json
 from shardctl.results.result import NO_DETAILS, Cost, Details, Needs, NeedsNumber, Outcome, Result, needs_at
 from shardctl.results.session import Exit, Found, Header, Origin, Selection, Session
+from shardctl.results.stored import DAMAGE, Finite, Stored, from_data, to_json
 
 FORMAT = 2
 #: A test's times are whole microseconds, which are quicker to write than fractions.

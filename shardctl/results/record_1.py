@@ -3,7 +3,6 @@
 from typing import Any
 
 from shardctl.config.shards import shard_name
-from shardctl.results.fields import Finite, Stored, from_data
 from shardctl.results.result import (
     NO_DETAILS,
     Cost,
@@ -18,6 +17,7 @@ from shardctl.results.result import (
     needs_at,
 )
 from shardctl.results.session import Environment, Header, Machine, Origin, Selection, Session
+from shardctl.results.stored import Finite, Stored, from_data
 from shardctl.suite.setups import Setup
 
 #: A damaged count must not fill the memory.

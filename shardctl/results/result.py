@@ -8,7 +8,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from shardctl.enums import StrEnum
-from shardctl.results.fields import Finite, Stored
+from shardctl.results.stored import Finite, Stored
 from shardctl.suite.setups import Setup
 
 # pytest-timeout's own words, since version 2.4 and before it.

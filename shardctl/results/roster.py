@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from shardctl.config.shards import MAX_SPLITS
 from shardctl.digests import digest
 from shardctl.errors import ShardctlError
-from shardctl.results.fields import Stored
+from shardctl.results.stored import Stored
 
 #: How many other stages a command names.
 _NAMED = 8

@@ -14,9 +14,9 @@ from typing import NamedTuple
 from shardctl.checkout.source import Source
 from shardctl.config.shards import shard_name
 from shardctl.enums import StrEnum
-from shardctl.results.fields import Finite, Stored
 from shardctl.results.result import FAILURES, Cost, Outcome, Result
 from shardctl.results.roster import Roster
+from shardctl.results.stored import Finite, Stored
 from shardctl.suite.ids import rebase
 
 #: In `Environment.lifted_bugs`: every waiver was lifted.

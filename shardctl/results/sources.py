@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from shardctl.checkout.source import Answer
 from shardctl.errors import count, some
+from shardctl.results.criteria import CheckoutFacts
 from shardctl.results.ledger import Ledger
-from shardctl.results.question import CheckoutFacts
 from shardctl.results.session import Environment, Origin, Session
 
 

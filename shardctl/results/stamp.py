@@ -15,9 +15,9 @@ from xml.etree import ElementTree
 
 from shardctl.files import write_atomic
 from shardctl.masking import Secrets
-from shardctl.results.fields import Value, from_json, to_json
 from shardctl.results.result import Waived
 from shardctl.results.session import Exit, Header, Selection
+from shardctl.results.stored import Value, from_json, to_json
 
 WAIVER_PROPERTY = "shardctl_waiver"
 TRY_PROPERTY = "shardctl_failed_try"

@@ -17,12 +17,12 @@ from shardctl.checkout.source import Answer
 from shardctl.config.shards import shard_name
 from shardctl.errors import count, some
 from shardctl.results.bystanders import bystanders_in, check_bystanders
+from shardctl.results.criteria import CheckoutFacts, Criteria, Promise
 from shardctl.results.environment_check import EnvironmentCheck
 from shardctl.results.expected import Expected, ExpectedShard, by_digests, by_plan, without_unasked
 from shardctl.results.findings import ShardResults, Verdict
 from shardctl.results.ledger import Ledger, Posting, can_replace
 from shardctl.results.order import Later
-from shardctl.results.question import CheckoutFacts, Criteria, Promise
 from shardctl.results.roster import count_unnamed, named_groups
 from shardctl.results.session import Environment, Origin, shard_of_record
 from shardctl.results.sources import of_one_source

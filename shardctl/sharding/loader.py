@@ -1,7 +1,6 @@
 """Loads what splits are made from. Stages often share a file or a collection, which is loaded only once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -14,12 +13,12 @@ from shardctl.suite.tests import Suite
 from shardctl.waivers.matching import Waivers, waivers_of
 
 
-@dataclass(frozen=True)
 class Durations:
     """A durations file, and the set-ups that were learned beside it."""
 
-    path: Path
-    seconds: Mapping[str, float]
+    def __init__(self, path: Path, seconds: Mapping[str, float]) -> None:
+        self.path = path
+        self.seconds = seconds
 
     @property
     def knows_setups(self) -> bool:

@@ -16,7 +16,7 @@ def is_cell(test: str) -> bool:
 
 
 def has_cells(tests: Sequence[str]) -> bool:
-    return any(map(is_cell, tests))
+    return ".ipynb" in "".join(tests) and any(map(is_cell, tests))
 
 
 def _cells_beside(cell: int, tests: Sequence[str]) -> list[int]:

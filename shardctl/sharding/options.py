@@ -11,7 +11,8 @@ from shardctl.errors import ShardctlError
 from shardctl.sharding.destination import Destination
 from shardctl.sharding.inputs import ExistingCommand, Inputs
 from shardctl.suite.collection import Collector
-from shardctl.suite.from_list import Guessing, is_here
+from shardctl.suite.from_collected import is_here
+from shardctl.suite.from_list import Guessing
 from shardctl.suite.invocation import Invocation
 from shardctl.suite.testlist import TestList
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from shardctl.results.question import Promise
+from shardctl.results.criteria import Promise
 from shardctl.sharding.plan_file import Plan, read_plan
 from shardctl.suite.tests import Test
 

@@ -1,7 +1,6 @@
 """The third and fourth steps: finds the suite of some options, and splits it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from shardctl.config.shards import Algorithm
@@ -10,9 +9,9 @@ from shardctl.sharding import algorithms
 from shardctl.sharding.loader import Loader
 from shardctl.sharding.notebooks import has_cells, keep_notebooks
 from shardctl.sharding.options import Options
-from shardctl.sharding.setup_aware.algorithm import setup_aware
 from shardctl.sharding.split import Split
 from shardctl.sharding.workload import Workload
+from shardctl.suite.from_collected import CollectedResolver
 from shardctl.suite.from_list import ListResolver
 from shardctl.suite.ids import function_of
 from shardctl.suite.pytest_args import SPLIT_OPTIONS, take_options
@@ -32,11 +31,16 @@ class _Assignment(NamedTuple):
 def _resolver(options: Options) -> ListResolver | None:
     if options.test_list is None:
         return None
-    return ListResolver(
-        test_list=options.test_list,
-        collector=options.collector,
+    if options.test_list.collected:
+        return CollectedResolver(options.test_list, options.collector, options.guessing)
+    from shardctl.suite.from_entries import EntriesResolver
+
+    return EntriesResolver(
+        options.test_list,
+        options.collector,
+        options.guessing,
         tags=options.destination.tags(),
-        guessing=options.guessing,
+        needs_markers=options.split.algorithm is Algorithm.SETUP_AWARE,
         heeds_paths=options.existing is None,
     )
 
@@ -71,7 +75,7 @@ class Splitter:
         self.options = options
         self._resolver = _resolver(options)
         if self._resolver:
-            suite = self._resolver.suite(needs_markers=options.split.algorithm is Algorithm.SETUP_AWARE)
+            suite = self._resolver.suite()
         else:
             suite = loader.collected(options)
             _check_configuration(options, suite)
@@ -114,10 +118,12 @@ class Splitter:
         )
 
     def _setup_aware(self, splits: int) -> _Assignment:
+        from shardctl.sharding.setup_aware.algorithm import setup_aware
+
         workload, suite = self.workload, self.workload.suite
         if any(test.rank for test in suite.tests):  # it sets the order itself, whatever hooks would do
             unranked = [test._replace(rank=0) for test in suite.tests]
-            workload = replace(workload, suite=suite._replace(tests=unranked))
+            workload = workload.with_suite(suite._replace(tests=unranked))
         groups = setup_aware(splits, workload.costs, self.options.project.settings.together)
         return _Assignment(workload, groups, workload.costs.seconds)
 
@@ -141,7 +147,7 @@ class Splitter:
             unknown = _needing_forms(tests, ties)
             if unknown and self._resolver.can_ask:
                 suite = self._resolver.with_forms(workload.suite, unknown)
-                self.workload = replace(workload, suite=self._with_tests(suite))
+                self.workload = workload.with_suite(self._with_tests(suite))
                 return self._least_duration(splits, only)
             notes = self._resolver.notes_on_guessing(unknown)
         groups = ranking.groups(lambda index: tests[index].form_for_split)

@@ -1,30 +1,34 @@
 """A suite with its durations: how long its tests are likely to take."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from shardctl.config.shards import Algorithm
 from shardctl.durations.health import likely_prefix
 from shardctl.files import shown
 from shardctl.sharding import algorithms
 from shardctl.sharding.loader import Durations
-from shardctl.sharding.setup_aware.costs import Costs
 from shardctl.sharding.split import running_order
-from shardctl.suite.grammar import Marker
 from shardctl.suite.tests import Suite
 from shardctl.waivers.matching import Waivers
 
+if TYPE_CHECKING:
+    from shardctl.sharding.setup_aware.costs import Costs
 
-@dataclass(frozen=True)
+
 class Workload:
     """A test is known by its index in `suite.tests`."""
 
-    suite: Suite
-    durations: Durations
-    waivers: Waivers
-    #: The platform tags that choose among the waivers.
-    tags: Collection[str]
+    def __init__(self, suite: Suite, durations: Durations, waivers: Waivers, tags: Collection[str]) -> None:
+        """`tags` are the platform tags that choose among the waivers."""
+        self.suite = suite
+        self.durations = durations
+        self._waivers = waivers
+        self._tags = tags
+
+    def with_suite(self, suite: Suite) -> "Workload":
+        return Workload(suite, self.durations, self._waivers, self._tags)
 
     @cached_property
     def seconds(self) -> list[float]:
@@ -41,14 +45,16 @@ class Workload:
         """The tests that take no time: a waiver skips them, or a hook drops them."""
         idle = set()
         for index, test in enumerate(self.suite.tests):
-            waiver = self.waivers.of_test(test, self.tags)
-            if test.dropped or (waiver and waiver.marker is Marker.SKIP):
+            waiver = self._waivers.of_test(test, self._tags)
+            if test.dropped or (waiver and waiver.skips):
                 idle.add(index)
         return idle
 
     @cached_property
-    def costs(self) -> Costs:
+    def costs(self) -> "Costs":
         """Each test's own time, apart from the shared set-ups that it needs."""
+        from shardctl.sharding.setup_aware.costs import Costs
+
         return Costs(self.suite.tests, self.durations.seconds, self.durations.setups, self.idle)
 
     def counts_setups(self, algorithm: Algorithm) -> bool:

@@ -4,8 +4,7 @@
 those. --stage-list, --test and --bug replace them. --extra-stage adds to the result in either case.
 """
 
-from collections.abc import Collection, Iterable, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from shardctl.config.settings import Stage, Trigger
@@ -33,7 +32,7 @@ def decide(table: StageTable, comment: Comment) -> Decision:
     if comment.command is not BotCommand.RUN:
         return Decision(comment, shards=[], partial=True, notes=notes)
 
-    table.require_stages()
+    table.names.require_stages()
     names = [*options.stage_list, *options.extra_stage]
     if options.replace_stages:
         located = _locate_tests_and_bugs(table, options)
@@ -41,7 +40,7 @@ def decide(table: StageTable, comment: Comment) -> Decision:
         notes += located.notes
     else:
         names += [stage.name for stage in _usual_stages(table, options)]
-    shards = named_shards(table, names)
+    shards = [shard for own in table.names.matching(names) for shard in own.names]
     _check_shard_count(len(shards), options)
     partial = options.replace_stages or options.narrow_stages
     return Decision(comment, shards, partial, notes)
@@ -117,28 +116,3 @@ def _gpu_count_fits(stage: Stage, options: BotOptions) -> bool:
     if options.disable_multi_gpu_test:
         return False
     return options.only_multi_gpu_test or options.add_multi_gpu_test or options.post_merge
-
-
-def named_shards(table: StageTable, patterns: Iterable[str]) -> list[str]:
-    """The shards that names and patterns stand for, in the table's order."""
-    chosen: set[str] = set()
-    for pattern in dict.fromkeys(patterns):
-        for name in _expand(table, pattern):
-            named = table.find(name)
-            if named.group:
-                chosen.add(name)
-            else:
-                chosen.update(named.stage.shards)
-    return [shard for shard in table.shards if shard in chosen]
-
-
-def _expand(table: StageTable, pattern: str) -> list[str]:
-    """The names of the stages and shards that fit a pattern, in which `*` is the only wildcard."""
-    if "*" not in pattern:
-        return [pattern]
-    # Anyone can write a comment. Unlike a plain regular expression, fnmatch never takes exponential time.
-    glob = pattern.replace("[", "[[]").replace("?", "[?]")
-    names = [name for name in table.names if fnmatchcase(name, glob)]
-    if not names:
-        raise ShardctlError(f"no stage matches '{pattern}'.{nearest(pattern, table.names)}")
-    return names

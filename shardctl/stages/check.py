@@ -11,7 +11,7 @@ from shardctl.files import shown
 from shardctl.sharding.split import Split
 from shardctl.stages.table import StageTable
 from shardctl.stages.testdb import TestDb
-from shardctl.suite.grammar import Entry, Marker
+from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers, path_of
 from shardctl.suite.tests import Test
 from shardctl.suite.whole import whole_suite
@@ -46,7 +46,8 @@ def check_stages(table: StageTable, with_pytest: bool = True) -> list[Flaw]:
     """Without `with_pytest`, tests that no stage runs are looked for only in the test-db files."""
     flaws = []
     splits = []
-    for stage in table.require_stages().stages:
+    table.names.require_stages()
+    for stage in table.stages:
         if stage.timeout and stage.test_timeout and stage.test_timeout >= stage.timeout:
             message = f"the test-timeout of {stage.name} is not below its timeout"
             flaws.append(Flaw(FlawKind.TEST_TIMEOUT, stage.where, message))
@@ -127,7 +128,7 @@ class _ShardCheck:
 
     def _is_skipped(self, test: Test) -> bool:
         waiver = self._waivers.of_test(test, self._tags)
-        return waiver is not None and waiver.marker is Marker.SKIP
+        return waiver is not None and waiver.skips
 
     def _over_timeout(self, name: str, seconds: float, timeout: float) -> Flaw:
         message = f"{name} takes about {show_span(seconds)}; its time-out is {show_span(timeout)}"
@@ -192,7 +193,7 @@ def _idle_waivers(table: StageTable, splits: Sequence[Split]) -> Iterator[Flaw]:
 
 def _waivers_in_use(table: StageTable, splits: Sequence[Split]) -> set[Entry]:
     """Those that cover a test of some shard, on a platform that the shard has or might have."""
-    waivers, machine_tags = table.waivers, table.machine_tags()
+    waivers, machine_tags = table.waivers, table.names.machine_tags()
     used: set[Entry] = set()
     for split in splits:
         for group in split.group_numbers:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from shardctl.config.settings import Stage
 from shardctl.errors import ShardctlError, nearest
-from shardctl.stages.names import names_by_stage
+from shardctl.stages.held_tests import names_by_stage
 from shardctl.stages.table import StageTable
-from shardctl.suite.grammar import Entry, Marker
+from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers
 from shardctl.suite.naming import named_from_root
 from shardctl.waivers.matching import Waivers, applies
@@ -30,7 +30,7 @@ class Place(NamedTuple):
 
     @property
     def skipped(self) -> bool:
-        return self.waiver is not None and self.waiver.marker is Marker.SKIP
+        return self.waiver is not None and self.waiver.skips
 
 
 class Located(NamedTuple):
@@ -58,7 +58,8 @@ def bot_line(places: Iterable[Place]) -> str | None:
 
 class Locator:
     def __init__(self, table: StageTable) -> None:
-        self._table = table.require_stages()
+        table.names.require_stages()
+        self._table = table
         #: What the user should know about the searches so far. A note may be there more than once.
         self.notes: list[str] = []
 
@@ -89,7 +90,7 @@ class Locator:
     def of_waivers(self, entries: Sequence[Entry]) -> list[Place]:
         """Where these waivers' tests run, on the waivers' platforms."""
         waivers = Waivers(self._table.project, entries)
-        machine_tags = self._table.machine_tags()
+        machine_tags = self._table.names.machine_tags()
         for tag in sorted(machine_tags.intersection(entry.platform for entry in entries)):
             self.notes.append(
                 f"only a machine knows whether it is {tag}, so every stage that might be is listed."

@@ -38,31 +38,22 @@ def matrix_of(table: StageTable, decision: Decision, record: str | None) -> Matr
         raise ShardctlError(
             f"a matrix holds at most {MAX_JOBS} jobs, and this run has {len(decision.shards)}."
         )
-    groups = _groups_by_stage(table, decision.shards)
-    splits_by_stage = {name: table.find(name).stage.splits for name in groups}
+    chosen = table.names.matching(decision.shards)
+    splits_by_stage = {shards.stage.name: shards.stage.splits for shards in chosen}
     lift_waivers = [f"--shardctl-run-bug={bug}" for bug in decision.comment.options.bug]
 
     jobs = []
     notes = list(decision.notes)
-    for name in groups:
-        stage = table.find(name).stage
+    for shards in chosen:
+        stage = shards.stage
         builder = CommandBuilder(table.split(stage), record=record, stages=splits_by_stage)
-        for group in groups[name]:
+        for group in shards.groups:
             command = builder.build(group, more=lift_waivers)
             jobs.append(_job(stage, command))
             notes += [f"{stage.name}: {note}" for note in command.notes]
     if decision.partial and jobs:
         notes.append("this run is partial.")
     return Matrix(jobs, list(dict.fromkeys(notes)))
-
-
-def _groups_by_stage(table: StageTable, shards: list[str]) -> dict[str, list[int]]:
-    groups: dict[str, list[int]] = {}
-    for shard in shards:
-        named = table.find(shard)
-        assert named.group
-        groups.setdefault(named.stage.name, []).append(named.group)
-    return groups
 
 
 def _job(stage: Stage, command: Command) -> MatrixJob:

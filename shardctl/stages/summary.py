@@ -29,7 +29,8 @@ class StageSummary(NamedTuple):
 
 def summarize_stages(table: StageTable) -> Iterator[StageSummary]:
     """One stage at a time, since each may have to wait for pytest to collect."""
-    for stage in table.require_stages().stages:
+    table.names.require_stages()
+    for stage in table.stages:
         split = table.split(stage)
         yield StageSummary(
             shards=[_summarize_shard(stage, split, group) for group in split.group_numbers],

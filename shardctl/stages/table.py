@@ -1,11 +1,11 @@
-"""The stages of shardctl.yaml, by name. Each expands to the shards NAME-1 to NAME-N."""
+"""The stages of shardctl.yaml, with their tests and their splits."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from shardctl.config.project import Project
-from shardctl.config.settings import CONFIG_NAME, Stage
-from shardctl.errors import ShardctlError, nearest
+from shardctl.config.settings import Stage
+from shardctl.config.stage_names import StageNames
+from shardctl.errors import ShardctlError
 from shardctl.sharding.inputs import StageInputs, gather_stage
 from shardctl.sharding.loader import Loader
 from shardctl.sharding.options import settle
@@ -19,13 +19,6 @@ from shardctl.suite.testlist import TestList
 from shardctl.waivers.matching import Waivers
 
 
-class Named(NamedTuple):
-    """What a name stands for: one shard of a stage or, without a group, all of them."""
-
-    stage: Stage
-    group: int | None
-
-
 class StageTable:
     """It reads each list, and splits each stage, at most once."""
 
@@ -35,47 +28,16 @@ class StageTable:
         """`waivers` stand in for the project's file."""
         self.project = project
         self.stages = project.settings.stages
-        #: Every name that can be asked for.
-        self.names: dict[str, Named] = {}
-        for stage in self.stages:
-            self._add_name(stage.name, Named(stage, None))
-            for group, shard in enumerate(stage.shards, 1):
-                self._add_name(shard, Named(stage, group))
-        self.shards = {name: named.stage for name, named in self.names.items() if named.group}
+        self.names = StageNames(project.settings)
         self._guessing = Guessing.ALWAYS if assume_functions else Guessing.IF_FILES_ARE_ABSENT
         self._loader = Loader(project, waivers)
         self._test_dbs: dict[str, TestDb] = {}
         self._test_lists: dict[str, TestList] = {}
         self._splits: dict[str, Split] = {}
 
-    def _add_name(self, name: str, named: Named) -> None:
-        if name in self.names:
-            raise ShardctlError(f"{named.stage.where}: {name} is also the name of an earlier stage or shard.")
-        self.names[name] = named
-
     @property
     def waivers(self) -> Waivers:
         return self._loader.waivers
-
-    def require_stages(self) -> "StageTable":
-        if not self.stages:
-            raise ShardctlError(f"there are no stages. Declare them under `stages` in {CONFIG_NAME}.")
-        return self
-
-    def find(self, name: str) -> Named:
-        if name not in self.require_stages().names:
-            raise ShardctlError(f"unknown stage '{name}'.{nearest(name, self.names)}")
-        return self.names[name]
-
-    def tags(self) -> set[str]:
-        return {*self.names, *(tag for stage in self.stages for tag in stage.platforms)}
-
-    def declared_tags(self) -> set[str]:
-        return self.tags().union(self.project.settings.platforms)
-
-    def machine_tags(self) -> set[str]:
-        """Declared platforms that no stage claims, such as sm90: any stage's machine might have them."""
-        return self.declared_tags() - self.tags()
 
     def test_db(self, file: str) -> TestDb:
         if file not in self._test_dbs:
@@ -95,7 +57,7 @@ class StageTable:
         return self._test_lists[path]
 
     def inputs(self, name: str) -> StageInputs:
-        named = self.find(name)
+        named = self.names.find(name)
         if not self.project.base.is_dir():
             raise ShardctlError(f"{self.project.settings.rootdir_where}: there is no such folder.")
         return StageInputs(named.stage, named.group, self.test_list(named.stage))

@@ -89,17 +89,17 @@ class _ReachFinder:
 
     def _add_from_stages(self, table: StageTable) -> None:
         waivers = Waivers(self._project, self._reaches)
-        tags_of_any_machine = table.machine_tags()
+        tags_of_any_machine = table.names.machine_tags()
         places = Locator(table).of_waivers(waivers.entries)
         for place in places:
-            stage = table.find(place.stage).stage
+            stage = table.names.find(place.stage).stage
             possible_tags = {*tags_of_any_machine, *stage.platforms, stage.name, place.shard}
             for waiver in waivers.covering(place.test):
                 if applies(waiver, possible_tags):
                     platform = frozenset(_own_tag_or(waiver, stage.platforms))
                     self._reaches[waiver].tests.setdefault(place.test, set()).add(platform)
         for name in dict.fromkeys(place.stage for place in places):
-            self._note_skipped_files(waivers, table.split(table.find(name).stage).suite)
+            self._note_skipped_files(waivers, table.split(table.names.find(name).stage).suite)
 
     def _add_single_tests(self) -> None:
         """A waiver that names one test, which the results show, needs no collection."""

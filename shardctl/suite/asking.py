@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from shardctl.errors import ShardctlError, nearest, some
 from shardctl.suite.collection import Collector
 from shardctl.suite.entries import match_entries, no_match
-from shardctl.suite.existence.source_tree import source_tree
+from shardctl.suite.existence.files import SourceFiles
 from shardctl.suite.ids import path_of
 from shardctl.suite.tests import Suite, Test
 
@@ -42,7 +42,7 @@ def _found_for(asked: list[Test], collected: Suite) -> dict[str, list[Test]]:
 
 
 def _collect(collector: Collector, files: Collection[str], why: str) -> Suite:
-    present = list(filter(source_tree(collector.pytest.project).has_file, files))
+    present = list(filter(SourceFiles(collector.pytest.project.base).has, files))
     try:
         collected = collector.collect(sorted(present or files))
     except ShardctlError as error:

@@ -61,6 +61,10 @@ class Entry(NamedTuple):
     raw: str = ""
 
     @property
+    def skips(self) -> bool:
+        return self.marker is Marker.SKIP
+
+    @property
     def subject(self) -> str:
         """The test with its platform, as messages name an entry."""
         return _platform_prefix(self) + self.test

@@ -29,13 +29,13 @@ class TestList(NamedTuple):
         return "".join(f"{entry.raw}\n" for entry in self.entries)
 
 
+def parse_entry(line: str, number: int, file_name: str) -> Entry | None:
+    try:
+        return parse_line(line, number)
+    except BadLine as error:
+        raise ShardctlError(f"{file_name}:{number}: {error}.") from None
+
+
 def parse_entries(numbered_lines: Iterable[tuple[int, str]], file_name: str) -> list[Entry]:
-    entries = []
-    for number, line in numbered_lines:
-        try:
-            entry = parse_line(line, number)
-        except BadLine as error:
-            raise ShardctlError(f"{file_name}:{number}: {error}.") from None
-        if entry:
-            entries.append(entry)
-    return entries
+    entries = (parse_entry(line, number, file_name) for number, line in numbered_lines)
+    return [entry for entry in entries if entry]

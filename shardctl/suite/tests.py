@@ -7,6 +7,11 @@ from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import own_name
 
 
+def _as_function(test_id: str) -> str:
+    """The printed form of a plain test function."""
+    return f"<Function {own_name(test_id)}>"
+
+
 class Unmasked(NamedTuple):
     """A test's id and form with a secret's value still in them. They are never stored."""
 
@@ -43,7 +48,7 @@ class Test(NamedTuple):
     def form_for_split(self) -> str:
         if self.unmasked:
             return self.unmasked.form
-        return self.assumed_form
+        return self.form or _as_function(self.id)
 
     @property
     def runs_as(self) -> str:
@@ -51,7 +56,7 @@ class Test(NamedTuple):
 
     @property
     def assumed_form(self) -> str:
-        return self.form or f"<Function {own_name(self.id)}>"
+        return self.form or _as_function(self.id)
 
     def details(self) -> dict[str, object]:
         """What plans and collected lists store beside an id. They write a dropped test as renamed to ""."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from shardctl.config.project import Project, once_per_project
 from shardctl.errors import ShardctlError
 from shardctl.suite.collection import Collector
-from shardctl.suite.existence.collected import Collected
+from shardctl.suite.existence.collected import CollectedTests
 from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.ids import path_of, rebase
 from shardctl.suite.invocation import Invocation, seeded_env
@@ -40,12 +40,12 @@ def existing_names(suite: Suite) -> list[str]:
     return [test.name for test in suite.tests] + list(suite.deselected)
 
 
-def collected(project: Project) -> Collected:
+def collected(project: Project) -> CollectedTests:
     """What pytest finds in the whole project."""
     return _found_in(project, whole_suite(project))
 
 
-def collected_in(project: Project, files: Collection[str]) -> Collected:
+def collected_in(project: Project, files: Collection[str]) -> CollectedTests:
     """What pytest finds in these files, or nothing if it cannot import them."""
     if not files:
         return _found_in(project, Suite([]))
@@ -56,12 +56,12 @@ def collected_in(project: Project, files: Collection[str]) -> Collected:
     return _found_in(project, suite)
 
 
-def _found_in(project: Project, suite: Suite) -> Collected:
+def _found_in(project: Project, suite: Suite) -> CollectedTests:
     fully_known = set(suite.files or ()).difference(suite.skipped_files)
     if project.settings.pytest.list_option:
         # A conftest with its own list option makes the tests of an `entries` rule from that list.
         fully_known -= {path_of(rule.id) for rule in project.settings.entries}
-    return Collected(source_tree(project), existing_names(suite), fully_known)
+    return CollectedTests(source_tree(project), existing_names(suite), fully_known)
 
 
 def gone_keys(project: Project, keys: Collection[str]) -> set[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from shardctl.config.project import Project
 from shardctl.files import shown, write_atomic
 from shardctl.suite.existence.source_tree import SourceTree, source_tree
+from shardctl.suite.whole import collected
 from shardctl.tasks.platforms import allowed_platforms
 from shardctl.waivers.check import WhyMissing, find_problems
 from shardctl.waivers.file import Problem, WaivesFile
@@ -46,8 +47,6 @@ def check_waivers(
 
 def _existence_check(project: Project, collect: bool) -> WhyMissing:
     if collect:
-        from shardctl.suite.whole import collected  # all that runs pytest, which a commit should not wait for
-
         return collected(project).missing
     return source_tree(project).missing
 

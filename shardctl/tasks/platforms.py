@@ -3,22 +3,21 @@
 from collections.abc import Sequence
 
 from shardctl.config.project import Project
-from shardctl.stages.table import StageTable
+from shardctl.config.stage_names import StageNames
 
 
 def allowed_platforms(project: Project) -> set[str] | None:
     """None if the project declares no platforms, which allows any tag."""
     if not project.settings.platforms:
         return None
-    return StageTable(project).declared_tags()
+    return StageNames(project.settings).declared_tags()
 
 
 def with_stage_tags(project: Project, tags: Sequence[str]) -> set[str]:
     """The tags and, for each that names a stage or a shard, all the tags of that stage."""
-    names = StageTable(project).names
+    names = StageNames(project.settings)
     all_tags = set(tags)
     for tag in tags:
-        if tag in names:
-            stage = names[tag].stage
-            all_tags.update([stage.name, *stage.platforms])
+        if named := names.get(tag):
+            all_tags.update([named.stage.name, *named.stage.platforms])
     return all_tags

@@ -1,18 +1,18 @@
-"""Takes a request through the steps of `sharding`, whichever of its sources it names."""
+"""Takes a request through the steps of `sharding`, whichever of its sources it names.
+
+The code for a stage, an existing command and a plan is imported where a request turns out to have one.
+"""
 
 from pathlib import Path
 
-from shardctl.commands.existing import with_existing_command
 from shardctl.config.project import Project
 from shardctl.digests import Expectation
 from shardctl.errors import ShardctlError
 from shardctl.sharding.inputs import Inputs, gather, gather_stage
 from shardctl.sharding.options import settle
-from shardctl.sharding.plan import load_plan
 from shardctl.sharding.request import Request
 from shardctl.sharding.split import Split
 from shardctl.sharding.splitter import Splitter
-from shardctl.stages.table import StageTable
 from shardctl.suite.from_list import Guessing
 
 #: Of each of these sets of fields, a request may have only one.
@@ -39,11 +39,15 @@ def inputs_of(request: Request, for_select: bool = False) -> Inputs:
     _refuse_rivals(request)
     project = Project(Path(request.cwd or "."), request.waives_file)
     if request.stage is not None:
+        from shardctl.stages.table import StageTable
+
         named = StageTable(project).inputs(request.stage)
         guessing = _guessing(request, launcher_acts=for_select and named.stage.one_test)
         return gather_stage(project, request, named, guessing)
     inputs = gather(project, request, _guessing(request, launcher_acts=False))
     if request.pytest_command is not None or request.script_prefix is not None:
+        from shardctl.commands.existing import with_existing_command
+
         return with_existing_command(inputs, request)
     return inputs
 
@@ -64,6 +68,8 @@ def split_of(inputs: Inputs, one_shard: bool = False) -> Split:
     """With `one_shard`, the inputs must name a group, and only that one is sure to be right."""
     needs_group = one_shard or inputs.agreement.launchers_group is not None
     if inputs.plan:
+        from shardctl.sharding.plan import load_plan
+
         pytest, platforms = inputs.pytest, inputs.destination.platforms
         split = load_plan(
             pytest.project, inputs.plan, pytest.cwd, inputs.agreement, pytest.typed_args, platforms

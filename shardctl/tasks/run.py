@@ -1,6 +1,5 @@
 """From what `run` is given to its report: starts a new run or takes up an old one, and sees it through."""
 
-import os
 import re
 from collections.abc import Sequence
 from signal import Signals
@@ -11,6 +10,7 @@ import msgspec
 from shardctl.config.project import Project
 from shardctl.config.settings import Stage
 from shardctl.config.shards import split_tags
+from shardctl.config.stage_names import StageNames
 from shardctl.errors import ShardctlError
 from shardctl.jobs.backends.choose import backend_of
 from shardctl.jobs.complete import complete
@@ -21,8 +21,6 @@ from shardctl.jobs.verdict import verdict_of
 from shardctl.results.report import Report, summarize
 from shardctl.sharding.request import Request
 from shardctl.sharding.split import Split
-from shardctl.stages.bot import named_shards
-from shardctl.stages.table import StageTable
 from shardctl.tasks.requests import inputs_of, split_of
 from shardctl.timespans import parse_span
 
@@ -56,14 +54,12 @@ class EndedRun(NamedTuple):
 
 def run_shards(request: RunRequest, watcher: Watcher) -> DryRun | EndedRun:
     devices = _device_names(request.devices)
-    waives_file = request.split.waives_file
-    if waives_file is not None:
-        waives_file = os.fspath(waives_file)
-    project = Project(waives_file=waives_file)
+    project = Project(waives_file=request.split.waives_file)
     if request.rerun is not None:
         return _rerun(project, request, devices, watcher)
 
-    if waives_file:
+    waives_file = None
+    if request.split.waives_file:
         waives_file = str(project.waives_file)  # its whole path, since a rerun may start in another folder
     settings = RunSettings(
         backend=request.backend or BackendName.LOCAL,
@@ -103,14 +99,14 @@ def _choose_shards(project: Project, request: RunRequest, watcher: Watcher) -> l
             resources = resources._replace(timeout=timeout)
         return resources
 
-    table = StageTable(project)
+    names = StageNames(project.settings)
     if request.stage_list is None:
         split = _split(request.split, watcher)
-        return [ChosenShards(split, split.group_numbers, resources_of(_stage_of_plan(table, split)))]
+        return [ChosenShards(split, split.group_numbers, resources_of(_stage_of_plan(names, split)))]
     chosen = []
-    for name, groups in _groups_by_stage(table, request.stage_list).items():
-        split = _split(request.split._replace(stage=name), watcher)
-        chosen.append(ChosenShards(split, groups, resources_of(table.find(name).stage)))
+    for shards in names.in_list(request.stage_list):
+        split = _split(request.split._replace(stage=shards.stage.name), watcher)
+        chosen.append(ChosenShards(split, shards.groups, resources_of(shards.stage)))
     return chosen
 
 
@@ -121,23 +117,10 @@ def _split(request: Request, watcher: Watcher) -> Split:
     return split
 
 
-def _stage_of_plan(table: StageTable, split: Split) -> Stage | None:
-    """A plan remembers the stage that it was made for, which the table may have lost since."""
-    name = split.options.destination.stage
-    if name is None or name not in table.names:
-        return None
-    return table.names[name].stage
-
-
-def _groups_by_stage(table: StageTable, stage_list: str) -> dict[str, list[int]]:
-    """In the table's order."""
-    patterns = split_tags(stage_list) or [""]  # an empty list is refused, as an unknown name is
-    groups: dict[str, list[int]] = {}
-    for shard in named_shards(table.require_stages(), patterns):
-        named = table.find(shard)
-        assert named.group
-        groups.setdefault(named.stage.name, []).append(named.group)
-    return groups
+def _stage_of_plan(names: StageNames, split: Split) -> Stage | None:
+    """A plan remembers the stage that it was made for, which shardctl.yaml may have lost since."""
+    named = names.get(split.options.destination.stage or "")
+    return named.stage if named else None
 
 
 def _rerun(project: Project, request: RunRequest, devices: list[str] | None, watcher: Watcher) -> EndedRun:

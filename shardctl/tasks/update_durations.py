@@ -71,4 +71,4 @@ def _gone_tests(project: Project, file: Path, measurements: Measurements) -> set
     """A test that has a result is not gone, whatever a collection on this machine finds."""
     keys = set(without_secrets(project, load_durations_if_any(file)))
     keys.update(*measurements.stored)
-    return gone_keys(project, keys) - measurements.ledger.history.keys()
+    return gone_keys(project, keys) - measurements.ledger.by_test.keys()

@@ -1,23 +1,20 @@
 """Judges the results that a command line names."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from shardctl.config.project import Project
-from shardctl.config.shards import split_tags
+from shardctl.config.stage_names import StageNames
 from shardctl.errors import ShardctlError
-from shardctl.jobs.run import RUN_FILE, Run
+from shardctl.jobs.run import Run, is_run_folder
 from shardctl.jobs.verdict import verdict_of
+from shardctl.results.criteria import Groups, Promise
 from shardctl.results.findings import Verdict
 from shardctl.results.ledger import Ledger
 from shardctl.results.load import ResultFiles, load
-from shardctl.results.question import Groups, Promise
 from shardctl.results.verdict import describe, judge
 from shardctl.sharding.promise import read_promise
-from shardctl.stages.bot import named_shards
-from shardctl.stages.table import StageTable
-from shardctl.waivers.question import question_here
+from shardctl.waivers.criteria import criteria_here
 
 
 def verdict_on(
@@ -31,7 +28,7 @@ def verdict_on(
     plans = [read_promise(Path(path)) for path in plan_paths]
     ledger = load(project, ResultFiles(results), known=_planned_ids(plans))
     if plans or not _is_only_junit(ledger):
-        return judge(ledger, question_here(project, plans, groups))
+        return judge(ledger, criteria_here(project, plans, groups))
     if need_proof:
         raise ShardctlError("JUnit XML does not say which tests should have run. Give the plan with --plan.")
     return describe(ledger)
@@ -40,17 +37,12 @@ def verdict_on(
 def _groups_asked_for(project: Project, stage_list: str | None) -> Groups | None:
     if stage_list is None:
         return None
-    table = StageTable(project).require_stages()
-    names = split_tags(stage_list) or [""]  # an empty list is refused, as an unknown stage is
-    groups: dict[str | None, set[int]] = defaultdict(set)
-    for shard in named_shards(table, names):
-        named = table.find(shard)
-        groups[named.stage.name].add(named.group or 1)
-    return dict(groups)
+    chosen = StageNames(project.settings).in_list(stage_list)
+    return {shards.stage.name: shards.groups for shards in chosen}
 
 
 def _is_run_folder(results: Sequence[str]) -> bool:
-    return len(results) == 1 and Path(results[0], RUN_FILE).exists()
+    return len(results) == 1 and is_run_folder(Path(results[0]))
 
 
 def _planned_ids(plans: Sequence[Promise]) -> dict[str, str]:

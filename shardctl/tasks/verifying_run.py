@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
-from shardctl.stages.locate import Locator, Place, bot_line
+from shardctl.stages.locate import Locator, bot_line
 from shardctl.stages.table import StageTable
-from shardctl.suite.grammar import Marker
 from shardctl.waivers.edit import Edit
 from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.matching import Waivers
@@ -26,12 +25,8 @@ def verifying_run(project: Project, edit: Edit) -> VerifyingRun:
         places = locator.of_waivers(edit.removed)
     except ShardctlError as error:  # the edit itself stands
         return VerifyingRun(bot_line=None, notes=[f"cannot tell which stages run these tests: {error}"])
-    line = bot_line(place for place in places if not _is_skipped(place))
+    line = bot_line(place for place in places if not place.skipped)
     notes = list(locator.notes)
     if not line:
         notes.append("no stage runs these tests now.")
     return VerifyingRun(line, notes)
-
-
-def _is_skipped(place: Place) -> bool:
-    return place.waiver is not None and place.waiver.marker is Marker.SKIP

@@ -16,8 +16,8 @@ from shardctl.checkout.source import Answer
 from shardctl.config.project import Project
 from shardctl.digests import split_digest
 from shardctl.results import faults, ledger, order, verdict
+from shardctl.results.criteria import CheckoutFacts, Criteria, Promise
 from shardctl.results.load import ResultFiles, load
-from shardctl.results.question import CheckoutFacts, Criteria, Promise
 from shardctl.results.result import Outcome, Result
 from shardctl.results.session import Environment, Found, Machine
 from shardctl.results.sources import OneSource

@@ -1,5 +1,7 @@
 """The ways to tell `waive` and `unwaive` which tests are meant."""
 
+from support import WAIVES
+
 CLASS_WITH_A_FAILURE = """
 class TestA:
     def test_bad(self): assert 0
@@ -24,3 +26,17 @@ def test_ids_from_stdin(suite):
     unwaived = suite.run("shardctl", "unwaive", 2, stdin="t.py::test_a\n")  # through a real pipe
     assert unwaived.lines == ["- t.py::test_a SKIP (2)"]
     assert "no test was given" in suite.refused("unwaive", 2, "-", stdin="")
+
+
+def test_unwaive_reads_a_pipe_to_its_end(project):
+    project.write(WAIVES, "t.py::a SKIP (1)\nt.py::b SKIP (1)\nt.py::c SKIP (1)\n")
+
+    from_empty_pipe = project.bash("true | shardctl unwaive 1", code=2)
+    assert "--all" in from_empty_pipe.err
+
+    from_slow_pipe = project.bash("(sleep 2.5; echo t.py::a) | shardctl unwaive 1")
+    assert from_slow_pipe.out == "- t.py::a SKIP (1)\n"
+
+    waivers_left = 2
+    assert len(project.bash("shardctl unwaive 1 -n </dev/null").lines) == waivers_left
+    assert len(project.bash("true | shardctl unwaive 1 --all").lines) == waivers_left

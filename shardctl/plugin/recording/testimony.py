@@ -4,7 +4,6 @@ Both go into its record, and onto its JUnit XML. Under xdist this is the control
 its tests into a record of its own, which bears the controller's header.
 """
 
-import json
 import os
 import sys
 from collections.abc import Sequence
@@ -27,9 +26,9 @@ from shardctl.plugin.recording.exits import after_atexit_handlers, before_os_exi
 from shardctl.plugin.recording.header import new_header, other_sessions
 from shardctl.plugin.recording.junit import stamp_junit, written_junit_file
 from shardctl.results import stamp
-from shardctl.results.fields import from_data, to_data
 from shardctl.results.record import RecordWriter
 from shardctl.results.session import Exit, Header
+from shardctl.results.stored import from_json, to_json
 
 _HEADER_KEY = "shardctl_header"
 
@@ -49,7 +48,7 @@ def _create_record(folder: Path, name: str) -> RecordWriter:
 
 
 def open_worker_record(config: pytest.Config, folder: Path) -> OpenRecord:
-    header = from_data(Header, json.loads(internals.sent_by_controller(config, _HEADER_KEY)))
+    header = from_json(Header, internals.sent_by_controller(config, _HEADER_KEY))
     process = os.urandom(4).hex()
     writer = _create_record(folder, f"{header.session}.{process}")
     writer.header(header, process)
@@ -85,7 +84,7 @@ class Testimony:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: internals.Worker) -> None:
-        internals.send_to_worker(node, _HEADER_KEY, json.dumps(to_data(self._header)))
+        internals.send_to_worker(node, _HEADER_KEY, to_json(self._header))
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:

@@ -9,7 +9,7 @@ from shardctl.errors import count
 from shardctl.files import shown
 from shardctl.plugin.internals import PytestOptions
 from shardctl.plugin.selection.inventory import Inventory
-from shardctl.suite.existence.collected import Collected
+from shardctl.suite.existence.collected import CollectedTests
 from shardctl.suite.existence.source_tree import source_tree
 from shardctl.waivers.matching import Waivers, applies
 
@@ -47,7 +47,7 @@ def dead_waiver_warnings(
 ) -> list[str]:
     """Only warnings: the commit hook is the place to fail on waivers that match no test."""
     project = waivers.project
-    collected = Collected(source_tree(project), test_names, _fully_collected_files(inventory))
+    collected = CollectedTests(source_tree(project), test_names, _fully_collected_files(inventory))
     lines = []
     for name, entries in waivers.by_name.items():
         if not collected.lacks(name):

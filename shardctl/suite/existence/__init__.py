@@ -1,7 +1,7 @@
 """Whether a test exists, told from its files or from a collection. Every doubt counts for the test.
 
-Two classes answer: `source_tree.SourceTree` reads files and imports nothing, and `collected.Collected` adds
-what pytest found. They draw on the other modules:
+Two classes answer: `source_tree.SourceTree` reads files and imports nothing, and `collected.CollectedTests`
+adds what pytest found. They draw on the other modules:
 
     files        which paths are in this checkout
     gaps         which absent paths a complete checkout may have

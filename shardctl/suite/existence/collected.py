@@ -9,7 +9,7 @@ from shardctl.suite.existence.source_tree import SourceTree
 from shardctl.suite.ids import containers, function_of, path_of
 
 
-class Collected:
+class CollectedTests:
     """The tests that pytest found on this machine.
 
     pytest speaks only for the files that it imported. Any other file holds unknown tests, not missing ones,

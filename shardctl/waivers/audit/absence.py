@@ -6,7 +6,7 @@ from shardctl.checkout.source import Answer, checkout_of
 from shardctl.config.project import Project
 from shardctl.results.ledger import Ledger
 from shardctl.results.session import Session
-from shardctl.suite.existence.collected import Collected
+from shardctl.suite.existence.collected import CollectedTests
 from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers, path_of
@@ -22,7 +22,9 @@ class Absence(NamedTuple):
 class AbsenceCheck:
     """Any sight of a test in this code, by pytest here or in the results, outweighs what its file shows."""
 
-    def __init__(self, project: Project, ledger: Ledger, collected: Collected, is_whole_suite: bool) -> None:
+    def __init__(
+        self, project: Project, ledger: Ledger, collected: CollectedTests, is_whole_suite: bool
+    ) -> None:
         """Only a collection of the whole suite can show that a test is absent."""
         self._project = project
         self._collected = collected

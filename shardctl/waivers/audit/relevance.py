@@ -13,14 +13,14 @@ from shardctl.errors import ShardctlError
 from shardctl.results.session import Session
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import path_of
-from shardctl.waivers.branches.changes import Key, Versions
+from shardctl.waivers.branches.changes import Versions, WaiverKey
 from shardctl.waivers.branches.repository import open_repository
 
 
 class _SinceCommit(NamedTuple):
     """What has happened since an earlier commit of this branch."""
 
-    removed_waivers: frozenset[Key]
+    removed_waivers: frozenset[WaiverKey]
     #: Named as waivers name them.
     changed_files: frozenset[str]
 
@@ -73,7 +73,7 @@ class Relevance:
                 changed_files = repository.changed_since(sha, self._project.base)
         except ShardctlError:
             return None
-        removed: set[Key] = set()
+        removed: set[WaiverKey] = set()
         for _, old_lines, new_lines in edits:
             changes = self._versions.changes(self._versions.read(old_lines), self._versions.read(new_lines))
             removed.update(key for key, change in changes.items() if not change.new)

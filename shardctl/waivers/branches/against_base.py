@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from shardctl.waivers.branches.base_log import BaseLog
-from shardctl.waivers.branches.changes import Action, Key
+from shardctl.waivers.branches.changes import Action, WaiverKey
 from shardctl.waivers.branches.collisions import BranchChange, Collision, CollisionKind, kind_of_collision
 from shardctl.waivers.branches.crossings import crossings
 from shardctl.waivers.branches.open_branches import OpenBranch, OpenBranches
@@ -32,7 +32,7 @@ class AgainstBase:
         for kind, removed, other in crossings(self._versions.bugs, base_changes, branch.changes):
             yield Collision.of(kind, [self._on_base(branch, removed), self._on_branch(branch, other)])
 
-    def _undoing(self, branch: OpenBranch, key: Key) -> Collision | None:
+    def _undoing(self, branch: OpenBranch, key: WaiverKey) -> Collision | None:
         """The base has this key as it was at the fork, but perhaps by a commit that the branch would undo."""
         change = branch.changes[key]
         if change.action is Action.ADDED:
@@ -48,10 +48,10 @@ class AgainstBase:
         on_base = BranchChange.of(self._base_name, undone.sha, change.reversed(), self._versions)
         return Collision.of(kind, [self._on_branch(branch, key), on_base])
 
-    def _on_branch(self, branch: OpenBranch, key: Key) -> BranchChange:
+    def _on_branch(self, branch: OpenBranch, key: WaiverKey) -> BranchChange:
         return self._branches.describe(branch, key)
 
-    def _on_base(self, branch: OpenBranch, key: Key) -> BranchChange:
+    def _on_base(self, branch: OpenBranch, key: WaiverKey) -> BranchChange:
         """What the base has done to a key since the branch forked."""
         log = self._log.since_fork(branch, key)
         sha = log[0].commit.sha if log else self._branches.base

@@ -15,7 +15,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from shardctl.suite.grammar import Entry
-from shardctl.waivers.branches.changes import Action, Change, Key
+from shardctl.waivers.branches.changes import Action, Change, WaiverKey
 from shardctl.waivers.branches.commits import Commit, reachable
 from shardctl.waivers.branches.open_branches import OpenBranch, OpenBranches
 
@@ -47,9 +47,9 @@ class BaseLog:
         return self._branches.unmerged | self._repository.graph(*self._revisions)
 
     @cached_property
-    def _log_of_key(self) -> dict[Key, list[CommittedChange]]:
+    def _log_of_key(self) -> dict[WaiverKey, list[CommittedChange]]:
         """Newest first."""
-        logs: dict[Key, list[CommittedChange]] = {}
+        logs: dict[WaiverKey, list[CommittedChange]] = {}
         for edit in self._repository.edits(*self._revisions):
             before = self._versions.read(edit.removed)
             after = self._versions.read(edit.added)
@@ -57,14 +57,14 @@ class BaseLog:
                 logs.setdefault(key, []).append(CommittedChange(edit.commit, change))
         return logs
 
-    def since_fork(self, branch: OpenBranch, key: Key) -> list[CommittedChange]:
+    def since_fork(self, branch: OpenBranch, key: WaiverKey) -> list[CommittedChange]:
         """What the base has done to a waiver since a branch forked, newest first."""
         if key not in self._log_of_key:
             return []
         before_fork = reachable(branch.fork, self._graph)
         return [logged for logged in self._log_of_key[key] if logged.commit.sha not in before_fork]
 
-    def unseen_removal(self, branch: OpenBranch, key: Key) -> Commit | None:
+    def unseen_removal(self, branch: OpenBranch, key: WaiverKey) -> Commit | None:
         """For a waiver that a branch adds: the base's commit that removed it, unknown to the branch.
 
         The branch may have merged the base since, so what counts is what it had when it added the waiver.
@@ -89,7 +89,7 @@ class BaseLog:
             return not any(bug.same(bugs.of(former)) for former in former_waivers)
         return not any(bugs.agree(waiver, former) for former in former_waivers)
 
-    def unseen_addition(self, branch: OpenBranch, key: Key) -> Commit | None:
+    def unseen_addition(self, branch: OpenBranch, key: WaiverKey) -> Commit | None:
         """For a waiver that a branch removes: the base's commit that added it anew after the fork."""
         for logged in self.since_fork(branch, key):
             if logged.change.action is Action.ADDED:
@@ -105,7 +105,7 @@ class BaseLog:
             return False
         return self._repository.has_other_changes_of(self._branches.base, branch.fork, branch.tip)
 
-    def _change_has_landed(self, branch: OpenBranch, key: Key) -> bool:
+    def _change_has_landed(self, branch: OpenBranch, key: WaiverKey) -> bool:
         copy = self._latest_copy(branch, key)
         if copy is None:
             return False
@@ -118,7 +118,7 @@ class BaseLog:
         own = self._branches.commit_that_changed(branch, key)
         return own is not None and not _may_be_cherry_pick(own, source=copy)
 
-    def _latest_copy(self, branch: OpenBranch, key: Key) -> Commit | None:
+    def _latest_copy(self, branch: OpenBranch, key: WaiverKey) -> Commit | None:
         """The base's commit that gave a waiver the terms that the branch gives it."""
         for logged in self.since_fork(branch, key):
             if self._versions.same_terms(logged.change.new, branch.changes[key].new):

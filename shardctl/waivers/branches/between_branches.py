@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers
-from shardctl.waivers.branches.changes import Key
+from shardctl.waivers.branches.changes import WaiverKey
 from shardctl.waivers.branches.collisions import Collision, CollisionKind, kind_of_collision
 from shardctl.waivers.branches.crossings import crossings
 from shardctl.waivers.branches.open_branches import OpenBranch, OpenBranches
@@ -25,7 +25,7 @@ class _Party(NamedTuple):
     """A branch, and the key of one of its changes."""
 
     branch: OpenBranch
-    key: Key
+    key: WaiverKey
 
     @property
     def new_waivers(self) -> list[Entry]:
@@ -49,7 +49,7 @@ class BetweenBranches:
         self._remotes = branches.repository.remotes()
 
     def collisions(self, branches: Sequence[OpenBranch]) -> Iterator[Collision]:
-        groups: dict[tuple[CollisionKind, Key], list[_Clash]] = {}
+        groups: dict[tuple[CollisionKind, WaiverKey], list[_Clash]] = {}
         for clash in self._clashes([self._with_own_changes(branch) for branch in branches]):
             if self._are_independent(clash.one, clash.other):
                 groups.setdefault((clash.kind, clash.one.key), []).append(clash)

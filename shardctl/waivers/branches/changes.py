@@ -25,7 +25,7 @@ NOT_WAIVED = "not waived"
 Version = frozenset[str]
 
 
-class Key(NamedTuple):
+class WaiverKey(NamedTuple):
     """What a waiver covers, and so what identifies it from one version to the next."""
 
     #: None for every platform.
@@ -65,7 +65,7 @@ class Change(NamedTuple):
         return Change(old=self.new, new=self.old)
 
 
-ChangesByKey = Mapping[Key, Change]
+ChangesByKey = Mapping[WaiverKey, Change]
 
 
 class Versions:
@@ -81,14 +81,14 @@ class Versions:
         self.bugs = Bugs(project)
         self._seen_lines: set[str] = set()
         self._unreadable_lines: set[str] = set()
-        self._key_of_line: dict[str, Key] = {}
+        self._key_of_line: dict[str, WaiverKey] = {}
         #: Each key's waivers, in all versions together.
-        self._waivers_of_key: dict[Key, list[Entry]] = {}
+        self._waivers_of_key: dict[WaiverKey, list[Entry]] = {}
 
-    def key(self, waiver: Entry) -> Key:
-        return Key(waiver.platform, self._project.test_name(waiver.test))
+    def key(self, waiver: Entry) -> WaiverKey:
+        return WaiverKey(waiver.platform, self._project.test_name(waiver.test))
 
-    def key_of_line(self, line: str) -> Key:
+    def key_of_line(self, line: str) -> WaiverKey:
         """For a waiver's line in a version that has been read."""
         return self._key_of_line[line]
 
@@ -113,7 +113,7 @@ class Versions:
     def unreadable_lines(self, version: Version) -> frozenset[str]:
         return version & self._unreadable_lines
 
-    def waivers(self, version: Version, key: Key) -> list[Entry]:
+    def waivers(self, version: Version, key: WaiverKey) -> list[Entry]:
         """The waivers that one version has for a key."""
         return [waiver for waiver in self._waivers_of_key.get(key, ()) if waiver.raw in version]
 
@@ -124,16 +124,16 @@ class Versions:
     def _all_agree_with_one_of(self, waivers: list[Entry], others: list[Entry]) -> bool:
         return all(any(self.bugs.agree(waiver, other) for other in others) for waiver in waivers)
 
-    def has_terms(self, version: Version, key: Key, waivers: list[Entry]) -> bool:
+    def has_terms(self, version: Version, key: WaiverKey, waivers: list[Entry]) -> bool:
         """Whether a version says about a key what these waivers say."""
         return self.same_terms(self.waivers(version, key), waivers)
 
-    def touched(self, before: Version, after: Version) -> list[Key]:
+    def touched(self, before: Version, after: Version) -> list[WaiverKey]:
         """The keys whose lines differ in any way, even if only in spelling, ordered by name."""
         keys = {self._key_of_line[line] for line in before ^ after if line in self._key_of_line}
         return sorted(keys, key=lambda key: (key.name, key.platform or ""))
 
-    def changes(self, before: Version, after: Version) -> dict[Key, Change]:
+    def changes(self, before: Version, after: Version) -> dict[WaiverKey, Change]:
         """The keys whose terms differ, ordered by name."""
         changes = {}
         for key in self.touched(before, after):

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shardctl.suite.ids import containers
-from shardctl.waivers.branches.changes import Action, Change, ChangesByKey, Key
+from shardctl.waivers.branches.changes import Action, Change, ChangesByKey, WaiverKey
 from shardctl.waivers.branches.collisions import CollisionKind
 from shardctl.waivers.bugs import Bugs
 
@@ -24,9 +24,9 @@ class Crossing(NamedTuple):
     #: HIDDEN_UNWAIVE or LOST_WAIVER.
     kind: CollisionKind
     #: The waiver that this side removes.
-    removed: Key
+    removed: WaiverKey
     #: The waiver that the other side adds or removes.
-    other: Key
+    other: WaiverKey
 
 
 def crossings(bugs: Bugs, own: ChangesByKey, others: ChangesByKey) -> Iterator[Crossing]:
@@ -48,11 +48,11 @@ class _OtherSide:
         self._changes = changes
         #: The keys that only the other side changes. Those that both change are compared directly.
         self._keys = [key for key in changes if key not in own]
-        self._keys_by_name: dict[str, list[Key]] = {}
+        self._keys_by_name: dict[str, list[WaiverKey]] = {}
         for key in self._keys:
             self._keys_by_name.setdefault(key.name, []).append(key)
 
-    def through_wider_waivers(self, removed: Key, removal: Change) -> Iterator[Crossing]:
+    def through_wider_waivers(self, removed: WaiverKey, removal: Change) -> Iterator[Crossing]:
         """The first and second ways."""
         for wider in self._wider_keys(removed):
             change = self._changes[wider]
@@ -63,7 +63,7 @@ class _OtherSide:
                 if keeps_narrow_waiver and self._have_same_bug(removal, change):
                     yield Crossing(CollisionKind.LOST_WAIVER, removed, wider)
 
-    def through_replacements(self, removed: Key, removal: Change) -> Iterator[Crossing]:
+    def through_replacements(self, removed: WaiverKey, removal: Change) -> Iterator[Crossing]:
         """The third way."""
         if removed not in self._changes or self._changes[removed].action is not Action.REMOVED:
             return
@@ -73,7 +73,7 @@ class _OtherSide:
             if self._have_same_bug(removal, self._changes[key]):
                 yield Crossing(CollisionKind.HIDDEN_UNWAIVE, removed, key)
 
-    def _wider_keys(self, narrow: Key) -> Iterator[Key]:
+    def _wider_keys(self, narrow: WaiverKey) -> Iterator[WaiverKey]:
         for name in containers(narrow.name):
             for key in self._keys_by_name.get(name, ()):
                 if _is_wider(key, narrow):
@@ -84,7 +84,7 @@ class _OtherSide:
         return bug is not None and bug.same(self._bugs.of(other.entry))
 
 
-def _is_wider(key: Key, narrow: Key) -> bool:
+def _is_wider(key: WaiverKey, narrow: WaiverKey) -> bool:
     """For a key whose name is that of `narrow`, or contains it: whether the platforms make it wider too."""
     if key.platform is None or key.platform == narrow.platform:
         return True
@@ -92,7 +92,7 @@ def _is_wider(key: Key, narrow: Key) -> bool:
     return narrow.platform is None and key.name != narrow.name
 
 
-def _narrows_or_moves(added: Key, removed: Key) -> bool:
+def _narrows_or_moves(added: WaiverKey, removed: WaiverKey) -> bool:
     if removed.name in containers(added.name):
         return True
     name_in_file = _without_path(removed.name)

@@ -23,7 +23,7 @@ from typing import NamedTuple
 from shardctl.config.project import Project
 from shardctl.files import write_atomic
 from shardctl.suite.grammar import Entry
-from shardctl.waivers.branches.changes import Change, Key, Versions
+from shardctl.waivers.branches.changes import Change, Versions, WaiverKey
 from shardctl.waivers.branches.collisions import CollisionKind
 from shardctl.waivers.branches.crossings import Crossing, crossings
 from shardctl.waivers.branches.merge_comments import CommentMerge, with_both_remarks
@@ -97,21 +97,21 @@ class _Decisions:
         self._their_line_numbers = self._line_numbers(theirs)
 
         #: The lines that a key ends up with. There are none if its waiver is removed.
-        self.decided: dict[Key, list[str]] = {}
+        self.decided: dict[WaiverKey, list[str]] = {}
         #: A dispute overrides what was decided for its key.
-        self.disputes: dict[Key, _Dispute] = {}
+        self.disputes: dict[WaiverKey, _Dispute] = {}
         self.conflicts: list[str] = []
         for key in versions.touched(self._base, self._theirs):
             self._decide(key)
         self._dispute_crossings()
 
-    def _line_numbers(self, file: WaivesFile) -> dict[Key, list[int]]:
-        numbers: dict[Key, list[int]] = {}
+    def _line_numbers(self, file: WaivesFile) -> dict[WaiverKey, list[int]]:
+        numbers: dict[WaiverKey, list[int]] = {}
         for waiver in file.parsed.waivers:
             numbers.setdefault(self._versions.key_of_line(waiver.raw), []).append(waiver.line)
         return numbers
 
-    def _decide(self, key: Key) -> None:
+    def _decide(self, key: WaiverKey) -> None:
         versions = self._versions
         base = versions.waivers(self._base, key)
         ours = versions.waivers(self._ours, key)
@@ -141,7 +141,7 @@ class _Decisions:
             self.disputes.setdefault(key, dispute.swapped())
             self.conflicts.append(message)
 
-    def their_lines_that_stay(self) -> dict[int, Key]:
+    def their_lines_that_stay(self) -> dict[int, WaiverKey]:
         """The numbers of their lines whose keys are still waived after the merge."""
         staying = {}
         for key, numbers in self._their_line_numbers.items():
@@ -149,7 +149,7 @@ class _Decisions:
                 staying.update(dict.fromkeys(numbers, key))
         return staying
 
-    def _stays(self, key: Key) -> bool:
+    def _stays(self, key: WaiverKey) -> bool:
         if key in self.decided:
             return bool(self.decided[key])
         return key in self.our_line_numbers
@@ -157,7 +157,7 @@ class _Decisions:
 
 class _CrossingConflict(NamedTuple):
     #: The key whose lines get the markers.
-    key: Key
+    key: WaiverKey
     dispute: _Dispute
     message: str
 

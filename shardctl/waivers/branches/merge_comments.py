@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from shardctl.suite.grammar import Entry, format_entry
-from shardctl.waivers.branches.changes import Key
+from shardctl.waivers.branches.changes import WaiverKey
 from shardctl.waivers.file import WaivesFile, until
 
 
@@ -21,7 +21,7 @@ class NewComments(NamedTuple):
     """The comment lines that they added, by where they go."""
 
     top: list[str]
-    above: dict[Key, list[str]]
+    above: dict[WaiverKey, list[str]]
     end: list[str]
 
 
@@ -56,7 +56,7 @@ class CommentMerge:
                 numbers.append(number)
         return numbers
 
-    def lines_to_add(self, anchors: Mapping[int, Key]) -> NewComments:
+    def lines_to_add(self, anchors: Mapping[int, WaiverKey]) -> NewComments:
         """Each new comment goes above the next of the `anchors`: their waivers that stay, by line number."""
         left_to_add = self._added.copy()
         end_of_heading = _end_of_heading(self._their_file)

@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from shardctl.errors import ShardctlError
 from shardctl.files import split_lines
-from shardctl.waivers.branches.changes import ChangesByKey, Key, Version, Versions
+from shardctl.waivers.branches.changes import ChangesByKey, Version, Versions, WaiverKey
 from shardctl.waivers.branches.collisions import BranchChange
 from shardctl.waivers.branches.commits import Commit, reachable
 from shardctl.waivers.branches.repository import WaivesRepository
@@ -104,7 +104,7 @@ class OpenBranches:
             self._base_changes_since_blob[blob] = self.versions.changes(at_fork, self.base_version)
         return self._base_changes_since_blob[blob]
 
-    def commit_that_changed(self, branch: OpenBranch, key: Key) -> Commit | None:
+    def commit_that_changed(self, branch: OpenBranch, key: WaiverKey) -> Commit | None:
         """The latest of a branch's commits to make one of its changes. None if only a merge made it."""
         if len(branch.commits) == 1:
             only = self.unmerged[branch.tip]
@@ -116,7 +116,7 @@ class OpenBranches:
                 return commit
         return None
 
-    def _changes_key(self, commit: Commit, key: Key) -> bool:
+    def _changes_key(self, commit: Commit, key: WaiverKey) -> bool:
         (parent,) = commit.parents
         blob_before = self.repository.blob(parent)
         blob_after = self.repository.blob(commit.sha)
@@ -125,7 +125,7 @@ class OpenBranches:
         old = self.versions.waivers(self._version_of_blob(blob_before), key)
         return not self.versions.has_terms(self._version_of_blob(blob_after), key, old)
 
-    def describe(self, branch: OpenBranch, key: Key) -> BranchChange:
+    def describe(self, branch: OpenBranch, key: WaiverKey) -> BranchChange:
         """One of a branch's changes, as a collision shows it."""
         commit = self.commit_that_changed(branch, key)
         sha = commit.sha if commit else branch.tip

@@ -1,0 +1,37 @@
+"""The suite of a list that `shardctl collect` wrote. It holds as long as pytest's arguments are the same."""
+
+from shardctl.config.project import Project
+from shardctl.errors import ShardctlError
+from shardctl.suite.existence.files import SourceFiles
+from shardctl.suite.from_list import ListResolver
+from shardctl.suite.pytest_args import filters, shaping, with_files_read
+from shardctl.suite.tests import Suite
+
+#: So many of a collected list's tests tell whether its files are on this machine.
+_SAMPLE = 100
+
+
+def is_here(project: Project, collected: Suite) -> bool:
+    """Whether this machine has a collected list's files, and so the configuration that goes with them."""
+    files = SourceFiles(project.base)
+    return any(files.has(test.name) for test in collected.tests[:_SAMPLE])
+
+
+class CollectedResolver(ListResolver):
+    def suite(self) -> Suite:
+        name, pytest, suite = self._list.name, self._pytest, self._list.collected
+        assert suite
+        if not self._list.is_whole_suite:
+            suite = suite.with_note(f"{name} was edited or cut short, so only the tests left in it count.")
+        if not self.can_ask or not is_here(pytest.project, suite):
+            return suite
+        if shaping(suite.addopts or []) != shaping(with_files_read(pytest.cwd, pytest.setup.addopts)):
+            raise ShardctlError(
+                f"pytest's addopts have changed since {name} was collected. Collect it again."
+            )
+        added = [*pytest.environment_args, *pytest.typed_args[len(self._list.args) :]]
+        if filters(added):
+            return self._ask(suite, suite.tests, f"what {' '.join(filters(added))} selects")
+        if masked := self._masked(suite):
+            return self._ask(suite, masked, "for the ids that hold a secret")
+        return self._ask_if_in_doubt(suite, added)
