@@ -53,7 +53,7 @@ def _print_decision(decision: Decision) -> None:
 
 
 def _print_matrix(table: StageTable, decision: Decision, record: str | None) -> None:
-    from shardctl.stages.matrix import matrix_of  # msgspec
+    from shardctl.stages.matrix import matrix_of
 
     matrix = matrix_of(table, decision, record)
     output.print_json({"include": matrix.jobs}, indent=None)  # one line, for $GITHUB_OUTPUT

@@ -7,17 +7,18 @@ named by one before it in the ring, or at least missed in the count.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 from shardctl.config.shards import MAX_SPLITS
 from shardctl.digests import digest
 from shardctl.errors import ShardctlError
-from shardctl.results.stored import Stored
 
 #: How many other stages a command names.
 _NAMED = 8
 
 
-class Roster(Stored, frozen=True):
+@dataclass(frozen=True)
+class Roster:
     """What one command knows of the stages that were emitted with it."""
 
     #: Of the names of all `total` stages.
