@@ -10,7 +10,7 @@ from common import best, show
 from pytest_split.algorithms import Algorithms
 
 from shardctl.durations.file import load_durations
-from shardctl.durations.setups import Learned
+from shardctl.durations.setups import LearnedSetup
 from shardctl.sharding.algorithms import LeastDuration
 from shardctl.sharding.setup_aware.algorithm import setup_aware
 from shardctl.sharding.setup_aware.costs import Costs
@@ -79,7 +79,7 @@ def made_up_suite(draw_needs):
     for number, test in enumerate(ids):
         for setup in draw_needs(number // TESTS_PER_FILE, chance):
             needers[setup].append(test)
-    learned = {setup: Learned(chance.lognormvariate(0.5, 1), tests) for setup, tests in needers.items()}
+    learned = {setup: LearnedSetup(chance.lognormvariate(0.5, 1), tests) for setup, tests in needers.items()}
     return durations, learned
 
 

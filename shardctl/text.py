@@ -1,4 +1,4 @@
-"""Lays out text for terminals, CI logs and Markdown, so that users' own text stays text."""
+"""Text as people type it, and as terminals, CI logs and Markdown show it. Users' own text stays text."""
 
 import re
 from collections.abc import Sequence
@@ -27,3 +27,8 @@ def code(text: str, block: bool = False) -> str:
     if longest_run:  # a backtick at either end would join the fence
         line = f" {line} "
     return f"{fence}{line}{fence}"
+
+
+def comma_separated(*values: str) -> list[str]:
+    """The names in lists that people have typed, parted by commas or spaces."""
+    return [name for value in values for name in value.replace(",", " ").split()]

@@ -9,9 +9,9 @@ from shardctl.checkout.source import Source
 from shardctl.enums import StrEnum
 from shardctl.results import stamp
 from shardctl.results.record import RecordWriter
-from shardctl.results.result import Details, Outcome, Result, Try, Waived
+from shardctl.results.result import Details, Outcome, Result, Try, UsedWaiver
 from shardctl.results.roster import Roster
-from shardctl.results.session import Environment, Exit, Found, Header, Launch, Machine, Selection
+from shardctl.results.session import Environment, Exit, Header, Launch, Machine, RecordState, Selection
 
 
 class Deed(StrEnum):
@@ -49,7 +49,7 @@ class Process:
     group: int = 1
     splits: int = 1
     launch: Launch = field(default_factory=Launch)
-    found: dict[str, Found] = field(default_factory=dict)
+    found: dict[str, RecordState] = field(default_factory=dict)
     roster: Roster | None = None
     #: None if it never collected.
     selection: Selection | None = None
@@ -98,7 +98,7 @@ class Process:
     def _waiver(self, test):
         if test not in self.lifted:
             return None
-        return Waived(self.lifted[test], is_lifted=True)
+        return UsedWaiver(self.lifted[test], is_lifted=True)
 
     def _result(self, test, start):
         if self.did[test] == Deed.RETRIED:

@@ -12,7 +12,7 @@ from shardctl.checkout.source import Source
 from shardctl.config.shards import shard_name
 from shardctl.digests import digest, split_digest
 from shardctl.results import roster
-from shardctl.results.session import Environment, Found, Launch, Selection
+from shardctl.results.session import Environment, Launch, RecordState, Selection
 
 OLD = Source("git:old")
 #: The code of the checkout, where a pipeline is verified in one.
@@ -235,10 +235,10 @@ class Simulation:
             # Only a rank that knows that it is one may start so late that another has ended.
             starts_late = process.launch.rank and self.happens(0.3)
             if not starts_late:
-                return Found.RUNNING
+                return RecordState.RUNNING
         if other.status is None:
-            return Found.SILENT
-        return Found.ENDED
+            return RecordState.SILENT
+        return RecordState.ENDED
 
     def run_tests(self, process):
         fate = self.pick(FATES)

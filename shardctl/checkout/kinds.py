@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from shardctl.config.project import Project
-from shardctl.config.settings import CONFIG_NAME
+from shardctl.config.settings import CONFIG_NAME, DEFAULT_DURATIONS, SETUPS_SUFFIX
 from shardctl.errors import ShardctlError
 from shardctl.files import parse_json, read_text, relative
 
@@ -94,7 +94,7 @@ class Excluded:
             self._patterns += [from_top, f"{from_top}/*"]
 
     def __contains__(self, path: str) -> bool:
-        if path in self._named or path.endswith((".setups.json", ".test_durations")):
+        if path in self._named or path.endswith((SETUPS_SUFFIX, DEFAULT_DURATIONS)):
             return True
         if "duration" in path and holds_durations(self._top / path, may_be_empty=True):
             return True

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from shardctl.checkout.kinds import Excluded
 from shardctl.checkout.snapshot import Snapshot, digest_of, snapshot_without_git, take_snapshot
 from shardctl.checkout.snapshot import work_tree_of as work_tree_of
-from shardctl.checkout.written import DELETED, Journal, Written
+from shardctl.checkout.written import DELETED, Journal, WriteLog
 from shardctl.config.project import Project, once_per_project
 from shardctl.enums import StrEnum
 
@@ -36,7 +36,7 @@ class Naming(StrEnum):
 
 
 class Answer(Enum):
-    """What nobody can tell must never pass for a yes, so it is no boolean."""
+    """The answer to a question about a checkout. It is no boolean, so that UNKNOWN never passes for YES."""
 
     YES = auto()
     NO = auto()
@@ -67,8 +67,8 @@ class Source:
         return next((naming for naming in Naming if self.id.startswith(naming)), None)
 
     def as_option(self) -> str:
-        """What a command carries for a node that has no git. Such a node can name its files by itself."""
-        if not self.id or self.naming is Naming.BY_FILES:
+        """The value of --shardctl-source, which tells a node without git what code it has."""
+        if not self.id or self.naming is Naming.BY_FILES:  # that id the node can work out by itself
             return ""
         return f"{self.commit}:{self.branch}:{self.id}"
 
@@ -103,9 +103,9 @@ def _source_id(snapshot: Snapshot, contents: Mapping[str, str]) -> str:
     return Naming.BY_FILES + digest_of(present)
 
 
-def _state(project: Project, snapshot: Snapshot, written: Written) -> CheckoutState:
+def _state(project: Project, snapshot: Snapshot, log: WriteLog) -> CheckoutState:
     excluded = Excluded(project, snapshot.top)
-    changes = {path: content for path, content in written.undone().items() if path not in excluded}
+    changes = {path: content for path, content in log.changes_without_tests().items() if path not in excluded}
     tracked = {path: content for path, content in snapshot.tracked.items() if path not in excluded}
     source = Source(
         id=_source_id(snapshot, tracked | changes),
@@ -113,7 +113,7 @@ def _state(project: Project, snapshot: Snapshot, written: Written) -> CheckoutSt
         branch=snapshot.branch or _branch_by_ci(),
     )
     edited = sorted(changes) if snapshot.commit else []  # with no commit, every file would be listed
-    return CheckoutState(source, edited, written=sorted(tracked.keys() & written.before.keys()))
+    return CheckoutState(source, edited, written=sorted(tracked.keys() & log.before.keys()))
 
 
 class Checkout:
@@ -123,14 +123,14 @@ class Checkout:
         self._supplied = supplied
         self._journal = Journal(project.state_dir)
 
-    def _observe(self) -> tuple[Snapshot, Written]:
+    def _observe(self) -> tuple[Snapshot, WriteLog]:
         snapshot = take_snapshot(self._project)
         by_tests = self._journal.tests_are_running()
         return snapshot, self._journal.load().updated(snapshot.changes, snapshot.tracked, by_tests)
 
-    def _named(self, snapshot: Snapshot, written: Written) -> CheckoutState:
+    def _named(self, snapshot: Snapshot, log: WriteLog) -> CheckoutState:
         """The environment's name for the source beats git's, which beats the one that a command carries."""
-        state = _state(self._project, snapshot, written)
+        state = _state(self._project, snapshot, log)
         if given := os.environ.get("SHARDCTL_SOURCE", "").strip():
             return state._replace(source=replace(state.source, id=Naming.BY_USER + given))
         if self._supplied and not snapshot.has_git:
@@ -149,7 +149,7 @@ class Checkout:
     def _id_without_git(self) -> str:
         """What a copy of this checkout would call itself on a node that has no git."""
         snapshot = snapshot_without_git(self._project)
-        return _state(self._project, snapshot, Written(snapshot.changes, {})).source.id
+        return _state(self._project, snapshot, WriteLog(seen=snapshot.changes, before={})).source.id
 
     def is_source(self, other: Source) -> Answer:
         """Whether results of that source are results of this checkout."""
@@ -160,6 +160,7 @@ class Checkout:
             return Answer.of(own.id == other.id)
         if own.naming is Naming.BY_GIT and other.naming is Naming.BY_FILES:
             return Answer.of(self._id_without_git == other.id)
+        # The other may name a commit. A checkout with uncommitted changes has none, and so is not it.
         commit = other.commit or other.id.removeprefix(Naming.BY_USER)
         if own.naming is Naming.BY_GIT and re.fullmatch("[0-9a-f]{7,64}", commit):
             return Answer.of(own.commit.startswith(commit))
@@ -167,17 +168,17 @@ class Checkout:
 
     @contextmanager
     def running_tests(self) -> Iterator[Source]:
-        """Gives the source as it is now. What tests write until the block ends is no part of any later."""
+        """Gives the source as it is now. Files that tests write inside this block will not change it."""
         with ExitStack() as stack:
             try:
                 with self._project.editing(self._journal.file):
-                    snapshot, written = self._observe()
-                    self._journal.save(written)
+                    snapshot, log = self._observe()
+                    self._journal.save(log)
                     stack.enter_context(self._journal.marked_as_running())
                 stack.callback(self._note_what_tests_wrote)
             except OSError:  # a checkout that cannot be written to
-                snapshot, written = self._observe()
-            self.state = self._named(snapshot, written)
+                snapshot, log = self._observe()
+            self.state = self._named(snapshot, log)
             yield self.source
 
     def _note_what_tests_wrote(self) -> None:

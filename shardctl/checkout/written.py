@@ -22,13 +22,15 @@ Changes = dict[str, str]
 DELETED = ""
 
 
-class Written(NamedTuple):
+class WriteLog(NamedTuple):
+    """A checkout's changes, and which of them are the work of tests."""
+
     #: The changes at the last look.
     seen: Changes
     #: The files that tests wrote, each with its content before that. None if it was as committed.
     before: dict[str, str | None]
 
-    def updated(self, changes: Changes, tracked: Container[str], by_tests: bool) -> "Written":
+    def updated(self, changes: Changes, tracked: Container[str], by_tests: bool) -> "WriteLog":
         """After another look. `by_tests`: tests have been running since the last one."""
         before = dict(self.before)
         for path in changes.keys() | self.seen.keys():
@@ -40,9 +42,9 @@ class Written(NamedTuple):
                 before.setdefault(path, self.seen.get(path))
             else:
                 before.pop(path, None)
-        return Written(changes, before)
+        return WriteLog(changes, before)
 
-    def undone(self) -> Changes:
+    def changes_without_tests(self) -> Changes:
         """The changes as they would be if no test had run."""
         changes = {**self.seen, **self.before}
         return {path: content for path, content in changes.items() if content is not None}
@@ -55,14 +57,14 @@ class Journal:
         self.file = state_dir / "written.json"
         self._marks = state_dir / "running"
 
-    def load(self) -> Written:
+    def load(self) -> WriteLog:
         try:
             data = read_own(self.file, "shardctl_written")
-            return Written(dict(data["seen"]), dict(data["before"]))
+            return WriteLog(dict(data["seen"]), dict(data["before"]))
         except (ShardctlError, KeyError, TypeError, ValueError):  # then every change counts, which is safe
-            return Written({}, {})
+            return WriteLog({}, {})
 
-    def save(self, written: Written) -> None:
+    def save(self, written: WriteLog) -> None:
         if written != self.load():
             write_atomic(self.file, json.dumps({"shardctl_written": 1, **written._asdict()}))
 

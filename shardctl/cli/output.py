@@ -48,7 +48,7 @@ def print_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> Non
     print_lines(aligned([headers, *rows]))
 
 
-def stdin_is_piped() -> bool:
+def stdin_is_not_a_terminal() -> bool:
     return sys.stdin is not None and not sys.stdin.isatty()
 
 

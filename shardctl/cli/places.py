@@ -3,12 +3,12 @@
 from typing import Any
 
 from shardctl.cli import output
-from shardctl.stages.locate import Located, Place, bot_line
+from shardctl.stages.locate import Place, Whereabouts, bot_line
 from shardctl.timespans import show_span
 from shardctl.waivers.matching import Waivers
 
 
-def print_places(located: Located, waivers: Waivers, style: str) -> None:
+def print_places(located: Whereabouts, waivers: Waivers, style: str) -> None:
     output.note(*dict.fromkeys(located.notes))
     comment = bot_line(located.places)
     if style == "json":

@@ -1,4 +1,4 @@
-"""plan."""
+"""shardctl plan"""
 
 from collections.abc import Iterator
 from pathlib import Path

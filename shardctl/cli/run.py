@@ -68,8 +68,9 @@ def run(
       shardctl run --splits 4
       shardctl run --stage-list "H100-PyTorch" --on slurm
     """
+    gc.enable()  # `cli.main` turned it off, but unlike other commands this one lives for hours
     request = RunRequest(
-        split=Request(**inputs),
+        to_split=Request(**inputs),
         stage_list=stage_list,
         rerun=rerun,
         backend=BackendName(on) if on else None,
@@ -86,8 +87,8 @@ def run(
         return
     _print_report(result, style)
     if result.stopped_by:
-        sys.exit(SIGNAL_EXIT_BASE + result.stopped_by)
-    output.finish(not result.report.ok)
+        sys.exit(SIGNAL_EXIT_BASE + result.stopped_by.value)  # as a shell reports a signal
+    output.finish(found_something=not result.report.ok)
 
 
 class _ProgressLines:
@@ -103,7 +104,6 @@ class _ProgressLines:
 
     def run_began(self, run: Run) -> None:
         output.note(f"run {run.name}")
-        gc.enable()  # unlike other commands, this one lives for hours
 
     def job_changed(self, job: Job) -> None:
         line = f"{job.name}: {job.state}"

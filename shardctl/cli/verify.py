@@ -4,9 +4,9 @@ import click
 
 from shardctl.cli import options, output
 from shardctl.errors import count
-from shardctl.results.findings import Verdict
 from shardctl.results.lines import failure_line, flaky_line, problem_lines
-from shardctl.tasks.verify import verdict_on
+from shardctl.results.verdict import Verdict
+from shardctl.tasks.verify import verify_results
 
 
 @click.command()
@@ -22,7 +22,7 @@ def verify(results: tuple[str, ...], plans: tuple[str, ...], stage_list: str | N
       shardctl verify results/
       shardctl verify results/ --stage-list "H100-PyTorch-2"
     """
-    verdict = verdict_on(results, plans, stage_list)
+    verdict = verify_results(results, plans, stage_list)
     output.note(*verdict.notes)
     if style == "json":
         output.print_json(_as_json(verdict))

@@ -48,7 +48,7 @@ def waive(
     Example:
       shardctl waive 4100001 'tests/test_api.py::test_load[large]' --platform H100
     """
-    if not (tests or junit) and output.stdin_is_piped():
+    if not (tests or junit) and output.stdin_is_not_a_terminal():
         tests = (STDIN,)
     edit = task.waive(
         Project(waives_file=waives_file),

@@ -5,9 +5,8 @@ import click
 from shardctl.cli import options
 from shardctl.cli.places import print_places
 from shardctl.config.project import Project
-from shardctl.errors import ShardctlError
+from shardctl.stages.locate import which_shards
 from shardctl.stages.table import StageTable
-from shardctl.stages.which import which_shards
 
 
 @click.command()
@@ -26,8 +25,6 @@ def which(
     Example:
       shardctl which test_fp8
     """
-    if (test is None) == (bug is None):
-        raise ShardctlError("give a TESTID or --bug, but not both.")
     table = StageTable(Project(waives_file=waives_file), assume_functions)
     located = which_shards(table, test, bug)
     if style == "text" and bug and any(place.skipped for place in located.places):

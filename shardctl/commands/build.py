@@ -160,7 +160,7 @@ class CommandBuilder:
         return [f"{conftests_option or '--shardctl-test-list'}={path}"]
 
     def _durations_option(self) -> list[str]:
-        path, file = self._split.options.split.durations, self._split.options.durations_file
+        path, file = self._split.options.split_options.durations, self._split.options.durations_file
         if not path:
             return []
         with open(file, "rb") as stream:

@@ -9,18 +9,19 @@ from typing import NamedTuple
 from shardctl.commands.read import ParsedCommand, read_command
 from shardctl.commands.script import find_command
 from shardctl.config.project import Project
-from shardctl.config.shards import Algorithm, split_tags
+from shardctl.config.shards import Algorithm
 from shardctl.digests import Expectation
 from shardctl.errors import ShardctlError
 from shardctl.files import file_or_stdin, read_text, relative, shown
 from shardctl.sharding.agreement import Agreement
 from shardctl.sharding.destination import Destination
-from shardctl.sharding.inputs import ExistingCommand, Inputs
+from shardctl.sharding.inputs import Inputs, KeptFromCommand
 from shardctl.sharding.request import Request
 from shardctl.suite.invocation import HASH_SEED, Invocation
 from shardctl.suite.list_files import read_test_list
 from shardctl.suite.pytest_args import portable, selecting, take_options
 from shardctl.suite.testlist import TestList
+from shardctl.text import comma_separated
 
 #: The plugin's options that a command gets anew when it is written again.
 _GUARD_OPTIONS = (
@@ -32,11 +33,11 @@ _GUARD_OPTIONS = (
 )
 
 
-class _Command(NamedTuple):
+class _SortedCommand(NamedTuple):
     """A command, with its arguments sorted by what they mean here."""
 
     #: What messages call it.
-    source: str
+    label: str
     parsed: ParsedCommand
     #: Where its pytest runs: in its own folder, if this host has that.
     cwd: Path
@@ -48,36 +49,36 @@ class _Command(NamedTuple):
     other_args: list[str]
 
 
-def _text_and_source(project: Project, request: Request) -> tuple[str, str]:
+def _text_and_label(project: Project, request: Request) -> tuple[str, str]:
     if request.script_prefix is not None:
         path = file_or_stdin(project.cwd, request.script_prefix)
         return find_command(read_text(path), shown(path)), f"the pytestCommand in {shown(path)}"
-    text, source = request.pytest_command or "", "--pytest-command"
+    text, label = request.pytest_command or "", "--pytest-command"
     if text.lstrip().startswith("export pytestCommand="):
-        text = find_command(text, source)
-    return text, source
+        text = find_command(text, label)
+    return text, label
 
 
-def _refuse_variables(args: list[str], source: str) -> None:
+def _refuse_variables(args: list[str], label: str) -> None:
     """Nothing is executed, so nobody knows what a variable in such a place selects."""
     for word in selecting(args):
         if re.fullmatch(r"\$\{?\w+\}?", word):
-            raise ShardctlError(f"{source} chooses its tests by {word}. Give it with the variable expanded.")
+            raise ShardctlError(f"{label} chooses its tests by {word}. Give it with the variable expanded.")
 
 
-def _read(project: Project, request: Request) -> _Command:
-    text, source = _text_and_source(project, request)
+def _read(project: Project, request: Request) -> _SortedCommand:
+    text, label = _text_and_label(project, request)
     parsed = read_command(text)
     if not parsed.is_plain:
-        _refuse_variables(parsed.args, source)
+        _refuse_variables(parsed.args, label)
     cwd = project.cwd
     if os.path.isdir(cwd / parsed.folder):
         cwd = (cwd / parsed.folder).resolve()
     list_option = project.settings.pytest.list_option or "--test-list"
     file_options = ("--durations-path", list_option, "--shardctl-test-list")
     values, other_args = take_options(parsed.args, [*file_options, *_GUARD_OPTIONS])
-    return _Command(
-        source=source,
+    return _SortedCommand(
+        label=label,
         parsed=parsed,
         cwd=cwd,
         list_option=list_option,
@@ -87,7 +88,7 @@ def _read(project: Project, request: Request) -> _Command:
     )
 
 
-def _test_list(project: Project, command: _Command) -> TestList | None:
+def _test_list(project: Project, command: _SortedCommand) -> TestList | None:
     path = command.files.get("--shardctl-test-list") or command.files.get(command.list_option)
     if not path:
         return None
@@ -96,14 +97,18 @@ def _test_list(project: Project, command: _Command) -> TestList | None:
     return read_test_list(path, command.cwd, project.secrets)
 
 
-def _hear_durations(agreement: Agreement, project: Project, request: Request, command: _Command) -> list[str]:
+def _hear_durations(
+    agreement: Agreement, project: Project, request: Request, command: _SortedCommand
+) -> list[str]:
     """Takes the request's file, or else the command's, or else its namesake here. Returns notes."""
     durations, path = agreement.durations, command.files.get("--durations-path")
     if durations.value:
-        durations.value = str(project.cwd / durations.value)  # pytest may run in another folder
+        durations.relocate(str(project.cwd / durations.value))  # pytest may run in another folder
         return []
-    if path is None or os.path.isfile(command.cwd / path):
-        durations.value = path
+    if path is None:
+        return []
+    if os.path.isfile(command.cwd / path):
+        durations.relocate(path)
         return []
     folder = project.cwd / (request.durations_dir or project.root / "durations")
     namesake = folder / os.path.basename(path)
@@ -112,19 +117,19 @@ def _hear_durations(agreement: Agreement, project: Project, request: Request, co
             f"the command's durations file {path} is not on this host, and neither is {shown(namesake)}. "
             "Name its folder with --durations-dir, or the file with --durations-path."
         )
-    durations.value = relative(namesake, command.cwd)
+    durations.relocate(relative(namesake, command.cwd))
     return [f"{path} is not on this host; read {shown(namesake)} instead."]
 
 
-def _hear_default_algorithm(agreement: Agreement, command: _Command, pytest: Invocation) -> None:
+def _hear_default_algorithm(agreement: Agreement, command: _SortedCommand, pytest: Invocation) -> None:
     """A command that names no algorithm still means one, and it is not shardctl's default."""
     if not any(word.startswith("--splitting-algorithm") for word in command.other_args):
         configured, _ = take_options(pytest.implied_args(), ["--splitting-algorithm"])
         algorithm = configured.get("--splitting-algorithm", Algorithm.CHUNKS)
-        agreement.algorithm.require(f"{command.source}, which names no algorithm", algorithm)
+        agreement.algorithm.require(f"{command.label}, which names no algorithm", algorithm)
 
 
-def _invocation(own: Inputs, command: _Command, args: list[str]) -> Invocation:
+def _invocation(own: Inputs, command: _SortedCommand, args: list[str]) -> Invocation:
     """The command has shardctl.yaml's arguments in it already, if it is to have them."""
     return Invocation(
         project=own.pytest.project,
@@ -139,11 +144,11 @@ def _invocation(own: Inputs, command: _Command, args: list[str]) -> Invocation:
 
 def with_existing_command(own: Inputs, request: Request) -> Inputs:
     """`own` is what the request says by itself. Its plan, list and durations replace the command's."""
-    project, agreement = own.pytest.project, own.agreement
+    project, agreement = own.pytest.project, own.agreement.copy()
     command = _read(project, request)
-    args = agreement.require_args(command.source, command.other_args)
+    args = agreement.require_args(command.label, command.other_args)
     agreement.check_group()
-    platforms = [*own.destination.platforms, *split_tags(command.guard.get("--shardctl-platform", ""))]
+    platforms = [*own.destination.platforms, *comma_separated(command.guard.get("--shardctl-platform", ""))]
     destination = Destination(project, command.guard.get("--shardctl-stage"), platforms)
     expected = command.guard.get("--shardctl-expect")
     expectation = Expectation.parse(expected) if expected else None
@@ -162,5 +167,5 @@ def with_existing_command(own: Inputs, request: Request) -> Inputs:
         pytest = _invocation(own, command, args)
     _hear_default_algorithm(agreement, command, pytest)
     file_args = [f"{option}={path}" for option, path in command.files.items()]
-    existing = ExistingCommand([*args, *own.pytest.typed_args, *file_args], command.parsed.is_plain, notes)
+    existing = KeptFromCommand([*args, *own.pytest.typed_args, *file_args], command.parsed.is_plain, notes)
     return Inputs(pytest, destination, agreement, test_list, own.guessing, None, existing, expectation)

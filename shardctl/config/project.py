@@ -10,10 +10,10 @@ from pathlib import Path
 
 from shardctl import masking
 from shardctl.config.settings import CONFIG_NAME, DEFAULT_WAIVES, Platform, Settings
-from shardctl.config.shards import split_tags
 from shardctl.digests import digest
 from shardctl.errors import ShardctlError
 from shardctl.files import reached_from, read_text, write_atomic
+from shardctl.text import comma_separated
 
 #: For a function of a `Project` that looks at the disk. Each command opens its project anew, so it looks once
 #: and never gets a stale answer. The bound lets a program that makes many requests forget the old ones.
@@ -93,9 +93,9 @@ class Project:
         return entry
 
     @cached_property
-    def machine_platforms(self) -> frozenset[str]:
+    def machine_tags(self) -> frozenset[str]:
         """The platform tags of this machine, from the environment and from markers."""
-        stated = split_tags(os.environ.get("SHARDCTL_PLATFORM", ""))
+        stated = comma_separated(os.environ.get("SHARDCTL_PLATFORM", ""))
         detected = [tag for tag, platform in self.settings.platforms.items() if _is_this_machine(platform)]
         return frozenset([*stated, *detected])
 

@@ -67,7 +67,7 @@ def _words(values: Iterable[object]) -> list[str]:
     return [str(value) for value in values]
 
 
-def _pytest(shared: Section, stage: Section) -> PytestSettings:
+def _pytest(shared: Section, stage: Section, test_timeout: float | None = None) -> PytestSettings:
     """A stage adds to the shared arguments and variables, and replaces the launcher."""
     env = shared.get("env", {}) | stage.get("env", {})
     launcher = stage.get("launcher", shared.get("launcher", ()))
@@ -80,6 +80,7 @@ def _pytest(shared: Section, stage: Section) -> PytestSettings:
         secrets=shared.get("secrets", ()),
         list_option=shared.get("test-list-option"),
         waives_option=shared.get("waives-file-option"),
+        test_timeout=test_timeout,
     )
 
 
@@ -147,7 +148,7 @@ def _stage(own: Section, defaults: Section, pytest: Section, where: str) -> Stag
         durations=section.get("durations"),
         test_list=section.get("test-list"),
         test_db=_db_query(section),
-        pytest=_pytest(pytest, section),
+        pytest=_pytest(pytest, section, _seconds(section, "test-timeout", where)),
         platforms=platforms,
         backend=section.get("backend"),
         when=Trigger(section.get("when", Trigger.PRE_MERGE)),
@@ -155,7 +156,6 @@ def _stage(own: Section, defaults: Section, pytest: Section, where: str) -> Stag
         nodes=nodes,
         one_test=section.get("one-test", nodes > 1),
         timeout=_seconds(section, "timeout", where),
-        test_timeout=_seconds(section, "test-timeout", where),
         fingerprint=_fingerprint(pytest, defaults, own),
         where=where,
     )

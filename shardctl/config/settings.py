@@ -8,6 +8,9 @@ from shardctl.enums import StrEnum
 
 CONFIG_NAME = "shardctl.yaml"
 DEFAULT_WAIVES = "waivers/waives.txt"
+DEFAULT_DURATIONS = ".test_durations"
+#: How the name of the set-ups file beside a durations file ends.
+SETUPS_SUFFIX = ".setups.json"
 
 #: What a stage says about itself, for the conditions in a test-db file.
 Fact = str | float | bool
@@ -45,6 +48,8 @@ class PytestSettings(NamedTuple):
     #: The options by which the project's own conftest takes a test list, and waivers.
     list_option: str | None = None
     waives_option: str | None = None
+    #: In seconds, for a test without a TIMEOUT marker. Only a stage can set it.
+    test_timeout: float | None = None
 
 
 class Trigger(StrEnum):
@@ -79,9 +84,8 @@ class Stage(NamedTuple):
     gpus: int | None
     nodes: int
     one_test: bool
-    #: In seconds, for a shard's job and for each test.
+    #: In seconds, for a shard's job.
     timeout: float | None
-    test_timeout: float | None
     #: Changes with any setting that decides which tests the stage runs, or how.
     fingerprint: str
     #: Its place in shardctl.yaml, to begin a message with.

@@ -14,8 +14,3 @@ class Algorithm(StrEnum):
 
 def shard_name(stage: str | None, group: int) -> str:
     return f"{stage or 'shard'}-{group}"
-
-
-def split_tags(*values: str) -> list[str]:
-    """Platform tags or stage names, which people part with commas or spaces."""
-    return [tag for value in values for tag in value.replace(",", " ").split()]

@@ -5,11 +5,12 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from shardctl.config.settings import CONFIG_NAME, Settings, Stage
-from shardctl.config.shards import shard_name, split_tags
+from shardctl.config.shards import shard_name
 from shardctl.errors import ShardctlError, nearest
+from shardctl.text import comma_separated
 
 
-class Named(NamedTuple):
+class StageOrShard(NamedTuple):
     """What a name stands for: one shard of a stage or, without a group, all of them."""
 
     stage: Stage
@@ -32,13 +33,13 @@ class StageNames:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._named: dict[str, Named] = {}
+        self._named: dict[str, StageOrShard] = {}
         for stage in settings.stages:
-            self._add(stage.name, Named(stage, None))
+            self._add(stage.name, StageOrShard(stage, None))
             for group, shard in enumerate(stage.shards, 1):
-                self._add(shard, Named(stage, group))
+                self._add(shard, StageOrShard(stage, group))
 
-    def _add(self, name: str, named: Named) -> None:
+    def _add(self, name: str, named: StageOrShard) -> None:
         if name in self._named:
             raise ShardctlError(f"{named.stage.where}: {name} is also the name of an earlier stage or shard.")
         self._named[name] = named
@@ -47,10 +48,10 @@ class StageNames:
         if not self._settings.stages:
             raise ShardctlError(f"there are no stages. Declare them under `stages` in {CONFIG_NAME}.")
 
-    def get(self, name: str) -> Named | None:
+    def get(self, name: str) -> StageOrShard | None:
         return self._named.get(name)
 
-    def find(self, name: str) -> Named:
+    def find(self, name: str) -> StageOrShard:
         self.require_stages()
         if name not in self._named:
             raise ShardctlError(f"unknown stage '{name}'.{nearest(name, self._named)}")
@@ -72,7 +73,7 @@ class StageNames:
     def in_list(self, stage_list: str) -> list[StageShards]:
         """The shards that the value of --stage-list stands for."""
         self.require_stages()
-        patterns = split_tags(stage_list) or [""]  # an empty list is refused, as an unknown name is
+        patterns = comma_separated(stage_list) or [""]  # an empty list is refused, as an unknown name is
         return self.matching(patterns)
 
     def _expand(self, pattern: str) -> list[str]:
@@ -96,6 +97,6 @@ class StageNames:
     def declared_tags(self) -> set[str]:
         return self._stage_tags().union(self._settings.platforms)
 
-    def machine_tags(self) -> set[str]:
+    def unclaimed_tags(self) -> set[str]:
         """Declared platforms that no stage claims, such as sm90: any stage's machine might have them."""
         return self._settings.platforms.keys() - self._stage_tags()

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from shardctl.config.settings import SETUPS_SUFFIX
 from shardctl.errors import ShardctlError
 from shardctl.files import parse_json, read_text, shown
 
-DEFAULT_DURATIONS = ".test_durations"
 #: A time of this or more is taken for damage.
 MAX_SECONDS = 1e12
 
 
 def setups_path(durations: Path) -> Path:
     """The file beside the durations that holds what pytest-split has no place for."""
-    return durations.with_name(durations.name.removesuffix(".json") + ".setups.json")
+    return durations.with_name(durations.name.removesuffix(".json") + SETUPS_SUFFIX)
 
 
 def load_durations(path: Path) -> dict[str, float]:

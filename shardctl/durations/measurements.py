@@ -9,8 +9,9 @@ from shardctl.durations.file import load_durations, load_durations_if_any
 from shardctl.errors import ShardctlError, some
 from shardctl.results.ledger import Ledger
 from shardctl.results.load import ResultFiles, load
+from shardctl.results.record import RECORD_SUFFIX
 
-_RESULT_SUFFIXES = (".xml", ".jsonl")
+_RESULT_SUFFIXES = (".xml", RECORD_SUFFIX)
 
 
 class Measurements(NamedTuple):

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from shardctl.durations.noise import is_drastic, is_jitter, rounded, typical
-from shardctl.durations.setups import MIN_SETUP_SECONDS, Learned
+from shardctl.durations.setups import MIN_SETUP_SECONDS, LearnedSetup
 from shardctl.results.result import Outcome, Phase
 from shardctl.results.session import Session
 from shardctl.suite.setups import Setup
@@ -51,8 +51,8 @@ class _Usage(NamedTuple):
 
 
 def setup_times(
-    old: Mapping[Setup, Learned], records: Sequence[Session], known_tests: Collection[str]
-) -> dict[Setup, Learned]:
+    old: Mapping[Setup, LearnedSetup], records: Sequence[Session], known_tests: Collection[str]
+) -> dict[Setup, LearnedSetup]:
     """All set-ups that are worth keeping. The `known_tests` had a duration before this update."""
     timings = _timings(records)
     setups = old.keys() | timings.keys()
@@ -71,7 +71,7 @@ def setup_times(
         else:
             seconds = measured.seconds
         if tests and seconds >= MIN_SETUP_SECONDS:
-            learned[setup] = Learned(rounded(seconds), sorted(tests))
+            learned[setup] = LearnedSetup(rounded(seconds), sorted(tests))
     return learned
 
 

@@ -18,7 +18,7 @@ MIN_SETUP_SECONDS = 0.01
 _FORMAT_KEY = "shardctl_setups"
 
 
-class Learned(NamedTuple):
+class LearnedSetup(NamedTuple):
     """What is known of one set-up."""
 
     #: Its teardown included.
@@ -30,7 +30,7 @@ class Learned(NamedTuple):
 class SetupsFile(NamedTuple):
     """Besides the set-ups, it holds what one `durations update` must tell the next."""
 
-    setups: dict[Setup, Learned]
+    setups: dict[Setup, LearnedSetup]
     #: Lone measurements far from a test's duration, which wait for a second one.
     held: dict[str, float]
     #: The times that files of --store-durations replaced, and that other shards' files still repeat.
@@ -56,7 +56,7 @@ def _parsed(data: Mapping[str, Any]) -> SetupsFile:
     setups = {}
     for row in data["setups"]:
         setup = Setup(str(row["fixture"]), str(row["node"]), str(row["params"]))
-        setups[setup] = Learned(row["seconds"], row["tests"])
+        setups[setup] = LearnedSetup(row["seconds"], row["tests"])
     return SetupsFile(setups, held=data["held"], replaced=data["replaced"])
 
 
@@ -64,7 +64,7 @@ def _is_sound(file: SetupsFile) -> bool:
     """A value of the wrong type raises an error instead."""
     times = [*file.held.values(), *file.replaced.values()]
     for learned in file.setups.values():
-        if not "".join(learned.tests):  # joining checks quickly that a great many ids are all strings
+        if not learned.tests or not all(isinstance(test, str) for test in learned.tests):
             return False
         times.append(learned.seconds)
     return all(0 <= seconds < MAX_SECONDS for seconds in times)
@@ -80,7 +80,7 @@ def dump_setups(file: SetupsFile) -> str:
 
 
 def predicted_seconds(
-    durations: Mapping[str, float], setups: Collection[Learned], tests: Collection[str]
+    durations: Mapping[str, float], setups: Collection[LearnedSetup], tests: Collection[str]
 ) -> float | None:
     """How long a shard should take that no plan estimates. None if none of its tests is known."""
     known = [durations[test] for test in tests if test in durations]

@@ -15,7 +15,7 @@ from shardctl.durations.measurements import Measurements
 from shardctl.durations.own_times import own_times
 from shardctl.durations.samples import Samples
 from shardctl.durations.setup_times import setup_times
-from shardctl.durations.setups import Learned, SetupsFile
+from shardctl.durations.setups import LearnedSetup, SetupsFile
 from shardctl.errors import ShardctlError
 from shardctl.suite.setups import Setup
 
@@ -71,7 +71,7 @@ def update(
     return new
 
 
-def _relieved_tests(old: Mapping[Setup, Learned], new: Mapping[Setup, Learned]) -> set[str]:
+def _relieved_tests(old: Mapping[Setup, LearnedSetup], new: Mapping[Setup, LearnedSetup]) -> set[str]:
     """Those that need a newly learned set-up. Their old durations may include it, so a fall is expected."""
     tests: set[str] = set()
     for setup in new.keys() - old.keys():
@@ -96,7 +96,7 @@ def _pruned(new: Update, gone: Collection[str], old_keys: Collection[str]) -> Up
     for setup, learned in new.setups.setups.items():
         tests = [test for test in learned.tests if test not in gone]
         if tests:
-            setups[setup] = Learned(learned.seconds, tests)
+            setups[setup] = LearnedSetup(learned.seconds, tests)
     return new._replace(
         durations=durations,
         setups=SetupsFile(

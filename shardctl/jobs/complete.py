@@ -42,8 +42,8 @@ def _pinned_splits(project: Project, run: Run) -> dict[str, Split]:
 def _time_limits(split: Split) -> TimeLimits:
     own = {}
     for test in split.suite.tests:
-        if test.entry and test.entry.timeout:
-            own[test.id] = test.entry.timeout * 60  # TIMEOUT counts in minutes
+        if test.entry and test.entry.timeout_seconds:
+            own[test.id] = test.entry.timeout_seconds
     return TimeLimits(own, default=split.options.pytest.test_timeout)
 
 

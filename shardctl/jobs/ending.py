@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from shardctl.errors import count, some
 from shardctl.jobs.backends.protocol import Exited
-from shardctl.jobs.job import ALL_PASSED, SOME_FAILED, Job, JobState, JobStatus
+from shardctl.jobs.job import Job, JobState, JobStatus
 from shardctl.results.ledger import Ledger, Posting
 from shardctl.results.result import Outcome
+from shardctl.suite.exit_codes import ExitCode
 
 #: A shell reports a process that a signal ended as this plus the signal's number.
 SIGNAL_EXIT_BASE = 128
@@ -50,7 +51,7 @@ def _ending_by_files(job: Job, exited: Exited, limits: TimeLimits) -> JobStatus:
     if Outcome.FAILED in failures:
         failed = set(failures[Outcome.FAILED])
         return JobStatus(JobState.FAILED, f"{count(len(failed), 'test')} failed")
-    if code != ALL_PASSED:
+    if code != ExitCode.OK:
         return JobStatus(JobState.FAILED, f"pytest exited {code}")
     if len(ledger.by_test) < job.tests:
         return JobStatus(JobState.LOST, f"only {len(ledger.by_test)} of {job.tests} tests have results")
@@ -64,7 +65,7 @@ def _failures_by_outcome(ledger: Ledger, code: int | None, limits: TimeLimits) -
     for failure in ledger.standing_failures:
         outcome = failure.result.outcome
         # A hard time-out ends the process with this code, and leaves it no time to record why.
-        if outcome is Outcome.DIED and code == SOME_FAILED and _is_overdue(failure, limits):
+        if outcome is Outcome.DIED and code == ExitCode.TESTS_FAILED and _is_overdue(failure, limits):
             outcome = Outcome.TIMEOUT
         failures.setdefault(outcome, []).append(failure.result.id)
     return failures

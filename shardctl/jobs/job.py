@@ -15,10 +15,9 @@ from shardctl.files import read_own, shown, write_atomic
 from shardctl.results.ledger import Ledger
 from shardctl.results.load import ResultFiles, read_records
 from shardctl.results.result import Outcome
+from shardctl.suite.exit_codes import ExitCode
 
 _FORMAT_KEY = "shardctl_job"
-#: pytest's exit codes for a session that it saw through. Any other may be the work of a signal.
-ALL_PASSED, SOME_FAILED = 0, 1
 
 
 class JobState(StrEnum):
@@ -179,7 +178,7 @@ class Job(msgspec.Struct, forbid_unknown_fields=True):
         return int(text)
 
     def has_pytests_verdict(self) -> bool:
-        return self.exit_code() in (ALL_PASSED, SOME_FAILED)
+        return self.exit_code() in (ExitCode.OK, ExitCode.TESTS_FAILED)
 
     def is_marked_cancelled(self) -> bool:
         return self.cancel_file.exists()

@@ -7,9 +7,9 @@ from shardctl.checkout.source import checkout_of
 from shardctl.config.project import Project
 from shardctl.jobs.job import Job, JobState
 from shardctl.jobs.run import Run
-from shardctl.jobs.verdict import verdict_of
-from shardctl.results.findings import ShardResults, Verdict
+from shardctl.jobs.verdict import judge_run
 from shardctl.results.result import FAILURES
+from shardctl.results.verdict import ShardResults, Verdict
 
 
 class Leftover(NamedTuple):
@@ -22,7 +22,7 @@ class Leftover(NamedTuple):
 
 def leftovers_of(project: Project, run: Run) -> list[Leftover]:
     """In the order of the run's jobs."""
-    verdict = verdict_of(project, run)
+    verdict = judge_run(project, run)
     results = verdict.by_shard()
     leftovers = []
     for job in run.jobs:

@@ -2,21 +2,21 @@
 
 from shardctl.config.project import Project
 from shardctl.files import shown
+from shardctl.jobs.criteria import criteria_here
 from shardctl.jobs.job import Job, JobState
 from shardctl.jobs.run import Run
 from shardctl.results.criteria import Groups
-from shardctl.results.findings import Verdict
-from shardctl.results.verdict import judge
-from shardctl.sharding.promise import read_promise
-from shardctl.waivers.criteria import criteria_here
+from shardctl.results.judge import judge
+from shardctl.results.verdict import Verdict
+from shardctl.sharding.planned_tests import read_planned_tests
 
 
-def verdict_of(project: Project, run: Run, groups: Groups | None = None) -> Verdict:
+def judge_run(project: Project, run: Run, groups: Groups | None = None) -> Verdict:
     """Of the run's own shards, unless `groups` asks for others. They may be only some of a plan's."""
     own_groups: dict[str, set[int]] = {}
     for job in run.jobs:
         own_groups.setdefault(job.plan, set()).add(job.group)
-    plans = {name: read_promise(run.folder / name) for name in own_groups}
+    plans = {name: read_planned_tests(run.folder / name) for name in own_groups}
     if groups is None:
         groups = {plan.stage: own_groups[name] for name, plan in plans.items()}
 

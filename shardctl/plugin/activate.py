@@ -51,10 +51,10 @@ def activate(session: pytest.Session, options: PluginOptions, start: Path) -> No
     plugins = config.pluginmanager
     others = PytestOptions(config)
     project = _open_project(config, options, start)
-    tags = project.machine_platforms | options.tags
+    tags = project.machine_tags | options.tags
     writes_junit = others.junit_file is not None
-    is_witnessed = writes_junit or options.record is not None
-    writes_results = is_witnessed and others.runs_tests
+    has_result_files = writes_junit or options.record is not None
+    writes_results = has_result_files and others.runs_tests
 
     record = None
     if writes_results:
@@ -71,7 +71,7 @@ def activate(session: pytest.Session, options: PluginOptions, start: Path) -> No
 
     waiving = None
     if project.has_waivers or options.has_list_or_plan or options.run_bug:
-        waiving = Waiving(selector, options, tags, is_witnessed)
+        waiving = Waiving(selector, options, tags, has_result_files)
         plugins.register(waiving, "shardctl-waiving")
         if writes_junit:
             plugins.register(WaiverProperties(), "shardctl-waiver-properties")

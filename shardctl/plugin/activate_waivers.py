@@ -16,12 +16,12 @@ from shardctl.plugin.waiving.waiving import Waiving
 def activate_waivers(session: pytest.Session, options: PluginOptions, start: Path) -> None:
     plugins = session.config.pluginmanager
     project = Project(start)
-    tags = project.machine_platforms
+    tags = project.machine_tags
     inventory = Inventory(session.config, project.base, project.secrets)
     plugins.register(inventory, "shardctl-inventory")
     selector = ShardSelector(session, options, project, inventory, SplitChooser(inventory))
     plugins.register(selector, ShardSelector.NAME)
     if project.has_waivers:
-        waiving = Waiving(selector, options, tags, is_witnessed=False)
+        waiving = Waiving(selector, options, tags, writes_results=False)
         plugins.register(waiving, "shardctl-waiving")
         plugins.register(Announcer(selector, waiving), Announcer.NAME)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pytest
 
-from shardctl.config.shards import split_tags
 from shardctl.digests import Expectation
+from shardctl.text import comma_separated
 
 
 def add_options(parser: pytest.Parser) -> None:
@@ -95,7 +95,7 @@ class PluginOptions(NamedTuple):
 
     @property
     def tags(self) -> frozenset[str]:
-        return frozenset(split_tags(*self.platform))
+        return frozenset(comma_separated(*self.platform))
 
     @property
     def has_list_or_plan(self) -> bool:

@@ -23,8 +23,8 @@ class EntryTimeouts:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for item in session.items:
             entry = self._selector.entry_of(item)
-            if entry and entry.timeout:
-                item.add_marker(pytest.mark.timeout(entry.timeout * 60), append=False)
+            if entry and entry.timeout_seconds:
+                item.add_marker(pytest.mark.timeout(entry.timeout_seconds), append=False)
 
 
 class HardTimeouts:

@@ -11,7 +11,7 @@ from shardctl.results.session import Origin, Session
 Groups = Mapping[str | None, Collection[int]]
 
 
-class Promise(NamedTuple):
+class PlannedTests(NamedTuple):
     """The part of a plan that results are held against."""
 
     digest: str
@@ -50,7 +50,7 @@ class CheckoutFacts(NamedTuple):
 
 class Criteria(NamedTuple):
     #: Without plans, the records' own digests say which tests there are.
-    plans: Sequence[Promise] = ()
+    plans: Sequence[PlannedTests] = ()
     #: The groups of each stage that were asked for. None asks for all that is known to have been emitted.
     groups: Groups | None = None
     checkout: CheckoutFacts = CheckoutFacts()

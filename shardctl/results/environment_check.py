@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from shardctl.results.doubled import doubled
 from shardctl.results.expected import Expected
-from shardctl.results.findings import Failure, ShardResults, Verdict, place_of
 from shardctl.results.ledger import Ledger, Posting
 from shardctl.results.session import Session
+from shardctl.results.verdict import Failure, ShardResults, Verdict, place_of
 
 
 class _FailedAt(NamedTuple):

@@ -1,11 +1,14 @@
-"""Which tests each shard of one environment had to run.
+"""Which tests each shard had to run, in one environment: one stage, Python, system and set of tags.
 
-With a plan, the plan says so, and each first attempt must have run the plan's split.
+With a plan, the plan says so, and each shard must have run the plan's split, unless it was a rerun.
 
 Without one, the records prove it among themselves. Each lists its shard's tests, and holds a digest of the
 whole suite as it was before the split. If the lists together have that digest, no test fell between the
 shards. If they do not, the cause is a shard that left no record, a fault that hides tests, or shards that
 split the suite in different ways.
+
+A session's `collected.split` is a digest of the split that shardctl predicted when it made the command. That
+prediction comes from a collection of its own, so it has seen which tests the project's hooks drop.
 
 In this module, `asked` is the groups that the user asked about, or None for all of them.
 """
@@ -16,7 +19,7 @@ from typing import NamedTuple
 
 from shardctl.digests import digest, split_digest
 from shardctl.errors import some
-from shardctl.results.criteria import Promise
+from shardctl.results.criteria import PlannedTests
 from shardctl.results.ledger import Ledger
 from shardctl.results.session import Origin, Session
 
@@ -35,7 +38,7 @@ class Expected(NamedTuple):
     problems: Sequence[str] = ()
 
 
-def by_plan(ledger: Ledger, plan: Promise, asked: Collection[int] | None) -> Expected:
+def by_plan(ledger: Ledger, plan: PlannedTests, asked: Collection[int] | None) -> Expected:
     shards = {}
     for group, tests in enumerate(plan.tests, 1):
         if asked is None or group in asked:
@@ -48,7 +51,7 @@ def by_plan(ledger: Ledger, plan: Promise, asked: Collection[int] | None) -> Exp
     return Expected(shards, _groups_in_plan(ledger, plan), problems)
 
 
-def without_unasked(ledger: Ledger, plan: Promise, asked: Collection[int] | None) -> Ledger:
+def without_unasked(ledger: Ledger, plan: PlannedTests, asked: Collection[int] | None) -> Ledger:
     """Less the sessions whose tests show that they are of shards that were not asked for."""
     if asked is None:
         return ledger
@@ -56,7 +59,7 @@ def without_unasked(ledger: Ledger, plan: Promise, asked: Collection[int] | None
     return ledger.where(lambda session: session not in unasked)
 
 
-def _groups_in_plan(ledger: Ledger, plan: Promise) -> dict[Session, int]:
+def _groups_in_plan(ledger: Ledger, plan: PlannedTests) -> dict[Session, int]:
     """Plain JUnit XML, or a run with another number of shards, shows its shard only by its tests."""
     groups = {}
     unnumbered = []
@@ -77,12 +80,12 @@ def _groups_in_plan(ledger: Ledger, plan: Promise) -> dict[Session, int]:
 
 def by_digests(ledger: Ledger, asked: Collection[int] | None) -> Expected:
     listed = _tests_by_group(ledger)
-    unproven = _of_unproven_suites(ledger, asked)
-    silent = _groups_due(unproven, asked) - listed.keys()
+    lacking = _sessions_lacking_tests(ledger, asked)
+    silent = _groups_due(lacking, asked) - listed.keys()
     problems = _different_splits(ledger.first_attempts)
-    has_plainer_cause = silent or any(fault.hides_tests for fault in ledger.standing_faults.values())
-    if not has_plainer_cause:
-        problems += _tests_between_shards(ledger, is_unproven=bool(unproven))
+    gap_is_explained = silent or any(fault.hides_tests for fault in ledger.standing_faults.values())
+    if not gap_is_explained:
+        problems += _tests_between_shards(ledger, has_gap=bool(lacking))
     return Expected(
         shards={group: ExpectedShard(listed.get(group)) for group in sorted({*listed, *silent})},
         groups={session: session.header.group for session in ledger.sessions},
@@ -103,9 +106,10 @@ def _tests_by_group(ledger: Ledger) -> dict[int, Collection[str]]:
     return {group: dict.fromkeys(tests) for group, tests in listed.items()}
 
 
-def _of_unproven_suites(ledger: Ledger, asked: Collection[int] | None) -> list[Session]:
-    """The sessions whose lists do not make up their whole suite. Nobody asks that of a partial run."""
-    if asked is not None and any(len(asked) < session.header.splits for session in ledger.sessions):
+def _sessions_lacking_tests(ledger: Ledger, asked: Collection[int] | None) -> list[Session]:
+    """The sessions whose lists, taken together, do not make up the suite that they were split from."""
+    is_partial = asked is not None and any(len(asked) < session.header.splits for session in ledger.sessions)
+    if is_partial:  # some of a run's shards cannot add up to the whole
         return []
     sessions = _with_lists(ledger)
     if not sessions:
@@ -115,7 +119,7 @@ def _of_unproven_suites(ledger: Ledger, asked: Collection[int] | None) -> list[S
 
 
 def _proven_suites(sessions: Sequence[Session]) -> set[str]:
-    """The digests of the suites that these sessions, taken together, list in full."""
+    """The digests of the suites that these sessions list in full. Each `-k` or path gives another suite."""
     listed: dict[str, set[str]] = defaultdict(set)
     for session in sessions:
         selection = session.collected
@@ -123,9 +127,9 @@ def _proven_suites(sessions: Sequence[Session]) -> set[str]:
     return {suite for suite, tests in listed.items() if digest(tests) == suite}
 
 
-def _groups_due(unproven: Sequence[Session], asked: Collection[int] | None) -> set[int]:
+def _groups_due(lacking: Sequence[Session], asked: Collection[int] | None) -> set[int]:
     """The groups that must have a session: those asked for, and all of a suite that lacks tests."""
-    splits = max((session.header.splits for session in unproven), default=0)
+    splits = max((session.header.splits for session in lacking), default=0)
     return set(range(1, splits + 1)).union(asked or ())
 
 
@@ -137,10 +141,10 @@ def _different_splits(sessions: Sequence[Session]) -> list[str]:
     return [f"the shards ran different splits: {some(files)}"]
 
 
-def _tests_between_shards(ledger: Ledger, is_unproven: bool) -> list[str]:
+def _tests_between_shards(ledger: Ledger, has_gap: bool) -> list[str]:
     """The problem, if every shard has listed its tests and yet some test is in none."""
     dropped = _dropped_against_prediction(_with_lists(ledger))
-    if not is_unproven and not dropped:
+    if not has_gap and not dropped:
         return []
     run = ledger.sessions[0].header.environment.run_name
     problem = f"the shards of {run} do not hold the tests that were split"

@@ -17,7 +17,7 @@ from shardctl.errors import ShardctlError
 from shardctl.masking import Secrets
 from shardctl.results import stamp
 from shardctl.results.junit_ids import CaseName, IdRecovery
-from shardctl.results.result import FAILURES, WAIVED_REASON, Details, Outcome, Result, Try, Waived
+from shardctl.results.result import FAILURES, WAIVED_REASON, Details, Outcome, Result, Try, UsedWaiver
 from shardctl.results.session import Header, Origin, Selection, Session, Unmatched
 from shardctl.results.stamp import Stamp
 from shardctl.results.stored import DAMAGE, from_json
@@ -148,21 +148,21 @@ def _details(case: Element, last: Try) -> Details:
     earlier_tries = []
     for item in case.iter("property"):
         if item.get("name") == stamp.WAIVER_PROPERTY:
-            waiver = from_json(Waived, item.get("value", ""))
+            waiver = from_json(UsedWaiver, item.get("value", ""))
         elif item.get("name") == stamp.TRY_PROPERTY:
             earlier_tries.append(Try(Outcome.FAILED, item.get("value", "")))
     teardown_failed = last.message.startswith("failed on teardown")
     return Details(last.message, last.where, tuple(earlier_tries), waiver, teardown_failed=teardown_failed)
 
 
-def _waiver_in_skip_reason(case: Element) -> Waived | None:
+def _waiver_in_skip_reason(case: Element) -> UsedWaiver | None:
     skipped = case.find("skipped")
     if skipped is None:
         return None
     reason = skipped.get("message", "")
     if not reason.startswith(WAIVED_REASON):
         return None
-    return Waived(bug=reason.removeprefix(WAIVED_REASON))
+    return UsedWaiver(bug=reason.removeprefix(WAIVED_REASON))
 
 
 def _merged(earlier: Result, later: Result) -> Result:

@@ -22,7 +22,7 @@ from shardctl.errors import some
 from shardctl.results.faults import Fault, fault_of
 from shardctl.results.order import Later, follows
 from shardctl.results.result import FAILURES, PASSES, Outcome, Result
-from shardctl.results.session import Environment, Found, Session, ShardNumber, shard_of_record
+from shardctl.results.session import Environment, RecordState, Session, ShardNumber, shard_of_record
 from shardctl.suite.pytest_args import selecting
 
 
@@ -221,7 +221,7 @@ class Ledger:
             for name, state in session.header.found.items():
                 if shard_of_record(name) != session.shard_name:
                     continue
-                if state is Found.RUNNING:
+                if state is RecordState.RUNNING:
                     started.add(name)
                 else:
                     accounted_for.add(name)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import islice
 
-from shardctl.results.findings import Failure, Verdict
+from shardctl.results.verdict import Failure, Verdict
 from shardctl.text import printable
 
 

@@ -14,7 +14,7 @@ from shardctl.results.joining import join
 from shardctl.results.junit import JUnitReader
 from shardctl.results.junit_ids import IdRecovery
 from shardctl.results.ledger import Ledger
-from shardctl.results.record import Record, read_record
+from shardctl.results.record import RECORD_SUFFIX, Record, read_record
 from shardctl.results.session import Exit, Session, shard_of_record
 
 #: Beside a job's records: its exit status, as the shell that started pytest saw it.
@@ -57,7 +57,7 @@ class ResultFiles:
 
     def _add_folder(self, folder: Path) -> None:
         files = sorted(filter(Path.is_file, folder.rglob("*")))
-        records = [file for file in files if file.suffix.lower() == ".jsonl"]
+        records = [file for file in files if file.suffix.lower() == RECORD_SUFFIX]
         junit = [file for file in files if _is_xml(file) and _may_be_junit(file)]
         self.records += records
         if records:
@@ -87,7 +87,7 @@ def _read_junit(project: Project, files: ResultFiles, known: Mapping[str, str]) 
         yield from reader.read(shown(path), read_text(path))
     for path in files.beside_records:
         for session in reader.read(shown(path), read_text(path)):
-            yield replace(session, beside_records=True)
+            yield replace(session, was_only_found=True)
 
 
 def read_records(paths: Sequence[Path]) -> Ledger:
@@ -135,7 +135,7 @@ def _with_job_status(sessions: list[Session], status: int) -> list[Session]:
 
 def recorded_shards(folder: Path, stage: str | None, group: int) -> Iterator[set[str]]:
     """The tests that the split gave to one shard, by each of its readable records in a folder."""
-    for path in folder.rglob("*.jsonl"):
+    for path in folder.rglob(f"*{RECORD_SUFFIX}"):
         if shard_of_record(path.stem) != shard_name(stage, group):
             continue
         try:

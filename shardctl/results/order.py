@@ -15,7 +15,7 @@ Sessions of which neither came later are one attempt, and a failure in any of th
 
 from enum import Enum, auto
 
-from shardctl.results.session import Found, Launch, Session
+from shardctl.results.session import Launch, RecordState, Session
 
 
 class Later(Enum):
@@ -53,9 +53,9 @@ def _are_ranks(one: Launch, other: Launch) -> bool:
     return started_together and one.rank != other.rank
 
 
-def _by_records(found: Found, earlier: Session) -> Later | None:
+def _by_records(found: RecordState, earlier: Session) -> Later | None:
     """A record that was found silent, and has an exit after all, was running on a disk without locks."""
-    was_killed = found is Found.SILENT and earlier.exit is None
-    if found is Found.ENDED or was_killed:
+    was_killed = found is RecordState.SILENT and earlier.exit is None
+    if found is RecordState.ENDED or was_killed:
         return Later.BY_RECORDS
     return None

@@ -24,10 +24,11 @@ from shardctl.files import check_format, parse_json, read_text, shown, split_lin
 from shardctl.locks import create_held, is_held
 from shardctl.results import record_1
 from shardctl.results.result import NO_DETAILS, Cost, Details, Needs, NeedsNumber, Outcome, Result, needs_at
-from shardctl.results.session import Exit, Found, Header, Origin, Selection, Session
+from shardctl.results.session import Exit, Header, Origin, RecordState, Selection, Session
 from shardctl.results.stored import DAMAGE, Finite, Stored, from_data, to_json
 
 FORMAT = 2
+RECORD_SUFFIX = ".jsonl"
 #: A test's times are whole microseconds, which are quicker to write than fractions.
 _MICRO = 1e6
 _OPENING = '{"shardctl_record"'
@@ -136,15 +137,15 @@ class RecordWriter:
         self._file.close()
 
 
-def state_of(path: Path) -> Found:
+def state_of(path: Path) -> RecordState:
     """Of a record that another process wrote, or is writing."""
     if is_held(path):
-        return Found.RUNNING
+        return RecordState.RUNNING
     with suppress(OSError), open(path, "rb") as file:
         file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
         if _EXIT_LINE.search(file.read()):
-            return Found.ENDED
-    return Found.SILENT
+            return RecordState.ENDED
+    return RecordState.SILENT
 
 
 class Record(NamedTuple):

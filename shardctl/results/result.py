@@ -44,7 +44,7 @@ class Try(Stored, frozen=True):
     where: str = ""
 
 
-class Waived(Stored, frozen=True):
+class UsedWaiver(Stored, frozen=True):
     """The waiver that applied to a test when it ran."""
 
     bug: str
@@ -64,7 +64,7 @@ class Details(Stored, frozen=True):
     message: str = ""
     where: str = ""
     earlier_tries: tuple[Try, ...] = ()
-    waiver: Waived | None = None
+    waiver: UsedWaiver | None = None
     #: pytest bills a shared fixture's teardown to whichever test is the last in the fixture's scope.
     teardown_failed: bool = False
     subtest_skipped: bool = False

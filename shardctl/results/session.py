@@ -77,7 +77,7 @@ class Launch(Stored, frozen=True):
         return self.job != "" and self.job == other.job
 
 
-class Found(StrEnum):
+class RecordState(StrEnum):
     """The state in which a session, when it started, found another's record."""
 
     ENDED = "ended"
@@ -98,7 +98,7 @@ class Header(Stored, frozen=True):
     machine: Machine = Machine()
     launch: Launch = Launch()
     #: The other sessions of its stage whose records were in its folder, by name.
-    found: Mapping[str, Found] = {}
+    found: Mapping[str, RecordState] = {}
     group: int = 1
     splits: int = 1
     roster: Roster | None = None
@@ -183,7 +183,7 @@ class Session:
     exit: Exit | None = None
     unmatched: list[Unmatched] = field(default_factory=list)
     #: JUnit XML that was only found in a folder of records.
-    beside_records: bool = False
+    was_only_found: bool = False
 
     @property
     def is_junit(self) -> bool:

@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 
 from shardctl.files import write_atomic
 from shardctl.masking import Secrets
-from shardctl.results.result import Waived
+from shardctl.results.result import UsedWaiver
 from shardctl.results.session import Exit, Header, Selection
 from shardctl.results.stored import Value, from_json, to_json
 
@@ -30,7 +30,7 @@ class Stamp(NamedTuple):
     lifted_tests: tuple[str, ...]
 
 
-def waiver_property(waiver: Waived) -> tuple[str, str]:
+def waiver_property(waiver: UsedWaiver) -> tuple[str, str]:
     """A name and a value, as pytest's `user_properties` takes them."""
     return WAIVER_PROPERTY, to_json(waiver)
 

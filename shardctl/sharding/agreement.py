@@ -1,5 +1,6 @@
 """pytest-split's four options can come from many sources. Nothing runs unless those agree."""
 
+import copy
 import os
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
@@ -30,32 +31,36 @@ def _algorithm(text: str) -> Algorithm:
 
 
 class Agreed(Generic[Value]):
-    """One option's value, and the source that was the first to give it."""
+    """One option's value, and who was the first to give it."""
 
     def __init__(self, name: str, parse: Callable[[str], Value]) -> None:
         self.name = name
         self.value: Value | None = None
-        self.source: str | None = None
+        self.given_by: str | None = None
         self._parse = parse
 
-    def _parsed(self, source: str, given: object) -> Value:
+    def _parsed(self, given_by: str, given: object) -> Value:
         try:
             return self._parse(_as_typed(given))
         except ValueError as error:
-            raise ShardctlError(f"{source}: {error}") from None
+            raise ShardctlError(f"{given_by}: {error}") from None
 
-    def suggest(self, source: str, given: object) -> None:
+    def suggest(self, given_by: str, given: object) -> None:
         """Take a value only if there is none yet."""
         if given is not None and self.value is None:
-            self.value = self._parsed(source, given)
-            self.source = source
+            self.value = self._parsed(given_by, given)
+            self.given_by = given_by
 
-    def require(self, source: str, given: object) -> None:
+    def relocate(self, value: Value) -> None:
+        """Put a path in the form in which pytest reaches it on this host. It claims nothing new."""
+        self.value = value
+
+    def require(self, given_by: str, given: object) -> None:
         """Take a value, and refuse if there already is another."""
-        self.suggest(source, given)
-        if given is not None and self._parsed(source, given) != self.value:
+        self.suggest(given_by, given)
+        if given is not None and self._parsed(given_by, given) != self.value:
             raise ShardctlError(
-                f"the {self.name} is {self.value} by {self.source}, but {given} by {source}. "
+                f"the {self.name} is {self.value} by {self.given_by}, but {given} by {given_by}. "
                 "Nothing runs until they agree."
             )
 
@@ -76,23 +81,26 @@ class Agreement:
             "--durations-path": self.durations,
         }
 
-    @property
-    def sources(self) -> dict[str, str]:
-        return {agreed.name: agreed.source for agreed in self._by_option.values() if agreed.source}
+    def copy(self) -> "Agreement":
+        """For a later step to add to, so that the earlier step's value stays as it was made."""
+        return copy.deepcopy(self)
 
-    def require_args(self, source: str, args: Sequence[str]) -> list[str]:
+    @property
+    def given_by(self) -> dict[str, str]:
+        return {agreed.name: agreed.given_by for agreed in self._by_option.values() if agreed.given_by}
+
+    def require_args(self, given_by: str, args: Sequence[str]) -> list[str]:
         """Require the values among pytest's arguments, and return the other arguments."""
         values, others = take_options(args, self._by_option)
         for option, value in values.items():
-            self._by_option[option].require(source, value)
+            self._by_option[option].require(given_by, value)
         return others
 
-    def suggest_args(self, source: str, args: Sequence[str]) -> list[str]:
-        """Suggest the values among pytest's arguments, and return the other arguments."""
-        values, others = take_options(args, self._by_option)
+    def suggest_args(self, given_by: str, args: Sequence[str]) -> None:
+        """Suggest the values among pytest's arguments."""
+        values, _ = take_options(args, self._by_option)
         for option, value in values.items():
-            self._by_option[option].suggest(source, value)
-        return others
+            self._by_option[option].suggest(given_by, value)
 
     def check_group(self) -> None:
         """The group must be the launcher's, and one of those that the splits give."""
@@ -101,11 +109,12 @@ class Agreement:
             return
         if self.launchers_group not in (None, group.value):
             raise ShardctlError(
-                f"the group is {group.value} by {group.source}, but --split-group is {self.launchers_group}. "
+                f"the group is {group.value} by {group.given_by}, "
+                f"but --split-group is {self.launchers_group}. "
                 "The launcher would prepare for one shard while pytest runs another."
             )
         if splits.value is not None and group.value > splits.value:
             raise ShardctlError(
-                f"there is no group {group.value} (by {group.source}): "
-                f"{splits.source} gives groups 1 to {splits.value}."
+                f"there is no group {group.value} (by {group.given_by}): "
+                f"{splits.given_by} gives groups 1 to {splits.value}."
             )

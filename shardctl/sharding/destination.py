@@ -29,4 +29,4 @@ class Destination(NamedTuple):
         given = frozenset(self.given_tags(group))
         if self.stage:
             return given
-        return given | self.project.machine_platforms
+        return given | self.project.machine_tags

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.config.settings import Stage
-from shardctl.config.shards import split_tags
 from shardctl.digests import Expectation
 from shardctl.errors import ShardctlError
 from shardctl.sharding.agreement import Agreement
 from shardctl.sharding.destination import Destination
 from shardctl.sharding.request import Request
 from shardctl.suite.from_list import Guessing
-from shardctl.suite.invocation import Invocation, seeded_env
+from shardctl.suite.invocation import Invocation
 from shardctl.suite.list_files import read_test_list
 from shardctl.suite.pytest_args import filters, narrows
 from shardctl.suite.testlist import TestList
+from shardctl.text import comma_separated
 
 
 class StageInputs(NamedTuple):
@@ -28,7 +28,7 @@ class StageInputs(NamedTuple):
     test_list: TestList | None
 
 
-class ExistingCommand(NamedTuple):
+class KeptFromCommand(NamedTuple):
     """What a pytestCommand that the inputs were read from must keep when it is written again."""
 
     #: Its arguments, less pytest-split's and the guard's. Its paths are those of the host that runs it.
@@ -47,7 +47,7 @@ class Inputs(NamedTuple):
     guessing: Guessing
     #: A plan file, from where pytest runs.
     plan: str | None
-    existing: ExistingCommand | None = None
+    existing: KeptFromCommand | None = None
     #: What the existing command's guard expects.
     expectation: Expectation | None = None
 
@@ -57,7 +57,7 @@ def gather(project: Project, request: Request, guessing: Guessing) -> Inputs:
     settings, agreement = project.settings.pytest, Agreement(request.split_group)
     agreement.durations.suggest("--durations-path", request.durations_path)
     typed = _hear_request(agreement, request)
-    configured = agreement.suggest_args("shardctl.yaml's args", settings.args)
+    agreement.suggest_args("shardctl.yaml's args", settings.args)
     if request.plan and _chooses_tests(project, typed):
         raise ShardctlError("a plan fixes its tests, so -k, -m and paths belong to `shardctl plan`.")
     test_list = None
@@ -65,16 +65,8 @@ def gather(project: Project, request: Request, guessing: Guessing) -> Inputs:
         test_list = read_test_list(os.fspath(request.test_list), project.cwd, project.secrets)
         typed = _after_own_args(project, test_list, typed)
     agreement.check_group()
-    pytest = Invocation(
-        project=project,
-        cwd=project.cwd,
-        env=seeded_env(settings),
-        launcher=settings.launcher,
-        configured_args=configured,
-        typed_args=typed,
-        list_option=settings.list_option,
-    )
-    destination = Destination(project, None, split_tags(*request.platforms))
+    pytest = Invocation.configured(project, settings, project.cwd, typed)
+    destination = Destination(project, None, comma_separated(*request.platforms))
     plan = os.fspath(request.plan) if request.plan else None
     return Inputs(pytest, destination, agreement, test_list, guessing, plan)
 
@@ -82,30 +74,21 @@ def gather(project: Project, request: Request, guessing: Guessing) -> Inputs:
 def gather_stage(project: Project, request: Request, named: StageInputs, guessing: Guessing) -> Inputs:
     """A stage's pytest runs in the project's base folder. Only its durations can be overridden."""
     stage, agreement = named.stage, Agreement(request.split_group)
-    source = f"the stage {request.stage}"
-    agreement.splits.require(source, stage.splits)
-    agreement.group.require(source, named.group)
-    agreement.algorithm.require(source, stage.algorithm)
+    given_by = f"the stage {request.stage}"
+    agreement.splits.require(given_by, stage.splits)
+    agreement.group.require(given_by, named.group)
+    agreement.algorithm.require(given_by, stage.algorithm)
     if request.durations_path:
         agreement.durations.suggest("--durations-path", project.cwd / request.durations_path)
     if stage.durations:
-        agreement.durations.suggest(source, project.from_base(stage.durations))
-    configured = agreement.suggest_args(f"the args of {stage.name}", stage.pytest.args)
+        agreement.durations.suggest(given_by, project.from_base(stage.durations))
+    agreement.suggest_args(f"the args of {stage.name}", stage.pytest.args)
     typed = _hear_request(agreement, request)
     if named.test_list:
         typed = [*named.test_list.args, *typed]
     agreement.check_group()
-    pytest = Invocation(
-        project=project,
-        cwd=project.base,
-        env=seeded_env(stage.pytest),
-        launcher=stage.pytest.launcher,
-        configured_args=configured,
-        typed_args=typed,
-        list_option=stage.pytest.list_option,
-        test_timeout=stage.test_timeout,
-    )
-    destination = Destination(project, stage.name, [*stage.platforms, *split_tags(*request.platforms)])
+    pytest = Invocation.configured(project, stage.pytest, project.base, typed)
+    destination = Destination(project, stage.name, [*stage.platforms, *comma_separated(*request.platforms)])
     return Inputs(pytest, destination, agreement, named.test_list, guessing, plan=None)
 
 

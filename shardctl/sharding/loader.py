@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shardctl.config.project import Project
 from shardctl.durations.file import load_durations, setups_path
-from shardctl.durations.setups import Learned, load_setups
+from shardctl.durations.setups import LearnedSetup, load_setups
 from shardctl.sharding.options import Options
 from shardctl.suite.setups import Setup
 from shardctl.suite.tests import Suite
@@ -25,7 +25,7 @@ class Durations:
         return setups_path(self.path).exists()
 
     @cached_property
-    def setups(self) -> Mapping[Setup, Learned]:
+    def setups(self) -> Mapping[Setup, LearnedSetup]:
         return load_setups(self.path).setups
 
 
@@ -43,7 +43,7 @@ class Loader:
 
     def durations(self, options: Options) -> Durations:
         path = options.durations_file
-        if not options.split.durations:
+        if not options.split_options.durations:
             return Durations(path, {})
         if path not in self._durations:
             self._durations[path] = Durations(path, load_durations(path))

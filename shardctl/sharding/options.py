@@ -1,15 +1,15 @@
-"""The second step: fills the gaps that the inputs leave, as pytest-split would. Nothing changes after it."""
+"""The second step: fills the gaps that the inputs leave, as pytest-split would."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.config.project import Project
+from shardctl.config.settings import DEFAULT_DURATIONS
 from shardctl.config.shards import Algorithm
-from shardctl.durations.file import DEFAULT_DURATIONS
 from shardctl.errors import ShardctlError
 from shardctl.sharding.destination import Destination
-from shardctl.sharding.inputs import ExistingCommand, Inputs
+from shardctl.sharding.inputs import Inputs, KeptFromCommand
 from shardctl.suite.collection import Collector
 from shardctl.suite.from_collected import is_here
 from shardctl.suite.from_list import Guessing
@@ -28,7 +28,7 @@ class SplitOptions(NamedTuple):
     #: From where pytest runs. None if there is no such file.
     durations: str | None
     #: Where each of them came from.
-    sources: Mapping[str, str]
+    given_by: Mapping[str, str]
 
     def require_splits(self) -> int:
         if self.splits is None:
@@ -39,12 +39,12 @@ class SplitOptions(NamedTuple):
 class Options(NamedTuple):
     pytest: Invocation
     destination: Destination
-    split: SplitOptions
+    split_options: SplitOptions
     #: The tests are those of this plan file, or else of this list, or else all that pytest collects.
     plan: str | None = None
     test_list: TestList | None = None
     guessing: Guessing = Guessing.IF_FILES_ARE_ABSENT
-    existing: ExistingCommand | None = None
+    existing: KeptFromCommand | None = None
 
     @property
     def project(self) -> Project:
@@ -53,11 +53,11 @@ class Options(NamedTuple):
     @property
     def durations_file(self) -> Path:
         """Where pytest-split looks, whether or not the file is there."""
-        return self.pytest.cwd / (self.split.durations or DEFAULT_DURATIONS)
+        return self.pytest.cwd / (self.split_options.durations or DEFAULT_DURATIONS)
 
     @property
     def collector(self) -> Collector:
-        return Collector(self.pytest, self.destination.stage, self.split.splits or 1, self.test_list)
+        return Collector(self.pytest, self.destination.stage, self.split_options.splits or 1, self.test_list)
 
 
 def _addopts_elsewhere(inputs: Inputs) -> list[str] | None:
@@ -68,27 +68,29 @@ def _addopts_elsewhere(inputs: Inputs) -> list[str] | None:
     return None
 
 
-def settle(inputs: Inputs) -> Options:
-    """For inputs without a plan. With one, see `plan.load_plan`."""
-    agreement, pytest = inputs.agreement, inputs.pytest
-    agreement.suggest_args("pytest's configuration", pytest.implied_args(_addopts_elsewhere(inputs)))
+def settle(inputs: Inputs, addopts: Sequence[str] | None = None) -> Options:
+    """`addopts` are those that pytest has reported. Without them, its configuration is read here."""
+    agreement, pytest = inputs.agreement.copy(), inputs.pytest
+    if addopts is None:
+        addopts = _addopts_elsewhere(inputs)
+    agreement.suggest_args("pytest's configuration", pytest.implied_args(addopts))
     agreement.algorithm.suggest("default", Algorithm.LEAST_DURATION)
     agreement.check_group()
     assert agreement.algorithm.value
     durations = agreement.durations.value
     if not durations and (pytest.cwd / DEFAULT_DURATIONS).exists():
         durations = DEFAULT_DURATIONS
-    split = SplitOptions(
+    split_options = SplitOptions(
         splits=agreement.splits.value,
         group=agreement.group.value,
         algorithm=agreement.algorithm.value,
         durations=durations,
-        sources=agreement.sources,
+        given_by=agreement.given_by,
     )
     return Options(
         pytest=pytest,
         destination=inputs.destination,
-        split=split,
+        split_options=split_options,
         test_list=inputs.test_list,
         guessing=inputs.guessing,
         existing=inputs.existing,

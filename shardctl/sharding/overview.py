@@ -69,7 +69,7 @@ def _bounds(workload: Workload, algorithm: Algorithm) -> _Bounds:
 
 def fewest_shards(splitter: Splitter, target: float) -> Split:
     """The split with the fewest shards that each take at most `target` seconds."""
-    workload, algorithm = splitter.workload, splitter.options.split.algorithm
+    workload, algorithm = splitter.workload, splitter.options.split_options.algorithm
     if len(workload.guessed) == len(workload.suite.tests):
         raise ShardctlError(f"a target time needs durations. {HOW_TO_RECORD}")
     bounds = _bounds(workload, algorithm)

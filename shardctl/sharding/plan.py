@@ -42,14 +42,13 @@ def _list_line(test: Test) -> str | None:
 
 
 def _planned_shard(split: Split, group: int) -> PlannedShard:
-    indexes, tests = split.groups[group - 1], split.assigned(group)
-    is_from_list = split.suite.files is None
+    indexes, tests = split.members[group - 1], split.assigned(group)
     return PlannedShard(
         estimate=round(split.estimates[group - 1], 6),
         tests=[test.id for test in tests],
         seconds=[round(split.seconds[index], 6) for index in indexes],
         guessed=[position for position, index in enumerate(indexes) if index in split.guessed],
-        entries=list(map(_list_line, tests)) if is_from_list else [],
+        entries=list(map(_list_line, tests)) if split.suite.is_from_list else [],
         details={test.id: details for test in tests if (details := test.details())},
     )
 
@@ -105,12 +104,12 @@ def _scopes_of_entries(project: Project, tests: list[Test]) -> list[str]:
 def _split_of(plan: Plan, options: Options) -> Split:
     """The suite holds the first shard's tests, then the second's, and so on."""
     tests: list[Test] = []
-    groups: list[range] = []
+    members: list[range] = []
     guessed: set[int] = set()
     for shard in plan.shards:
-        group = range(len(tests), len(tests) + len(shard.tests))
-        groups.append(group)
-        guessed.update(group[position] for position in shard.guessed)
+        own = range(len(tests), len(tests) + len(shard.tests))
+        members.append(own)
+        guessed.update(own[position] for position in shard.guessed)
         tests += _tests_of(shard)
     scopes = plan.scopes
     if scopes is None:
@@ -119,7 +118,7 @@ def _split_of(plan: Plan, options: Options) -> Split:
         options=options,
         suite=Suite(tests, plan.files, scopes=scopes),
         algorithm=plan.algorithm,
-        groups=groups,
+        members=members,
         estimates=[shard.estimate for shard in plan.shards],
         seconds=[time for shard in plan.shards for time in shard.seconds],
         guessed=frozenset(guessed),
@@ -139,6 +138,7 @@ def load_plan(
     file = cwd / path
     plan = read_plan(file)
     _refuse_outdated(project, plan, file)
+    agreement = agreement.copy()
     agreement.splits.require(shown(file), len(plan.shards))
     agreement.algorithm.require(shown(file), plan.algorithm)
     agreement.check_group()
@@ -155,12 +155,12 @@ def load_plan(
     options = Options(
         pytest=pytest,
         destination=Destination(project, plan.pytest.stage, [*plan.pytest.platforms, *more_platforms]),
-        split=SplitOptions(
+        split_options=SplitOptions(
             splits=len(plan.shards),
             group=agreement.group.value,
             algorithm=plan.algorithm,
             durations=None,
-            sources=agreement.sources,
+            given_by=agreement.given_by,
         ),
         plan=reached_from(pytest.cwd, path, given_in=cwd),
     )

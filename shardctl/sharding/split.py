@@ -10,9 +10,9 @@ from shardctl.sharding.options import Options
 from shardctl.suite.tests import Suite, Test
 
 
-def running_order(tests: Sequence[Test], group: Sequence[int]) -> list[int]:
-    """A group as hooks leave it after the split."""
-    kept = [index for index in group if not tests[index].dropped]
+def running_order(tests: Sequence[Test], members: Sequence[int]) -> list[int]:
+    """A shard's tests as hooks leave them after the split."""
+    kept = [index for index in members if not tests[index].dropped]
     return sorted(kept, key=lambda index: tests[index].rank)
 
 
@@ -24,7 +24,7 @@ class Split:
     suite: Suite
     algorithm: Algorithm
     #: The tests that the algorithm gave to each shard, and how many seconds each shard should take.
-    groups: Sequence[Sequence[int]]
+    members: Sequence[Sequence[int]]
     estimates: Sequence[float]
     #: Each test's seconds, and the tests for which those are a guess.
     seconds: Sequence[float]
@@ -34,8 +34,13 @@ class Split:
     source: str = ""
 
     @property
+    def group(self) -> int | None:
+        """The one shard that was asked for. None if all were."""
+        return self.options.split_options.group
+
+    @property
     def splits(self) -> int:
-        return len(self.groups)
+        return len(self.members)
 
     @property
     def group_numbers(self) -> range:
@@ -51,11 +56,11 @@ class Split:
 
     def assigned(self, group: int) -> list[Test]:
         """The tests that the algorithm gave to a shard, before any hook has acted on them."""
-        return [self.suite.tests[index] for index in self.groups[group - 1]]
+        return [self.suite.tests[index] for index in self.members[group - 1]]
 
     def running(self, group: int) -> list[int]:
         """The tests that a shard runs, in its order."""
-        return running_order(self.suite.tests, self.groups[group - 1])
+        return running_order(self.suite.tests, self.members[group - 1])
 
     @cached_property
     def ids(self) -> list[list[str]]:

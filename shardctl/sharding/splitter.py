@@ -1,4 +1,4 @@
-"""The third and fourth steps: finds the suite of some options, and splits it."""
+"""Takes inputs through the steps in the middle: settles their options, finds their suite, and splits it."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -6,15 +6,15 @@ from typing import NamedTuple
 from shardctl.config.shards import Algorithm
 from shardctl.errors import ShardctlError
 from shardctl.sharding import algorithms
+from shardctl.sharding.inputs import Inputs
 from shardctl.sharding.loader import Loader
 from shardctl.sharding.notebooks import has_cells, keep_notebooks
-from shardctl.sharding.options import Options
+from shardctl.sharding.options import Options, settle
 from shardctl.sharding.split import Split
 from shardctl.sharding.workload import Workload
 from shardctl.suite.from_collected import CollectedResolver
 from shardctl.suite.from_list import ListResolver
 from shardctl.suite.ids import function_of
-from shardctl.suite.pytest_args import SPLIT_OPTIONS, take_options
 from shardctl.suite.tests import Suite, Test
 
 
@@ -40,20 +40,9 @@ def _resolver(options: Options) -> ListResolver | None:
         options.collector,
         options.guessing,
         tags=options.destination.tags(),
-        needs_markers=options.split.algorithm is Algorithm.SETUP_AWARE,
+        needs_markers=options.split_options.algorithm is Algorithm.SETUP_AWARE,
         heeds_paths=options.existing is None,
     )
-
-
-def _check_configuration(options: Options, suite: Suite) -> None:
-    """The options were settled before pytest ran, from the configuration that it was sure to find."""
-    predicted, _ = take_options(options.pytest.implied_args(), SPLIT_OPTIONS)
-    real, _ = take_options(options.pytest.implied_args(suite.addopts), SPLIT_OPTIONS)
-    if real != predicted:
-        raise ShardctlError(
-            "pytest found other options for pytest-split in its addopts than shardctl had found there. "
-            "Take them out of addopts, and give them to shardctl."
-        )
 
 
 def _needing_forms(tests: Sequence[Test], ties: Iterable[list[int]]) -> list[Test]:
@@ -70,22 +59,26 @@ def _needing_forms(tests: Sequence[Test], ties: Iterable[list[int]]) -> list[Tes
 class Splitter:
     """Finds the tests and their durations once, and splits them any number of ways."""
 
-    def __init__(self, options: Options, loader: Loader | None = None) -> None:
-        loader = loader or Loader(options.project)
-        self.options = options
+    def __init__(self, inputs: Inputs, loader: Loader | None = None, needs_splits: bool = True) -> None:
+        """With `needs_splits`, inputs without a number of shards are refused before any collection."""
+        loader = loader or Loader(inputs.pytest.project)
+        options = settle(inputs)
+        if needs_splits:
+            options.split_options.require_splits()
         self._resolver = _resolver(options)
         if self._resolver:
             suite = self._resolver.suite()
         else:
             suite = loader.collected(options)
-            _check_configuration(options, suite)
+            options = settle(inputs, suite.addopts)  # pytest has the last word on its own configuration
+        self.options = options
         durations = loader.durations(options)
         #: It is replaced if pytest has to be asked more about a list's tests.
         self.workload = Workload(
-            self._with_tests(suite), durations, loader.waivers, options.destination.tags()
+            self._require_tests(suite), durations, loader.waivers, options.destination.tags()
         )
 
-    def _with_tests(self, suite: Suite) -> Suite:
+    def _require_tests(self, suite: Suite) -> Suite:
         if all(test.dropped for test in suite.tests):
             source = self.options.test_list.name if self.options.test_list else "pytest's collection"
             raise ShardctlError(
@@ -93,9 +86,12 @@ class Splitter:
             )
         return suite
 
-    def split(self, splits: int, algorithm: Algorithm | None = None, only: int | None = None) -> Split:
-        """By default with the options' algorithm. With `only`, just that group is sure to be right."""
-        algorithm = algorithm or self.options.split.algorithm
+    def split(
+        self, splits: int | None = None, algorithm: Algorithm | None = None, only: int | None = None
+    ) -> Split:
+        """By default as the options say. With `only`, just that group is sure to be right."""
+        splits = splits or self.options.split_options.require_splits()
+        algorithm = algorithm or self.options.split_options.algorithm
         if algorithm is Algorithm.SETUP_AWARE:
             assignment = self._setup_aware(splits)
         elif algorithm is Algorithm.CHUNKS:
@@ -110,8 +106,8 @@ class Splitter:
             options=self.options,
             suite=workload.suite,
             algorithm=algorithm,
-            groups=assignment.groups,
-            estimates=[workload.estimate(group, algorithm) for group in assignment.groups],
+            members=assignment.groups,
+            estimates=[workload.estimate(members, algorithm) for members in assignment.groups],
             seconds=assignment.seconds,
             guessed=workload.guessed,
             notes=notes,
@@ -147,7 +143,7 @@ class Splitter:
             unknown = _needing_forms(tests, ties)
             if unknown and self._resolver.can_ask:
                 suite = self._resolver.with_forms(workload.suite, unknown)
-                self.workload = workload.with_suite(self._with_tests(suite))
+                self.workload = workload.with_suite(self._require_tests(suite))
                 return self._least_duration(splits, only)
             notes = self._resolver.notes_on_guessing(unknown)
         groups = ranking.groups(lambda index: tests[index].form_for_split)

@@ -61,11 +61,11 @@ class Workload:
         """Whether estimates come from `costs`, rather than from `seconds`."""
         return algorithm is Algorithm.SETUP_AWARE or self.durations.knows_setups
 
-    def estimate(self, group: Sequence[int], algorithm: Algorithm) -> float:
+    def estimate(self, members: Sequence[int], algorithm: Algorithm) -> float:
         """How long a shard with these tests should take."""
         if self.counts_setups(algorithm):
-            return self.costs.time(running_order(self.suite.tests, group))
-        return sum(self.seconds[index] for index in group if index not in self.idle)
+            return self.costs.time(running_order(self.suite.tests, members))
+        return sum(self.seconds[index] for index in members if index not in self.idle)
 
     def notes(self) -> list[str]:
         """Warns of a durations file that lacks half of the tests, or more."""

@@ -11,7 +11,7 @@ from shardctl.config.settings import Stage, Trigger
 from shardctl.errors import ShardctlError, nearest
 from shardctl.stages.bot_options import BotCommand, BotOptions
 from shardctl.stages.comment import Comment
-from shardctl.stages.locate import Located, Locator, Place
+from shardctl.stages.locate import Locator, Place, Whereabouts
 from shardctl.stages.table import StageTable
 
 _MAX_SKIPPED_SHOWN = 10
@@ -55,7 +55,7 @@ def _check_shard_count(shards: int, options: BotOptions) -> None:
         )
 
 
-def _locate_tests_and_bugs(table: StageTable, options: BotOptions) -> Located:
+def _locate_tests_and_bugs(table: StageTable, options: BotOptions) -> Whereabouts:
     locator = Locator(table)
     of_tests: list[Place] = []
     for test in options.test:
@@ -69,7 +69,7 @@ def _locate_tests_and_bugs(table: StageTable, options: BotOptions) -> Located:
     notes = list(locator.notes)
     for place in skipped[:_MAX_SKIPPED_SHOWN]:
         notes.append(f"{place.test} is waived, so {place.shard} will skip it.")
-    return Located(of_tests + of_bugs, notes)
+    return Whereabouts(of_tests + of_bugs, notes)
 
 
 def _usual_stages(table: StageTable, options: BotOptions) -> list[Stage]:

@@ -16,7 +16,7 @@ from shardctl.suite.ids import containers, path_of
 from shardctl.suite.tests import Test
 from shardctl.suite.whole import whole_suite
 from shardctl.timespans import show_span
-from shardctl.waivers.matching import Waivers, applies
+from shardctl.waivers.matching import Waivers
 
 _MAX_UNRUN_SHOWN = 3
 
@@ -48,7 +48,7 @@ def check_stages(table: StageTable, with_pytest: bool = True) -> list[Flaw]:
     splits = []
     table.names.require_stages()
     for stage in table.stages:
-        if stage.timeout and stage.test_timeout and stage.test_timeout >= stage.timeout:
+        if stage.timeout and stage.pytest.test_timeout and stage.pytest.test_timeout >= stage.timeout:
             message = f"the test-timeout of {stage.name} is not below its timeout"
             flaws.append(Flaw(FlawKind.TEST_TIMEOUT, stage.where, message))
         try:
@@ -69,8 +69,8 @@ def check_stages(table: StageTable, with_pytest: bool = True) -> list[Flaw]:
 
 def _own_timeout(test: Test) -> float | None:
     """The TIMEOUT that a list gives the test, in seconds."""
-    if test.entry and test.entry.timeout:
-        return test.entry.timeout * 60
+    if test.entry and test.entry.timeout_seconds:
+        return test.entry.timeout_seconds
     return None
 
 
@@ -122,7 +122,7 @@ class _ShardCheck:
         if index in self._split.guessed or self._is_skipped(test):
             return
         seconds = self._split.seconds[index]
-        timeout = _own_timeout(test) or self._stage.test_timeout
+        timeout = _own_timeout(test) or self._stage.pytest.test_timeout
         if timeout and seconds > timeout:
             yield self._over_timeout(test.name, seconds, timeout)
 
@@ -193,12 +193,12 @@ def _idle_waivers(table: StageTable, splits: Sequence[Split]) -> Iterator[Flaw]:
 
 def _waivers_in_use(table: StageTable, splits: Sequence[Split]) -> set[Entry]:
     """Those that cover a test of some shard, on a platform that the shard has or might have."""
-    waivers, machine_tags = table.waivers, table.names.machine_tags()
+    waivers, machine_tags = table.waivers, table.names.unclaimed_tags()
     used: set[Entry] = set()
     for split in splits:
         for group in split.group_numbers:
             tags = split.options.destination.tags(group) | machine_tags
             for index in split.running(group):
                 covering = waivers.covering(split.suite.tests[index].name)
-                used.update(waiver for waiver in covering if applies(waiver, tags))
+                used.update(waiver for waiver in covering if waiver.applies_on(tags))
     return used

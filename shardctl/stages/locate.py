@@ -14,7 +14,7 @@ from shardctl.stages.table import StageTable
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers
 from shardctl.suite.naming import named_from_root
-from shardctl.waivers.matching import Waivers, applies
+from shardctl.waivers.matching import Waivers
 
 
 class Place(NamedTuple):
@@ -33,7 +33,7 @@ class Place(NamedTuple):
         return self.waiver is not None and self.waiver.skips
 
 
-class Located(NamedTuple):
+class Whereabouts(NamedTuple):
     """The result of a search."""
 
     places: list[Place]
@@ -90,7 +90,7 @@ class Locator:
     def of_waivers(self, entries: Sequence[Entry]) -> list[Place]:
         """Where these waivers' tests run, on the waivers' platforms."""
         waivers = Waivers(self._table.project, entries)
-        machine_tags = self._table.names.machine_tags()
+        machine_tags = self._table.names.unclaimed_tags()
         for tag in sorted(machine_tags.intersection(entry.platform for entry in entries)):
             self.notes.append(
                 f"only a machine knows whether it is {tag}, so every stage that might be is listed."
@@ -98,7 +98,7 @@ class Locator:
 
         def is_covered(test: str, tags: frozenset[str]) -> bool:
             for waiver in waivers.covering(test):
-                if applies(waiver, tags) or waiver.platform in machine_tags:
+                if waiver.applies_on(tags) or waiver.platform in machine_tags:
                     return True
             return False
 
@@ -149,3 +149,14 @@ def _best_matches(tests: Collection[str], name: str, query: str) -> set[str]:
     similar = {test for test in tests if name in test or fragment in test.lower()}
     inside = {test for test in similar if name in containers(test)}
     return inside or similar
+
+
+def which_shards(table: StageTable, test: str | None, bug: str | None) -> Whereabouts:
+    """The shards that run a test, given by its id, a prefix or a fragment, or a bug's waived tests."""
+    if test is not None and bug is None:
+        locator = Locator(table)
+        return Whereabouts(locator.of_test(test), locator.notes)
+    if bug is not None and test is None:
+        locator = Locator(table)
+        return Whereabouts(locator.of_bug(bug), locator.notes)
+    raise ShardctlError("give a TESTID or --bug, but not both.")

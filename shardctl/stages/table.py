@@ -8,7 +8,6 @@ from shardctl.config.stage_names import StageNames
 from shardctl.errors import ShardctlError
 from shardctl.sharding.inputs import StageInputs, gather_stage
 from shardctl.sharding.loader import Loader
-from shardctl.sharding.options import settle
 from shardctl.sharding.request import Request
 from shardctl.sharding.split import Split
 from shardctl.sharding.splitter import Splitter
@@ -66,8 +65,8 @@ class StageTable:
         if stage.name not in self._splits:
             try:
                 request = Request(stage=stage.name)
-                options = settle(gather_stage(self.project, request, self.inputs(stage.name), self._guessing))
-                self._splits[stage.name] = Splitter(options, self._loader).split(stage.splits)
+                inputs = gather_stage(self.project, request, self.inputs(stage.name), self._guessing)
+                self._splits[stage.name] = Splitter(inputs, self._loader).split()
             except ShardctlError as error:
                 raise ShardctlError(f"stage {stage.name}: {error}") from None
         return self._splits[stage.name]

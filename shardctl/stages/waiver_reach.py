@@ -21,7 +21,7 @@ from shardctl.suite.tests import Suite
 from shardctl.suite.whole import existing_names, whole_suite
 from shardctl.waivers.audit.evidence import Tags
 from shardctl.waivers.audit.trials import Trials
-from shardctl.waivers.matching import Waivers, applies
+from shardctl.waivers.matching import Waivers
 
 
 class PassedWaivers(NamedTuple):
@@ -89,13 +89,13 @@ class _ReachFinder:
 
     def _add_from_stages(self, table: StageTable) -> None:
         waivers = Waivers(self._project, self._reaches)
-        tags_of_any_machine = table.names.machine_tags()
+        tags_of_any_machine = table.names.unclaimed_tags()
         places = Locator(table).of_waivers(waivers.entries)
         for place in places:
             stage = table.names.find(place.stage).stage
             possible_tags = {*tags_of_any_machine, *stage.platforms, stage.name, place.shard}
             for waiver in waivers.covering(place.test):
-                if applies(waiver, possible_tags):
+                if waiver.applies_on(possible_tags):
                     platform = frozenset(_own_tag_or(waiver, stage.platforms))
                     self._reaches[waiver].tests.setdefault(place.test, set()).add(platform)
         for name in dict.fromkeys(place.stage for place in places):

@@ -15,7 +15,7 @@ def wanted_entries(project: Project, test_list: TestList, tags: Collection[str])
     """The entries for these platforms, by the name they are collected under, each once."""
     entries: dict[str, Entry] = {}
     for entry in test_list.entries:
-        if entry.platform is None or entry.platform in tags:
+        if entry.applies_on(tags):
             name = entry.test
             if not test_list.printed:
                 name = project.test_name(name)

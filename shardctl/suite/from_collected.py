@@ -25,7 +25,7 @@ class CollectedResolver(ListResolver):
             suite = suite.with_note(f"{name} was edited or cut short, so only the tests left in it count.")
         if not self.can_ask or not is_here(pytest.project, suite):
             return suite
-        if shaping(suite.addopts or []) != shaping(with_files_read(pytest.cwd, pytest.setup.addopts)):
+        if shaping(suite.addopts or []) != shaping(with_files_read(pytest.cwd, pytest.config.addopts)):
             raise ShardctlError(
                 f"pytest's addopts have changed since {name} was collected. Collect it again."
             )

@@ -57,7 +57,7 @@ class EntriesResolver(ListResolver):
 
     def _find_origins(self) -> dict[str, Path]:
         """For each entry's path that is on this machine, the folder that it counts from."""
-        base, rootdir = self._pytest.project.base, self._pytest.setup.rootdir
+        base, rootdir = self._pytest.project.base, self._pytest.config.rootdir
         likeliest_first = [base, rootdir]
         if self._list.printed:
             likeliest_first.reverse()
@@ -71,7 +71,7 @@ class EntriesResolver(ListResolver):
 
     def _tests(self) -> list[Test]:
         """A test's name counts from the project's base folder, and its id from pytest's rootdir."""
-        base, rootdir = self._pytest.project.base, self._pytest.setup.rootdir
+        base, rootdir = self._pytest.project.base, self._pytest.config.rootdir
         if rootdir == base:
             return [Test(text, text, entry=entry) for text, entry in self._entries.items()]
         entries_are_ids = self._pytest.list_option or self._list.printed

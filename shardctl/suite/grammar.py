@@ -11,6 +11,7 @@ written as a JSON string.
 
 import json
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from shardctl.enums import StrEnum
@@ -59,6 +60,15 @@ class Entry(NamedTuple):
     #: The line's number and its text, if it was read from a file.
     line: int = 0
     raw: str = ""
+
+    def applies_on(self, tags: Collection[str]) -> bool:
+        return self.platform is None or self.platform in tags
+
+    @property
+    def timeout_seconds(self) -> float | None:
+        if self.timeout is None:
+            return None
+        return self.timeout * 60
 
     @property
     def skips(self) -> bool:

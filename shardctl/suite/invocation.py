@@ -10,15 +10,10 @@ from typing import NamedTuple
 from shardctl.config.project import Project
 from shardctl.config.settings import PytestSettings
 from shardctl.shell import split_words
-from shardctl.suite.pytest_args import with_files_read
-from shardctl.suite.pytest_config import PytestSetup, predict_setup
+from shardctl.suite.pytest_args import SPLIT_OPTIONS, take_options, with_files_read
+from shardctl.suite.pytest_config import PytestConfig, predict_config
 
 HASH_SEED = "PYTHONHASHSEED"
-
-
-def seeded_env(settings: PytestSettings) -> dict[str, str]:
-    """Sets iterate in the same order in the collection and in every shard only with one seed."""
-    return {HASH_SEED: os.environ.get(HASH_SEED) or "0", **settings.env}
 
 
 @dataclass(frozen=True)
@@ -36,6 +31,25 @@ class Invocation:
     list_option: str | None
     test_timeout: float | None = None
 
+    @classmethod
+    def configured(
+        cls, project: Project, settings: PytestSettings, cwd: Path, typed_args: Sequence[str] = ()
+    ) -> "Invocation":
+        """As shardctl.yaml has it, for the project or for one stage."""
+        # Sets iterate in the same order in the collection and in every shard only with one seed.
+        env = {HASH_SEED: os.environ.get(HASH_SEED) or "0", **settings.env}
+        _, args = take_options(settings.args, SPLIT_OPTIONS)  # a command gets those once, from its split
+        return cls(
+            project,
+            cwd,
+            env,
+            settings.launcher,
+            args,
+            typed_args,
+            settings.list_option,
+            settings.test_timeout,
+        )
+
     @property
     def args(self) -> list[str]:
         return [*self.configured_args, *self.typed_args]
@@ -45,13 +59,13 @@ class Invocation:
         return split_words(self.env.get("PYTEST_ADDOPTS", os.environ.get("PYTEST_ADDOPTS", "")))
 
     @cached_property
-    def setup(self) -> PytestSetup:
-        return predict_setup(self.cwd, [*self.environment_args, *self.args])
+    def config(self) -> PytestConfig:
+        return predict_config(self.cwd, [*self.environment_args, *self.args])
 
     def implied_args(self, addopts: Sequence[str] | None = None) -> list[str]:
         """The arguments that pytest puts before the command's own, by default with the addopts here."""
         if addopts is None:
-            addopts = self.setup.addopts
+            addopts = self.config.addopts
         return with_files_read(self.cwd, [*addopts, *self.environment_args])
 
 

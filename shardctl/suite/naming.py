@@ -7,7 +7,7 @@ from pathlib import Path
 from shardctl.config.project import Project
 from shardctl.files import relative
 from shardctl.suite.ids import path_of
-from shardctl.suite.pytest_config import predict_setup
+from shardctl.suite.pytest_config import predict_config
 
 
 def named_from_root(project: Project, test: str) -> str:
@@ -25,4 +25,4 @@ def _likely_origins(project: Project) -> Iterator[Path]:
     """People paste ids as waivers have them, as their shell completed them, or as pytest printed them."""
     yield project.base
     yield project.cwd
-    yield predict_setup(project.cwd).rootdir
+    yield predict_config(project.cwd).rootdir

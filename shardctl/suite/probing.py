@@ -1,4 +1,4 @@
-"""What `collection` and the plugin's probe tell each other, through two files in a private folder."""
+"""What `probe_process` and the plugin's probe tell each other, through two files in a private folder."""
 
 import pickle
 from collections.abc import Mapping, Sequence

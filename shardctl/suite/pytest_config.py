@@ -30,7 +30,7 @@ CONFIG_NAMES = (
 _Section = Mapping[str, Any]
 
 
-class PytestSetup(NamedTuple):
+class PytestConfig(NamedTuple):
     rootdir: Path
     #: None if pytest will find no configuration file.
     file: Path | None
@@ -129,7 +129,7 @@ def _addopts(file: Path | None, words: Sequence[str]) -> list[str]:
         raise ShardctlError(f"pytest's addopts cannot be read: {error}.") from None
 
 
-def predict_setup(cwd: Path, words: Sequence[str] = ()) -> PytestSetup:
+def predict_config(cwd: Path, words: Sequence[str] = ()) -> PytestConfig:
     """What pytest will settle on when it is started in `cwd` with these arguments."""
     words = with_files_read(cwd, words)
     file: Path | None
@@ -140,4 +140,4 @@ def predict_setup(cwd: Path, words: Sequence[str] = ()) -> PytestSetup:
         rootdir, file = _discover(cwd, list(folders(cwd, words)))
     if named := values_of(words, "--rootdir"):
         rootdir = cwd / os.path.expandvars(named[-1])
-    return PytestSetup(Path(os.path.abspath(rootdir)), file, _addopts(file, words))
+    return PytestConfig(Path(os.path.abspath(rootdir)), file, _addopts(file, words))

@@ -9,7 +9,7 @@ from shardctl.checkout.kinds import OwnCode, TooManyFiles
 from shardctl.checkout.source import work_tree_of
 from shardctl.config.project import Project, once_per_project
 from shardctl.files import relative
-from shardctl.suite.pytest_config import CONFIG_NAMES, predict_setup
+from shardctl.suite.pytest_config import CONFIG_NAMES, predict_config
 
 #: pytest may take a folder with one of these files for its rootdir.
 _ROOTDIR_MARKS = (*CONFIG_NAMES, "setup.py")
@@ -18,7 +18,7 @@ _ROOTDIR_MARKS = (*CONFIG_NAMES, "setup.py")
 @once_per_project
 def possible_rootdirs(project: Project) -> list[str]:
     """Each is named from the project's base folder. The one that pytest would take from here comes first."""
-    folders = [predict_setup(project.cwd).rootdir, project.base, project.cwd, project.root]
+    folders = [predict_config(project.cwd).rootdir, project.base, project.cwd, project.root]
     folders += _marked_folders(project)
     return list(dict.fromkeys(relative(folder, project.base) for folder in folders))
 

@@ -23,7 +23,7 @@ class TestList(NamedTuple):
     @property
     def is_whole_suite(self) -> bool:
         """Whether it is still just as `shardctl collect` wrote it."""
-        return self.collected is not None and self.collected.files is not None
+        return self.collected is not None and not self.collected.is_from_list
 
     def text(self) -> str:
         return "".join(f"{entry.raw}\n" for entry in self.entries)

@@ -7,11 +7,6 @@ from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import own_name
 
 
-def _as_function(test_id: str) -> str:
-    """The printed form of a plain test function."""
-    return f"<Function {own_name(test_id)}>"
-
-
 class Unmasked(NamedTuple):
     """A test's id and form with a secret's value still in them. They are never stored."""
 
@@ -48,7 +43,7 @@ class Test(NamedTuple):
     def form_for_split(self) -> str:
         if self.unmasked:
             return self.unmasked.form
-        return self.form or _as_function(self.id)
+        return self.assumed_form
 
     @property
     def runs_as(self) -> str:
@@ -56,7 +51,7 @@ class Test(NamedTuple):
 
     @property
     def assumed_form(self) -> str:
-        return self.form or _as_function(self.id)
+        return self.form or f"<Function {own_name(self.id)}>"
 
     def details(self) -> dict[str, object]:
         """What plans and collected lists store beside an id. They write a dropped test as renamed to ""."""
@@ -104,6 +99,11 @@ class Suite(NamedTuple):
     scopes: Sequence[str] = ()
     #: What had to be assumed about it, for the user to read.
     notes: Sequence[str] = ()
+
+    @property
+    def is_from_list(self) -> bool:
+        """Whether a list chose the tests, so that they need not be all there are."""
+        return self.files is None
 
     @property
     def skipped_files(self) -> list[str]:

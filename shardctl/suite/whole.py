@@ -10,7 +10,7 @@ from shardctl.suite.collection import Collector
 from shardctl.suite.existence.collected import CollectedTests
 from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.ids import path_of, rebase
-from shardctl.suite.invocation import Invocation, seeded_env
+from shardctl.suite.invocation import Invocation
 from shardctl.suite.rootdirs import possible_rootdirs
 from shardctl.suite.tests import Suite
 
@@ -22,17 +22,7 @@ def whole_suite(project: Project) -> Suite:
 
 
 def _collector(project: Project) -> Collector:
-    settings = project.settings.pytest
-    pytest = Invocation(
-        project=project,
-        cwd=project.base,
-        env=seeded_env(settings),
-        launcher=settings.launcher,
-        configured_args=settings.args,
-        typed_args=(),
-        list_option=settings.list_option,
-    )
-    return Collector(pytest)
+    return Collector(Invocation.configured(project, project.settings.pytest, project.base))
 
 
 def existing_names(suite: Suite) -> list[str]:

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError, count
@@ -24,7 +24,7 @@ from shardctl.waivers.branches.repository import open_repository
 from shardctl.waivers.bugs import Bug
 from shardctl.waivers.edit import Edit, apply_edit, removal
 from shardctl.waivers.file import WaivesFile
-from shardctl.waivers.matching import Waivers, waivers_of
+from shardctl.waivers.matching import DescribedWaiver, Waivers, waivers_of
 
 _SECONDS_IN_A_DAY = 24 * 60 * 60
 
@@ -54,7 +54,7 @@ class AuditedWaiver(NamedTuple):
 
     waiver: Entry
     #: As every JSON output shows a waiver.
-    description: dict[str, Any]
+    description: DescribedWaiver
     reasons: list[str]
     is_prunable: bool
     is_pruned: bool

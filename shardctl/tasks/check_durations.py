@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.durations.health import Health, check_health
-from shardctl.sharding.options import settle
 from shardctl.sharding.request import Request
 from shardctl.sharding.splitter import Splitter
 from shardctl.tasks.requests import inputs_of
@@ -16,8 +15,8 @@ class CheckedDurations(NamedTuple):
 
 
 def check_durations(request: Request) -> CheckedDurations:
-    options = settle(inputs_of(request))
-    workload = Splitter(options).workload
+    splitter = Splitter(inputs_of(request), needs_splits=False)
+    options, workload = splitter.options, splitter.workload
     tests = [test.id for test in workload.suite.tests]
     health = check_health(tests, workload.durations.seconds, options.project.is_mapped)
     return CheckedDurations(options.durations_file, health)

@@ -8,10 +8,10 @@ from shardctl.config.project import Project
 from shardctl.files import shown, write_atomic
 from shardctl.suite.existence.source_tree import SourceTree, source_tree
 from shardctl.suite.whole import collected
-from shardctl.tasks.platforms import allowed_platforms
 from shardctl.waivers.check import WhyMissing, find_problems
 from shardctl.waivers.file import Problem, WaivesFile
 from shardctl.waivers.fix import fixed_text
+from shardctl.waivers.platforms import allowed_platforms
 
 
 class CheckedFile(NamedTuple):

@@ -19,7 +19,7 @@ def emit(request: Request, guard: bool, record: str | None, output_dir: str | No
     """Without a group, every shard gets a command, and a folder of its own in `output_dir`."""
     split = split_of(inputs_of(request))
     builder = CommandBuilder(split, guard, record)
-    if group := split.options.split.group:
+    if group := split.group:
         return Emitted([builder.build(group, output_dir)], is_one_shard=True)
     built = []
     for group in split.group_numbers:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from shardctl.suite.grammar import Entry
-from shardctl.tasks.platforms import with_stage_tags
-from shardctl.waivers.matching import Waivers, applies
+from shardctl.waivers.matching import Waivers
+from shardctl.waivers.platforms import with_stage_tags
 
 
 def list_waivers(waivers: Waivers, typed_bug: str | None, platforms: Sequence[str]) -> list[Entry]:
@@ -14,5 +14,5 @@ def list_waivers(waivers: Waivers, typed_bug: str | None, platforms: Sequence[st
         chosen = waivers.bugs.held_by(waivers.bugs.parse(typed_bug), chosen)
     if platforms:
         tags = with_stage_tags(waivers.project, platforms)
-        chosen = [waiver for waiver in chosen if applies(waiver, tags)]
+        chosen = [waiver for waiver in chosen if waiver.applies_on(tags)]
     return chosen

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.files import write_atomic
-from shardctl.sharding.options import settle
 from shardctl.sharding.overview import Overview, fewest_shards, overview
 from shardctl.sharding.plan import dump_plan
 from shardctl.sharding.request import Request
@@ -20,14 +19,11 @@ class Planning(NamedTuple):
 
 def make_plan(request: Request, target_seconds: float | None, margin: float, file: Path | None) -> Planning:
     """With a target, it finds the number of shards. With a file, it pins the shards there."""
-    options = settle(inputs_of(request))
-    if target_seconds:
-        splitter = Splitter(options)
-        split = fewest_shards(splitter, target_seconds)
+    splitter = Splitter(inputs_of(request), needs_splits=target_seconds is None)
+    if target_seconds is None:
+        split = splitter.split()
     else:
-        splits = options.split.require_splits()  # before the collection, which may take minutes
-        splitter = Splitter(options)
-        split = splitter.split(splits)
+        split = fewest_shards(splitter, target_seconds)
     if file:
         write_atomic(file, dump_plan(split))
     return Planning(overview(splitter, split, margin), split.notes)

@@ -5,14 +5,15 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from shardctl.durations.file import DEFAULT_DURATIONS, load_durations
+from shardctl.config.settings import DEFAULT_DURATIONS
+from shardctl.durations.file import load_durations
 from shardctl.durations.setups import load_setups, predicted_seconds
-from shardctl.results.findings import Verdict
 from shardctl.results.report import Predict, Report, summarize
-from shardctl.tasks.verify import verdict_on
+from shardctl.results.verdict import Verdict
+from shardctl.tasks.verify import verify_results
 
 
-class Reported(NamedTuple):
+class JudgedReport(NamedTuple):
     summary: Report
     #: For a format that shows more than the summary, such as each test's place in time.
     verdict: Verdict
@@ -20,9 +21,9 @@ class Reported(NamedTuple):
 
 def report_on(
     results: Sequence[str], plan_paths: Sequence[str], stage_list: str | None, durations_path: str | None
-) -> Reported:
-    verdict = verdict_on(results, plan_paths, stage_list, need_proof=False)
-    return Reported(summarize(verdict, _prediction(verdict, durations_path)), verdict)
+) -> JudgedReport:
+    verdict = verify_results(results, plan_paths, stage_list, need_proof=False)
+    return JudgedReport(summarize(verdict, _prediction(verdict, durations_path)), verdict)
 
 
 def _prediction(verdict: Verdict, durations_path: str | None) -> Predict | None:

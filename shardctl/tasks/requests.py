@@ -9,7 +9,6 @@ from shardctl.config.project import Project
 from shardctl.digests import Expectation
 from shardctl.errors import ShardctlError
 from shardctl.sharding.inputs import Inputs, gather, gather_stage
-from shardctl.sharding.options import settle
 from shardctl.sharding.request import Request
 from shardctl.sharding.split import Split
 from shardctl.sharding.splitter import Splitter
@@ -35,7 +34,11 @@ def _guessing(request: Request, launcher_acts: bool) -> Guessing:
 
 
 def inputs_of(request: Request, for_select: bool = False) -> Inputs:
-    """In a one-test stage, a launcher prepares for the test that `select` names, so no guess will do."""
+    """What a request says, with its stage or its existing command read.
+
+    `for_select`: in a one-test stage, a launcher prepares for the test that `select` names, so no
+    guess will do.
+    """
     _refuse_rivals(request)
     project = Project(Path(request.cwd or "."), request.waives_file)
     if request.stage is not None:
@@ -53,7 +56,7 @@ def inputs_of(request: Request, for_select: bool = False) -> Inputs:
 
 
 def _check_expectation(split: Split, expected: Expectation | None) -> None:
-    group = split.options.split.group
+    group = split.group
     if expected is None or group is None:
         return
     now = split.expectation(group)
@@ -75,13 +78,12 @@ def split_of(inputs: Inputs, one_shard: bool = False) -> Split:
             pytest.project, inputs.plan, pytest.cwd, inputs.agreement, pytest.typed_args, platforms
         )
     else:
-        options = settle(inputs)
-        splits = options.split.require_splits()
-        only = None
+        splitter = Splitter(inputs)
         if one_shard and not inputs.expectation:
-            only = options.split.group
-        split = Splitter(options).split(splits, only=only)
-    if needs_group and split.options.split.group is None:
+            split = splitter.split(only=splitter.options.split_options.group)
+        else:
+            split = splitter.split()
+    if needs_group and split.group is None:
         raise ShardctlError("say which shard with --group, or with a numbered --stage such as NAME-1.")
     _check_expectation(split, inputs.expectation)
     return split

@@ -9,7 +9,6 @@ import msgspec
 
 from shardctl.config.project import Project
 from shardctl.config.settings import Stage
-from shardctl.config.shards import split_tags
 from shardctl.config.stage_names import StageNames
 from shardctl.errors import ShardctlError
 from shardctl.jobs.backends.choose import backend_of
@@ -17,11 +16,12 @@ from shardctl.jobs.complete import complete
 from shardctl.jobs.create import ChosenShards, Resources, create_run, preview_scripts
 from shardctl.jobs.progress import Watcher
 from shardctl.jobs.run import BackendName, Run, RunSettings, forget_latest
-from shardctl.jobs.verdict import verdict_of
+from shardctl.jobs.verdict import judge_run
 from shardctl.results.report import Report, summarize
 from shardctl.sharding.request import Request
 from shardctl.sharding.split import Split
 from shardctl.tasks.requests import inputs_of, split_of
+from shardctl.text import comma_separated
 from shardctl.timespans import parse_span
 
 
@@ -29,7 +29,7 @@ class RunRequest(NamedTuple):
     """The options of `shardctl run`, as they were typed. None stands for one that was not given."""
 
     #: What to split, and how.
-    split: Request
+    to_split: Request
     stage_list: str | None = None
     #: The run to take up again. An empty name stands for the latest.
     rerun: str | None = None
@@ -54,12 +54,12 @@ class EndedRun(NamedTuple):
 
 def run_shards(request: RunRequest, watcher: Watcher) -> DryRun | EndedRun:
     devices = _device_names(request.devices)
-    project = Project(waives_file=request.split.waives_file)
+    project = Project(waives_file=request.to_split.waives_file)
     if request.rerun is not None:
         return _rerun(project, request, devices, watcher)
 
     waives_file = None
-    if request.split.waives_file:
+    if request.to_split.waives_file:
         waives_file = str(project.waives_file)  # its whole path, since a rerun may start in another folder
     settings = RunSettings(
         backend=request.backend or BackendName.LOCAL,
@@ -80,7 +80,7 @@ def _device_names(text: str | None) -> list[str] | None:
         return None
     if re.search(r"(?:^|,)\d+-\d+(?:,|$)", text):
         raise ShardctlError("--devices takes no ranges. List the GPUs one by one, as in 0,1,2,3.")
-    return list(dict.fromkeys(split_tags(text)))
+    return list(dict.fromkeys(comma_separated(text)))
 
 
 def _choose_shards(project: Project, request: RunRequest, watcher: Watcher) -> list[ChosenShards]:
@@ -101,11 +101,11 @@ def _choose_shards(project: Project, request: RunRequest, watcher: Watcher) -> l
 
     names = StageNames(project.settings)
     if request.stage_list is None:
-        split = _split(request.split, watcher)
+        split = _split(request.to_split, watcher)
         return [ChosenShards(split, split.group_numbers, resources_of(_stage_of_plan(names, split)))]
     chosen = []
     for shards in names.in_list(request.stage_list):
-        split = _split(request.split._replace(stage=shards.stage.name), watcher)
+        split = _split(request.to_split._replace(stage=shards.stage.name), watcher)
         chosen.append(ChosenShards(split, shards.groups, resources_of(shards.stage)))
     return chosen
 
@@ -141,7 +141,7 @@ def _rerun(project: Project, request: RunRequest, devices: list[str] | None, wat
 
 
 def _asks_for_another_plan(request: RunRequest) -> bool:
-    has_split_options = any(request.split._asdict().values())
+    has_split_options = any(request.to_split._asdict().values())
     has_resources = bool(request.timeout) or request.gpus is not None
     return has_split_options or has_resources or bool(request.stage_list) or request.dry_run
 
@@ -152,5 +152,5 @@ def _see_through(
     watcher.run_began(run)
     stopped_by = complete(project, run, backend_of(project, settings), fail_fast, watcher)
     # The project is opened again, since its files may have changed while the tests ran.
-    verdict = verdict_of(Project(waives_file=settings.waives_file), run)
+    verdict = judge_run(Project(waives_file=settings.waives_file), run)
     return EndedRun(run, summarize(verdict), stopped_by)

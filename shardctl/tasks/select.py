@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from shardctl.config.shards import Algorithm
 from shardctl.errors import ShardctlError, count, some
@@ -12,7 +12,7 @@ from shardctl.sharding.split import Split
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import params_of
 from shardctl.tasks.requests import inputs_of, split_of
-from shardctl.waivers.matching import Waivers, waivers_of
+from shardctl.waivers.matching import DescribedWaiver, Waivers, waivers_of
 
 
 class ShardTest(NamedTuple):
@@ -25,7 +25,21 @@ class ShardTest(NamedTuple):
     line: str | None
     timeout: float | None
     isolation: bool
-    waiver: dict[str, Any] | None
+    waiver: DescribedWaiver | None
+
+
+class DescribedInputs(TypedDict):
+    """What a shard was worked out from."""
+
+    algorithm: str
+    durations: str | None
+    test_list: str | None
+    plan: str | None
+    stage: str | None
+    platforms: list[str]
+    pytest_args: list[str]
+    #: Who gave the splits, the group, the algorithm and the durations.
+    sources: dict[str, str]
 
 
 class Shard(NamedTuple):
@@ -34,14 +48,14 @@ class Shard(NamedTuple):
     splits: int
     estimate: float
     tests: tuple[ShardTest, ...]
-    inputs: dict[str, Any]
+    inputs: DescribedInputs
     notes: tuple[str, ...]
 
 
 def select(request: Request, expect_one: bool = False) -> Shard:
     """The tests that pytest-split will run in one shard, in its order."""
     split = split_of(inputs_of(request, for_select=True), one_shard=True)
-    group, destination = split.options.split.group, split.options.destination
+    group, destination = split.group, split.options.destination
     assert group
     split = _as_hooks_leave_it(split, group)
     name, tags = destination.shard_name(group), destination.tags(group)
@@ -77,8 +91,8 @@ def _as_hooks_leave_it(split: Split, group: int) -> Split:
     if not _is_pytests_own(split) or not any(test.dropped for test in tests):
         return split
     values = {"splits": split.splits, "group": group, "splitting_algorithm": str(split.algorithm)}
-    if options.split.durations:
-        values["durations_path"] = options.split.durations
+    if options.split_options.durations:
+        values["durations_path"] = options.split_options.durations
     seen = {test.id: test for test in options.collector.collect(split=values).tests}
     if seen.keys() != {test.id for test in tests}:
         raise ShardctlError("pytest collected different ids twice in a row, so no shard can be predicted.")
@@ -101,15 +115,15 @@ def _shard_test(split: Split, index: int, waivers: Waivers, tags: Collection[str
     )
 
 
-def _described_inputs(split: Split, tags: Collection[str]) -> dict[str, Any]:
+def _described_inputs(split: Split, tags: Collection[str]) -> DescribedInputs:
     options = split.options
     return {
         "algorithm": str(split.algorithm),
-        "durations": shown(options.durations_file) if options.split.durations else None,
+        "durations": shown(options.durations_file) if options.split_options.durations else None,
         "test_list": options.test_list.name if options.test_list else None,
         "plan": options.plan,
         "stage": options.destination.stage,
         "platforms": sorted(tags),
         "pytest_args": options.pytest.args,
-        "sources": dict(options.split.sources),
+        "sources": dict(options.split_options.given_by),
     }

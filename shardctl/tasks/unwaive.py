@@ -27,7 +27,7 @@ def unwaive(project: Project, typed_bug: str, tests: GivenTests, *, any_bug: boo
     edit = apply_edit(project, without_waivers, dry_run)
     if not project.settings.stages:
         return Unwaived(edit, bot_line=None)
-    from shardctl.tasks.verifying_run import verifying_run  # all of sharding, for stages only
+    from shardctl.stages.after_unwaive import verifying_run  # all of sharding, for stages only
 
     run = verifying_run(project, edit)
     return Unwaived(edit._replace(notes=edit.notes + run.notes), run.bot_line)

@@ -6,26 +6,26 @@ from pathlib import Path
 from shardctl.config.project import Project
 from shardctl.config.stage_names import StageNames
 from shardctl.errors import ShardctlError
+from shardctl.jobs.criteria import criteria_here
 from shardctl.jobs.run import Run, is_run_folder
-from shardctl.jobs.verdict import verdict_of
-from shardctl.results.criteria import Groups, Promise
-from shardctl.results.findings import Verdict
+from shardctl.jobs.verdict import judge_run
+from shardctl.results.criteria import Groups, PlannedTests
+from shardctl.results.judge import describe, judge
 from shardctl.results.ledger import Ledger
 from shardctl.results.load import ResultFiles, load
-from shardctl.results.verdict import describe, judge
-from shardctl.sharding.promise import read_promise
-from shardctl.waivers.criteria import criteria_here
+from shardctl.results.verdict import Verdict
+from shardctl.sharding.planned_tests import read_planned_tests
 
 
-def verdict_on(
+def verify_results(
     results: Sequence[str], plan_paths: Sequence[str], stage_list: str | None, *, need_proof: bool = True
 ) -> Verdict:
     """Without `need_proof`, JUnit XML is taken as it is where no plan says what it should hold."""
     project = Project()
     groups = _groups_asked_for(project, stage_list)
     if not plan_paths and _is_run_folder(results):
-        return verdict_of(project, Run(Path(results[0])), groups)  # it holds its own plans
-    plans = [read_promise(Path(path)) for path in plan_paths]
+        return judge_run(project, Run(Path(results[0])), groups)  # it holds its own plans
+    plans = [read_planned_tests(Path(path)) for path in plan_paths]
     ledger = load(project, ResultFiles(results), known=_planned_ids(plans))
     if plans or not _is_only_junit(ledger):
         return judge(ledger, criteria_here(project, plans, groups))
@@ -45,7 +45,7 @@ def _is_run_folder(results: Sequence[str]) -> bool:
     return len(results) == 1 and is_run_folder(Path(results[0]))
 
 
-def _planned_ids(plans: Sequence[Promise]) -> dict[str, str]:
+def _planned_ids(plans: Sequence[PlannedTests]) -> dict[str, str]:
     """Each planned test's id, by the id that it runs under."""
     ids = {}
     for plan in plans:

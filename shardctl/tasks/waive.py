@@ -5,11 +5,11 @@ from datetime import date
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError, nearest
 from shardctl.suite.grammar import Marker
-from shardctl.tasks.platforms import allowed_platforms
 from shardctl.waivers.adding import add_waivers
 from shardctl.waivers.bugs import Bugs
 from shardctl.waivers.edit import Edit, apply_edit
 from shardctl.waivers.file import WaivesFile
+from shardctl.waivers.platforms import allowed_platforms
 from shardctl.waivers.subjects import GivenTests, read_subjects
 
 

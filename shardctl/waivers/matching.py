@@ -6,7 +6,7 @@ one name, a waiver with a platform beats one without, and then the order of `Mar
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+from typing import TypedDict
 
 from shardctl.config.project import Project, once_per_project
 from shardctl.suite.grammar import Entry, Marker
@@ -16,8 +16,9 @@ from shardctl.waivers.bugs import Bugs
 from shardctl.waivers.file import WaivesFile, until
 
 
-def applies(entry: Entry, platforms: Collection[str]) -> bool:
-    return entry.platform is None or entry.platform in platforms
+def platform_covers(wide: str | None, narrow: str | None) -> bool:
+    """Whether a waiver for `wide` applies wherever one for `narrow` does. None stands for all platforms."""
+    return wide is None or wide == narrow
 
 
 def platforms_meet(one: str | None, other: str | None) -> bool:
@@ -29,6 +30,18 @@ def _precedence(waiver: Entry) -> tuple[bool, int]:
     """Sorts the waivers for one name, the winner first."""
     assert waiver.marker
     return waiver.platform is None, list(Marker).index(waiver.marker)
+
+
+class DescribedWaiver(TypedDict):
+    """A waiver as every JSON output, and the Python API, shows it."""
+
+    test: str
+    platform: str | None
+    marker: str
+    bug: str | None
+    reason: str
+    until: str | None
+    line: int
 
 
 class Waivers:
@@ -70,7 +83,7 @@ class Waivers:
     def find(self, name: str, platforms: Collection[str]) -> Entry | None:
         """The waiver that wins for a name, on a machine with these platform tags."""
         for waiver in self.covering(name):
-            if applies(waiver, platforms):
+            if waiver.applies_on(platforms):
                 return waiver
         return None
 
@@ -98,17 +111,16 @@ class Waivers:
         for other in self.behind(waiver):
             if not self.bugs.agree(waiver, other):
                 return None
-            if other.platform in (None, waiver.platform):  # it applies wherever this one does
+            if platform_covers(other.platform, waiver.platform):
                 return other
         return None
 
-    def describe(self, waiver: Entry) -> dict[str, Any]:
-        """A waiver as every JSON output shows it."""
+    def describe(self, waiver: Entry) -> DescribedWaiver:
         bug = self.bugs.of(waiver)
         return {
             "test": waiver.test,
             "platform": waiver.platform,
-            "marker": waiver.marker,
+            "marker": str(waiver.marker),
             "bug": bug.text if bug else None,
             "reason": waiver.reason,
             "until": until(waiver),

@@ -13,7 +13,7 @@ from shardctl.suite.ids import containers
 from shardctl.waivers.bugs import Bug
 from shardctl.waivers.edit import Edit, removal
 from shardctl.waivers.file import WaivesFile
-from shardctl.waivers.matching import Waivers, platforms_meet
+from shardctl.waivers.matching import Waivers, platform_covers, platforms_meet
 
 
 def remove_waivers(
@@ -68,7 +68,7 @@ def _still_waived(removed: Entry, waivers: Waivers, file: WaivesFile, gone: Coll
     """A warning, if other waivers go on excusing the tests of a removed one."""
     left = [other for other in waivers.covering(waivers.name_of(removed)) if other not in gone]
     for other in left:
-        if other.platform in (None, removed.platform):
+        if platform_covers(other.platform, removed.platform):
             return f"{removed.subject} is still waived by {file.where(other.line)}: {other.raw}"
     if left and not removed.platform:
         platforms = {other.platform for other in left if other.platform}

@@ -15,11 +15,11 @@ from support import MODEL_CASES
 from shardctl.checkout.source import Answer
 from shardctl.config.project import Project
 from shardctl.digests import split_digest
-from shardctl.results import faults, ledger, order, verdict
-from shardctl.results.criteria import CheckoutFacts, Criteria, Promise
+from shardctl.results import faults, judge, ledger, order
+from shardctl.results.criteria import CheckoutFacts, Criteria, PlannedTests
 from shardctl.results.load import ResultFiles, load
 from shardctl.results.result import Outcome, Result
-from shardctl.results.session import Environment, Found, Machine
+from shardctl.results.session import Environment, Machine, RecordState
 from shardctl.results.sources import OneSource
 
 # The promise.
@@ -74,8 +74,8 @@ def is_missed(pipeline, lost, current):
     shard, _, _ = lost.name.rpartition("-")
     own_shard = [other for other in current if other.name.startswith(shard)]
     seen_as = {other.found[lost.name] for other in own_shard if lost.name in other.found}
-    left_a_trace = lost in pipeline.unreadable or Found.RUNNING in seen_as
-    return left_a_trace and seen_as <= {Found.RUNNING}
+    left_a_trace = lost in pipeline.unreadable or RecordState.RUNNING in seen_as
+    return left_a_trace and seen_as <= {RecordState.RUNNING}
 
 
 def is_later(process, other):
@@ -133,12 +133,12 @@ def is_green(project, pipeline, folder):
     if pipeline.has_plan:
         shards = pipeline.shards
         for stage in pipeline.stages:
-            plans.append(Promise(split_digest(shards), stage, shards, estimates=[0] * len(shards)))
+            plans.append(PlannedTests(split_digest(shards), stage, shards, estimates=[0] * len(shards)))
     checkout = CheckoutFacts()
     if pipeline.has_checkout:
         checkout = CheckoutFacts(source=NEW, is_source=is_new)
     results = load(project, ResultFiles([folder]), known={test: test for test in pipeline.tests})
-    return verdict.judge(results, Criteria(plans, checkout=checkout)).ok
+    return judge.judge(results, Criteria(plans, checkout=checkout)).ok
 
 
 class Case(NamedTuple):
@@ -198,7 +198,7 @@ def environments_add_up(patch):
 
 
 def sources_add_up(patch):
-    patch.setattr(verdict, "of_one_source", lambda everything, checkout: OneSource(everything))
+    patch.setattr(judge, "of_one_source", lambda everything, checkout: OneSource(everything))
 
 
 def a_skip_replaces_a_failure(patch):

@@ -18,11 +18,12 @@ def test_split_options_in_pytests_configuration_count(project):
     assert project("select", "--group", 1, "--test-list", "-", stdin=listing).lines == expected
 
 
-def test_split_options_that_only_pytest_itself_finds_are_refused(project):
-    project.tests("test_a.py", "test_a", "test_b")
+def test_split_options_that_only_pytest_itself_finds_count(project):
+    project.tests("test_a.py", "test_a", "test_b", "test_c", "test_d")
     project.write("shard-1.ini", "[pytest]\naddopts = --splitting-algorithm duration_based_chunks")
     project.write("shardctl.yaml", "pytest: {args: [-c, 'shard-{group}.ini']}")
-    assert "other options for pytest-split" in project.refused("select", *FIRST_OF_TWO)
+    first_chunk = ["test_a.py::test_a", "test_a.py::test_b"]
+    assert project("select", *FIRST_OF_TWO).lines == first_chunk
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from shardctl.suite.pytest_config import predict_setup
+from shardctl.suite.pytest_config import predict_config
 
 
 @pytest.mark.parametrize(
@@ -20,4 +20,4 @@ def test_the_rootdir_is_pytests(project, files, args):
     for name, text in {"a/x": "", "b/x": "", **files}.items():
         project.write(name, text)
     header = project.pytest(*args, code=5).lines
-    assert f"rootdir: {predict_setup(project.root, args).rootdir}" in header
+    assert f"rootdir: {predict_config(project.root, args).rootdir}" in header

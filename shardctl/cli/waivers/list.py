@@ -4,8 +4,8 @@ import click
 
 from shardctl.cli import options, output
 from shardctl.config.project import Project
-from shardctl.config.shards import split_tags
 from shardctl.tasks.list_waivers import list_waivers
+from shardctl.text import comma_separated
 from shardctl.waivers.matching import waivers_of
 
 
@@ -24,7 +24,7 @@ def list_command(bug: str | None, platforms: tuple[str, ...], waives_file: str |
       shardctl waivers list --platform H100 --format json
     """
     waivers = waivers_of(Project(waives_file=waives_file))
-    chosen = list_waivers(waivers, bug, split_tags(*platforms))
+    chosen = list_waivers(waivers, bug, comma_separated(*platforms))
     if style == "json":
         output.print_json([waivers.describe(waiver) for waiver in chosen])
     else:

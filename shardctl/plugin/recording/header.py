@@ -17,8 +17,8 @@ from shardctl.plugin.internals import PytestOptions
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.recording.launch import this_launch
 from shardctl.results import roster
-from shardctl.results.record import state_of
-from shardctl.results.session import ALL_BUGS, Environment, Found, Header, Machine, shard_of_record
+from shardctl.results.record import RECORD_SUFFIX, state_of
+from shardctl.results.session import ALL_BUGS, Environment, Header, Machine, RecordState, shard_of_record
 
 #: A session is named STAGE-GROUP-RANDOM, where RANDOM has this many hexadecimal digits.
 _RANDOM_DIGITS = 12
@@ -32,7 +32,7 @@ def new_header(
     shard = shard_name(options.stage, others.group)
     # A shard's name is a tag for waivers, but all shards of a stage share one environment.
     given_tags = options.tags - {shard}
-    machine_tags = project.machine_platforms - given_tags
+    machine_tags = project.machine_tags - given_tags
     return Header(
         session=f"{shard}-{os.urandom(_RANDOM_DIGITS // 2).hex()}",
         started=date(),
@@ -60,7 +60,7 @@ def _lifted_bugs(options: PluginOptions) -> tuple[str, ...]:
     return tuple(sorted(options.run_bug))
 
 
-def other_sessions(folder: Path, session: str) -> dict[str, Found]:
+def other_sessions(folder: Path, session: str) -> dict[str, RecordState]:
     """The state of each other session of this session's stage that has a record in the folder."""
     shard = shard_of_record(session)
     stage = shard.rpartition("-")[0]
@@ -68,7 +68,7 @@ def other_sessions(folder: Path, session: str) -> dict[str, Found]:
     session_of_stage = re.compile(rf"{re.escape(stage)}-\d+-[0-9a-f]{{{_RANDOM_DIGITS}}}")
     of_this_shard = []
     of_other_shards = []
-    for path in folder.rglob("*.jsonl"):
+    for path in folder.rglob(f"*{RECORD_SUFFIX}"):
         if path.stem == session or not session_of_stage.fullmatch(path.stem):
             continue
         if shard_of_record(path.stem) == shard:

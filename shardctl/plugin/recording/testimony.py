@@ -26,7 +26,7 @@ from shardctl.plugin.recording.exits import after_atexit_handlers, before_os_exi
 from shardctl.plugin.recording.header import new_header, other_sessions
 from shardctl.plugin.recording.junit import stamp_junit, written_junit_file
 from shardctl.results import stamp
-from shardctl.results.record import RecordWriter
+from shardctl.results.record import RECORD_SUFFIX, RecordWriter
 from shardctl.results.session import Exit, Header
 from shardctl.results.stored import from_json, to_json
 
@@ -42,7 +42,7 @@ class OpenRecord(NamedTuple):
 def _create_record(folder: Path, name: str) -> RecordWriter:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        return RecordWriter(folder / f"{name}.jsonl")
+        return RecordWriter(folder / f"{name}{RECORD_SUFFIX}")
     except OSError as error:
         raise ShardctlError(f"cannot record into {folder}: {error.strerror}.") from None
 

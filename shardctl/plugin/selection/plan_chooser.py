@@ -54,7 +54,7 @@ class PlanChooser(Chooser):
         self._own_files = {path_of(test.name) for test in self._own_tests}
         self._planned_files = {path_of(test.name) for test in split.suite.tests}
         #: A plan that was made from a list covers only the list's single tests and its scopes.
-        self._is_from_list = split.suite.files is None
+        self._is_from_list = split.suite.is_from_list
         self._scopes = set(split.suite.scopes)
         self._scope_paths = {path_of(scope) for scope in self._scopes}
         source = checkout_of(project, options.source).source.id

@@ -11,7 +11,7 @@ from shardctl.plugin.internals import PytestOptions
 from shardctl.plugin.selection.inventory import Inventory
 from shardctl.suite.existence.collected import CollectedTests
 from shardctl.suite.existence.source_tree import source_tree
-from shardctl.waivers.matching import Waivers, applies
+from shardctl.waivers.matching import Waivers
 
 _MAX_LINES = 20
 
@@ -53,7 +53,7 @@ def dead_waiver_warnings(
         if not collected.lacks(name):
             continue
         for entry in entries:
-            if applies(entry, tags):
+            if entry.applies_on(tags):
                 lines.append(
                     f"warning: {shown(project.waives_file)}:{entry.line}: {entry.test} matches no test"
                 )

@@ -3,8 +3,9 @@
 A test's waiver comes from the waivers file or, failing that, from the marker on its line of a test list.
 --shardctl-run-waived and --shardctl-run-bug lift waivers: the test then runs as if it had none.
 
-A project's conftest may apply the file itself (`pytest.waives_option`). The plugin then marks nothing from
-it, and only notes for the results which waiver each test had.
+A project's conftest may apply the file itself, which shardctl.yaml says with `waives-file-option`. The plugin
+then marks and lifts nothing from it, and only notes for the results which waiver each test had. A file that
+is given with --shardctl-waives-file is always the plugin's to apply.
 """
 
 import functools
@@ -19,12 +20,12 @@ from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.selection.selector import ShardSelector
 from shardctl.plugin.waiving.subtests import ExpectedSubtestFailures
 from shardctl.plugin.waiving.summary import Applied, Effect, dead_waiver_warnings, tally_lines
-from shardctl.results.result import WAIVED_REASON, Waived
+from shardctl.results.result import WAIVED_REASON, UsedWaiver
 from shardctl.suite.grammar import Entry, Marker
-from shardctl.waivers.matching import Waivers, applies, waivers_of
+from shardctl.waivers.matching import Waivers, waivers_of
 
 #: Where an item holds its waiver, for the record and the JUnit XML.
-WAIVED = pytest.StashKey[Waived]()
+WAIVED = pytest.StashKey[UsedWaiver]()
 
 _EFFECTS: dict[Marker | None, Effect] = {
     Marker.SKIP: Effect.SKIPPED,
@@ -46,9 +47,12 @@ def _pytest_marker(applied: Applied) -> pytest.MarkDecorator:
 
 class Waiving:
     def __init__(
-        self, selector: ShardSelector, options: PluginOptions, tags: frozenset[str], is_witnessed: bool
+        self, selector: ShardSelector, options: PluginOptions, tags: frozenset[str], writes_results: bool
     ) -> None:
-        """`is_witnessed`: a record or JUnit XML is to say which waiver each test had."""
+        """
+        tags: this run's platform tags, such as H100, which choose among the waivers.
+        writes_results: whether a record or JUnit XML is written, which says what waiver each test had.
+        """
         project = selector.project
         self._selector = selector
         self._tags = tags
@@ -58,18 +62,18 @@ class Waiving:
         self._left_to_conftest = Waivers(project, ())
         if project.waives_file_is_named or not project.settings.pytest.waives_option:
             self._waivers = waivers_of(project)
-        elif is_witnessed:
+        elif writes_results:
             self._left_to_conftest = waivers_of(project)
         self._lifts_all = options.run_waived
         self._lifted_bugs = [self._waivers.bugs.parse(text) for text in options.run_bug]
-        #: Known when collection ends. The tests are all collected ones, in this shard or not.
+        #: Both are filled in when collection ends. The first also has other shards' tests.
         self.lifted_tests: list[str] = []
         self.summary: list[str] = []
 
     def pytest_report_header(self) -> str | None:
         if not self._waivers.entries:
             return None
-        active = sum(applies(entry, self._tags) for entry in self._waivers.entries)
+        active = sum(entry.applies_on(self._tags) for entry in self._waivers.entries)
         line = f"shardctl: {count(active, 'waiver')}"
         if self._tags:
             line += f" on {', '.join(sorted(self._tags))}"
@@ -85,6 +89,7 @@ class Waiving:
             if waiver := self._apply(item, name):
                 applied.append(waiver)
         if any(waiver.effect in _XFAIL_EFFECTS for waiver in applied):
+            # These two refuse to start if pytest lacks the private names that subtests need.
             internals.check_xfails(session.config)
             internals.check_subtests()
             session.config.pluginmanager.register(ExpectedSubtestFailures(), "shardctl-subtests")
@@ -92,11 +97,14 @@ class Waiving:
         self.summary = [
             *tally_lines(applied),
             *dead_waiver_warnings(self._waivers, self._tags, inventory, names.values()),
-            *self._idle_bug_warnings(),
+            *self._unknown_bug_warnings(),
         ]
 
     def _collected_names(self) -> dict[int, str]:
-        """Of all collected items, by `id(item)`."""
+        """What waivers call each collected item: its node id, but from the project's base folder.
+
+        The keys are Python's `id(item)`, since a hook may yet change a node id.
+        """
         selector = self._selector
         inventory = selector.inventory
         if selector.config.rootpath == inventory.base:  # then names and ids are the same
@@ -108,19 +116,19 @@ class Waiving:
             return self._waive(item, waiver, self._file)
         entry = self._selector.entry_of(item)
         if entry and entry.marker:
-            return self._waive(item, entry, file="")
+            return self._waive(item, entry, file="")  # a list's marker is in no waivers file
         if self._left_to_conftest.entries and (waiver := self._left_to_conftest.find(name, self._tags)):
-            item.stash[WAIVED] = Waived(self._left_to_conftest.bugs.label(waiver), file=self._file)
+            item.stash[WAIVED] = UsedWaiver(self._left_to_conftest.bugs.label(waiver), file=self._file)
         return None
 
     def _waive(self, item: pytest.Item, waiver: Entry, file: str) -> Applied:
         bug = self._waivers.bugs.label(waiver)
         is_lifted = self._is_lifted(waiver)
-        item.stash[WAIVED] = Waived(bug, is_lifted, file)
+        item.stash[WAIVED] = UsedWaiver(bug, is_lifted, file)
         if is_lifted:
             return Applied(bug, Effect.LIFTED)
         applied = Applied(bug, _EFFECTS[waiver.marker])
-        item.add_marker(_pytest_marker(applied), append=False)
+        item.add_marker(_pytest_marker(applied), append=False)  # so that it wins over the test's own marks
         return applied
 
     def _is_lifted(self, waiver: Entry) -> bool:
@@ -137,7 +145,7 @@ class Waiving:
                 lifted.append(self._selector.id_of(item))
         return lifted
 
-    def _idle_bug_warnings(self) -> list[str]:
+    def _unknown_bug_warnings(self) -> list[str]:
         waivers = self._waivers
-        idle = [bug for bug in self._lifted_bugs if not waivers.bugs.held_by(bug, waivers.entries)]
-        return [f"warning: no waiver names the bug {bug.text}" for bug in idle]
+        unknown = [bug for bug in self._lifted_bugs if not waivers.bugs.held_by(bug, waivers.entries)]
+        return [f"warning: no waiver names the bug {bug.text}" for bug in unknown]

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from shardctl.results.findings import Verdict
 from shardctl.results.report.summary import COLUMNS, Report
 from shardctl.results.report.timeline import timeline_of
+from shardctl.results.verdict import Verdict
 
 _TEMPLATE = Path(__file__).with_name("page.html")
 #: Of the failures, and of the flaky tests.

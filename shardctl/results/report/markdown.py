@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from shardctl.errors import some
-from shardctl.results.findings import Failure
 from shardctl.results.lines import flaky_line
 from shardctl.results.report.summary import COLUMNS, MAX_LISTED, Report, ShardRow
+from shardctl.results.verdict import Failure
 from shardctl.text import code
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from shardctl.errors import count
-from shardctl.results.findings import Failure, ShardResults, Verdict
 from shardctl.results.lines import problem_lines
+from shardctl.results.verdict import Failure, ShardResults, Verdict
 from shardctl.timespans import show_span
 
 #: Where a list could be as long as the suite, only this many of its items are shown.

@@ -1,9 +1,9 @@
 """The report for a terminal or a log. The headline comes last, where a reader of a log looks."""
 
 from shardctl.errors import some
-from shardctl.results.findings import Failure
 from shardctl.results.lines import failure_line, flaky_line
 from shardctl.results.report.summary import COLUMNS, Report
+from shardctl.results.verdict import Failure
 from shardctl.text import aligned, printable
 
 _MAX_MESSAGE_LINES = 10

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from shardctl.enums import StrEnum
-from shardctl.results.findings import ShardResults, Verdict
 from shardctl.results.result import FAILURES, Outcome, Result
+from shardctl.results.verdict import ShardResults, Verdict
 from shardctl.timespans import show_span
 
 _STEPS = 400

@@ -7,17 +7,17 @@ Say that two tests of 1 s each need a model that takes 10 s to load. Each takes 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from shardctl.durations.setups import Learned
+from shardctl.durations.setups import LearnedSetup
 from shardctl.sharding.setup_aware.guesses import DEFAULT_SECONDS, Guesser
 from shardctl.sharding.setup_aware.payments import Payments, Rehearsal
-from shardctl.sharding.setup_aware.terms import MICROSECONDS_PER_SECOND, Needs, microseconds
+from shardctl.sharding.setup_aware.terms import MICROSECONDS_PER_SECOND, SetupNumbers, microseconds
 from shardctl.suite.ids import function_of
 from shardctl.suite.setups import POOL, Setup, Slot
 from shardctl.suite.tests import Test
 
 
-def _needs_by_id(setups: Sequence[Setup], learned: Mapping[Setup, Learned]) -> dict[str, Needs]:
-    needs: dict[str, Needs] = {}
+def _needs_by_id(setups: Sequence[Setup], learned: Mapping[Setup, LearnedSetup]) -> dict[str, SetupNumbers]:
+    needs: dict[str, SetupNumbers] = {}
     for number, setup in enumerate(setups):
         this_setup = (number,)
         for test in learned[setup].tests:
@@ -32,7 +32,7 @@ class Costs:
         self,
         tests: Sequence[Test],
         durations: Mapping[str, float],
-        learned: Mapping[Setup, Learned],
+        learned: Mapping[Setup, LearnedSetup],
         idle: Collection[int] = (),
     ) -> None:
         """The `idle` tests will not run, and so cost nothing."""
@@ -41,7 +41,7 @@ class Costs:
         self.setup_seconds = [learned[setup].seconds for setup in self.setups]
         #: Each test's own time, without the set-ups that it shares.
         self.seconds: list[float] = []
-        self.needs: list[Needs] = []
+        self.needs: list[SetupNumbers] = []
         self._look_up_or_guess(durations, learned)
         self._add_resources()
         for index, test in enumerate(tests):
@@ -52,7 +52,9 @@ class Costs:
             self.seconds[index] = 0.0
             self.needs[index] = ()
 
-    def _look_up_or_guess(self, durations: Mapping[str, float], learned: Mapping[Setup, Learned]) -> None:
+    def _look_up_or_guess(
+        self, durations: Mapping[str, float], learned: Mapping[Setup, LearnedSetup]
+    ) -> None:
         needs = _needs_by_id(self.setups, learned)
         guesser = None
         for test in self.tests:

@@ -15,8 +15,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from shardctl.durations.setups import Learned
-from shardctl.sharding.setup_aware.terms import MICROSECONDS_PER_SECOND, Needs, is_inside, microseconds
+from shardctl.durations.setups import LearnedSetup
+from shardctl.sharding.setup_aware.terms import MICROSECONDS_PER_SECOND, SetupNumbers, is_inside, microseconds
 from shardctl.suite.ids import containers, function_of, params_of
 from shardctl.suite.setups import Setup, Slot
 
@@ -33,7 +33,7 @@ class Guess(NamedTuple):
 
     seconds: float
     #: The set-ups that all of them need.
-    common: Needs
+    common: SetupNumbers
     #: The instances that only some of them need, each filed under one of its signs.
     instances_by_sign: Mapping[str, Sequence[int]]
 
@@ -72,9 +72,9 @@ class Guesser:
         self,
         known: Iterable[str],
         durations: Mapping[str, float],
-        needs: Mapping[str, Needs],
+        needs: Mapping[str, SetupNumbers],
         setups: Sequence[Setup],
-        learned: Mapping[Setup, Learned],
+        learned: Mapping[Setup, LearnedSetup],
     ) -> None:
         self._siblings = _by_scope(known)
         self._durations = durations
@@ -92,7 +92,7 @@ class Guesser:
                 return self._guesses[scope]
         return _WITHOUT_SIBLINGS
 
-    def needs_of(self, test: str, guess: Guess) -> Needs:
+    def needs_of(self, test: str, guess: Guess) -> SetupNumbers:
         """The set-ups of the guess that this test can reach, and only one for each slot."""
         chosen: dict[Slot, int] = {}
         for number in (*self._instances_named_by(test, guess), *guess.common):

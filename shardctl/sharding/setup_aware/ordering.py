@@ -19,10 +19,10 @@ from typing import NamedTuple
 
 from shardctl.sharding.setup_aware.costs import Costs
 from shardctl.sharding.setup_aware.payments import Payments
-from shardctl.sharding.setup_aware.terms import TOP_NODES, Needs, is_class
+from shardctl.sharding.setup_aware.terms import TOP_NODES, SetupNumbers, is_class
 from shardctl.suite.ids import path_of
 
-Column = Sequence[int] | Sequence[str] | Sequence[Needs]
+Column = Sequence[int] | Sequence[str] | Sequence[SetupNumbers]
 Layout = list[Column]
 
 
@@ -91,7 +91,7 @@ def _class_column(costs: Costs) -> list[int]:
     return column
 
 
-def _instance_columns(costs: Costs, switching: Sequence[int]) -> dict[Level, list[Needs]]:
+def _instance_columns(costs: Costs, switching: Sequence[int]) -> dict[Level, list[SetupNumbers]]:
     """For each level, the switching set-ups that each test needs.
 
     A test's dearest comes first, so sorting by the column switches that one least often.
@@ -101,7 +101,7 @@ def _instance_columns(costs: Costs, switching: Sequence[int]) -> dict[Level, lis
         for number in needs:
             if number in needers:
                 needers[number].append(index)
-    columns: dict[Level, list[Needs]] = {level: [()] * len(costs.tests) for level in Level}
+    columns: dict[Level, list[SetupNumbers]] = {level: [()] * len(costs.tests) for level in Level}
     for number in switching:
         column = columns[Level.of(costs.setups[number].node)]
         for index in needers[number]:
@@ -109,9 +109,9 @@ def _instance_columns(costs: Costs, switching: Sequence[int]) -> dict[Level, lis
     return columns
 
 
-def _files_by_instances(files: Sequence[str], wide_instances: Sequence[Needs]) -> list[int]:
+def _files_by_instances(files: Sequence[str], wide_instances: Sequence[SetupNumbers]) -> list[int]:
     """Each test's file as a rank, such that files which use the same wide instances follow each other."""
-    used: dict[str, set[Needs]] = defaultdict(set)
+    used: dict[str, set[SetupNumbers]] = defaultdict(set)
     for file, instances in zip(files, wide_instances, strict=True):
         used[file].add(instances)
     ranked = sorted(used, key=lambda file: (sorted(used[file] - {()}), file))

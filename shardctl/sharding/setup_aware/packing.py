@@ -21,7 +21,7 @@ from collections.abc import Sequence
 
 from shardctl.sharding.setup_aware.fitting import Fitting, Strategy
 from shardctl.sharding.setup_aware.setup_tree import Batch, SetupTree, Subtree
-from shardctl.sharding.setup_aware.terms import Needs
+from shardctl.sharding.setup_aware.terms import SetupNumbers
 from shardctl.sharding.setup_aware.units import Shares, Units
 
 #: The rounds take these in turn.
@@ -57,7 +57,7 @@ def _batches(units: Units, longest_first: Sequence[int], fair_share: int) -> tup
     and evens the shards out at the end.
     """
     long = []
-    short: dict[Needs, Batch] = {}
+    short: dict[SetupNumbers, Batch] = {}
     for unit in longest_first:
         needs = units.needs[unit]
         work = units.work[unit]

@@ -10,13 +10,13 @@ test needs another instance of the same fixture. If a later test needs it again,
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shardctl.sharding.setup_aware.terms import Needs, is_class, is_inside
+from shardctl.sharding.setup_aware.terms import SetupNumbers, is_class, is_inside
 from shardctl.suite.setups import Slot
 
 
 class Payments(NamedTuple):
     #: For each test of the order, the payments that it relies on, as positions in `prices`.
-    needs: list[Needs]
+    needs: list[SetupNumbers]
     prices: list[int]
 
 
@@ -37,7 +37,7 @@ class Rehearsal:
         #: For each set-up, the last payment for it.
         self._last_payment: dict[int, int] = {}
 
-    def run_test(self, parent: str, needs: Needs) -> None:
+    def run_test(self, parent: str, needs: SetupNumbers) -> None:
         if parent != self._parent:
             self._move_to(parent)
         relied_on = []

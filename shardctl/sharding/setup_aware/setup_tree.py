@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from shardctl.sharding.setup_aware.terms import Needs
+from shardctl.sharding.setup_aware.terms import SetupNumbers
 from shardctl.sharding.setup_aware.units import Units
 
 # Placing a subtree recurses into its children, so the depth must stay well within Python's limit.
@@ -29,7 +29,7 @@ _HEAVIEST_SETUPS = 3
 
 @dataclass(slots=True)
 class Batch:
-    needs: Needs
+    needs: SetupNumbers
     #: The longest comes first.
     units: list[int]
     #: That of all its units.

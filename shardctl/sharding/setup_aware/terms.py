@@ -11,7 +11,7 @@ versions. A test's own time is then called its *work*, and a set-up's its *price
 """
 
 #: The numbers of the set-ups that a test needs.
-Needs = tuple[int, ...]
+SetupNumbers = tuple[int, ...]
 
 #: The nodes that hold every test: the session, and a package at pytest's rootdir.
 TOP_NODES = ("", ".")

@@ -11,7 +11,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from shardctl.sharding.algorithms import fill_lightest
-from shardctl.sharding.setup_aware.terms import Needs
+from shardctl.sharding.setup_aware.terms import SetupNumbers
 
 #: The units of each shard.
 Shares = list[list[int]]
@@ -21,7 +21,7 @@ class Units(NamedTuple):
     """A unit is a position in `work` and `needs`, and a set-up is a position in `prices`."""
 
     work: Sequence[int]
-    needs: Sequence[Needs]
+    needs: Sequence[SetupNumbers]
     prices: Sequence[int]
 
     def work_of(self, units: Iterable[int]) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from shardctl.suite.ids import containers
 from shardctl.suite.pytest_args import values_of
-from shardctl.suite.pytest_config import PytestSetup, predict_setup
+from shardctl.suite.pytest_config import PytestConfig, predict_config
 
 #: A hook or a fixture that gives cases to tests whose own text shows none.
 GIVES_CASES = rb"pytest_generate_tests|(?s:fixture\(.{0,200}?\bparams\s*=)"
@@ -84,18 +84,18 @@ class PluginSources:
         return False
 
     @cached_property
-    def _setup(self) -> PytestSetup:
-        return predict_setup(self._base)
+    def _config(self) -> PytestConfig:
+        return predict_config(self._base)
 
     def _named_by_options(self) -> list[str]:
-        values = values_of([*self._setup.addopts, *self._pytest_args], "-p")
+        values = values_of([*self._config.addopts, *self._pytest_args], "-p")
         return [value for value in values if not value.startswith("no:")]
 
     def _folders_above(self, path: str) -> list[Path]:
         """Nearest first, as far as the one that pytest takes for the root."""
         _, *folders = containers(path)
         below_base = [self._base / folder for folder in folders]
-        above_base = [folder for folder in self._base.parents if folder.is_relative_to(self._setup.rootdir)]
+        above_base = [folder for folder in self._base.parents if folder.is_relative_to(self._config.rootdir)]
         return [*below_base, self._base, *above_base]
 
     def _find_module(self, name: str, folders: Sequence[Path]) -> bytes | None:

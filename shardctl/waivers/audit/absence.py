@@ -10,7 +10,7 @@ from shardctl.suite.existence.collected import CollectedTests
 from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers, path_of
-from shardctl.waivers.matching import Waivers, applies
+from shardctl.waivers.matching import Waivers
 
 
 class Absence(NamedTuple):
@@ -56,7 +56,7 @@ class AbsenceCheck:
         return (
             self._is_whole_suite
             and name not in self._ran_in_any_code
-            and applies(waiver, self._project.machine_platforms)
+            and waiver.applies_on(self._project.machine_tags)
         )
 
 

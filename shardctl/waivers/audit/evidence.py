@@ -20,7 +20,7 @@ from shardctl.results.session import ALL_BUGS, Origin, Session
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import function_of
 from shardctl.waivers.audit.relevance import Relevance
-from shardctl.waivers.matching import Waivers, applies
+from shardctl.waivers.matching import Waivers
 
 #: A platform, told by its tags. A run is on every platform whose tags are among its own.
 Tags = frozenset[str]
@@ -140,7 +140,7 @@ class _EvidenceReader:
     def _possible_excuses(self, session: Session, name: str) -> Iterator[Entry]:
         """The waivers that could be what keeps this test from failing CI, in the place where it ran."""
         for waiver in self._waivers.covering(name):
-            if applies(waiver, session.tags):
+            if waiver.applies_on(session.tags):
                 yield waiver
                 return
             # Plain JUnit XML does not say where it ran, and a test can move to another shard of its stage.
@@ -224,7 +224,7 @@ def _doubt_what_was_not_collected(by_waiver: dict[Entry, Evidence], ledger: Ledg
     """Where pytest never got through a collection, nobody knows which tests there are."""
     for session in _never_collected(ledger):
         for waiver, evidence in by_waiver.items():
-            if applies(waiver, session.tags):
+            if waiver.applies_on(session.tags):
                 evidence.doubt = f"pytest could not collect the tests in {session.file}"
 
 

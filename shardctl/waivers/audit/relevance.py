@@ -21,7 +21,7 @@ class _SinceCommit(NamedTuple):
     """What has happened since an earlier commit of this branch."""
 
     removed_waivers: frozenset[WaiverKey]
-    #: Named as waivers name them.
+    #: StageOrShard as waivers name them.
     changed_files: frozenset[str]
 
 

@@ -18,6 +18,7 @@ from shardctl.suite.ids import containers
 from shardctl.waivers.branches.changes import Action, Change, ChangesByKey, WaiverKey
 from shardctl.waivers.branches.collisions import CollisionKind
 from shardctl.waivers.bugs import Bugs
+from shardctl.waivers.matching import platform_covers
 
 
 class Crossing(NamedTuple):
@@ -86,7 +87,7 @@ class _OtherSide:
 
 def _is_wider(key: WaiverKey, narrow: WaiverKey) -> bool:
     """For a key whose name is that of `narrow`, or contains it: whether the platforms make it wider too."""
-    if key.platform is None or key.platform == narrow.platform:
+    if platform_covers(key.platform, narrow.platform):
         return True
     # One platform's waiver covers a part of a waiver for all. With the same name, it is the narrower one.
     return narrow.platform is None and key.name != narrow.name

@@ -2,7 +2,7 @@ from collections import Counter
 
 from made_up_costs import costs_of
 
-from shardctl.durations.setups import Learned
+from shardctl.durations.setups import LearnedSetup
 from shardctl.sharding.setup_aware.algorithm import setup_aware
 from shardctl.suite.setups import Setup
 
@@ -12,7 +12,9 @@ AWARE = ("--splitting-algorithm", "setup_aware")
 def test_a_group_is_divided_when_paying_twice_is_sooner():
     sharing = [f"a.py::t{n}" for n in range(10)]
     fixture = Setup("f", node="a.py", params="")
-    costs = costs_of(dict.fromkeys([*sharing, "b.py::t"], 1), {fixture: Learned(seconds=1, tests=sharing)})
+    costs = costs_of(
+        dict.fromkeys([*sharing, "b.py::t"], 1), {fixture: LearnedSetup(seconds=1, tests=sharing)}
+    )
     first, second = setup_aware(2, costs)
     for shard in (first, second):
         assert any(costs.tests[index].id in sharing for index in shard)

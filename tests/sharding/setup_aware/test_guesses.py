@@ -1,6 +1,6 @@
 from made_up_costs import costs_of, session_setup
 
-from shardctl.durations.setups import Learned
+from shardctl.durations.setups import LearnedSetup
 
 
 def seconds_of(test, costs):
@@ -19,7 +19,7 @@ def test_an_unknown_test_is_like_its_siblings():
     model = session_setup("model")
     costs = costs_of(
         durations={"a.py::big[1]": 100, "a.py::big[2]": 200, "a.py::small": 3, "b.py::t": 1},
-        learned={model: Learned(seconds=50, tests=["a.py::big[1]", "a.py::big[2]"])},
+        learned={model: LearnedSetup(seconds=50, tests=["a.py::big[1]", "a.py::big[2]"])},
         unknown=["a.py::big[3]", "a.py::new"],
     )
     # A new case is like the other cases of its function.
@@ -37,7 +37,7 @@ def test_an_unknown_test_needs_the_instance_that_its_parameter_names():
     tests_of_y = ["a.py::old[y-1]", "a.py::old[y-2]"]
     costs = costs_of(
         durations=dict.fromkeys(tests_of_x + tests_of_y, 1),
-        learned={model_x: Learned(50, tests_of_x), model_y: Learned(50, tests_of_y)},
+        learned={model_x: LearnedSetup(50, tests_of_x), model_y: LearnedSetup(50, tests_of_y)},
         unknown=["a.py::new[y]", "a.py::new[1]"],
     )
     assert setups_of("a.py::new[y]", costs) == [model_y]

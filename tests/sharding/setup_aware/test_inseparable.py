@@ -42,4 +42,5 @@ def test_markers_bind_tests_and_skipped_ones_are_free(project):
     project.write(".test_durations", dict.fromkeys(project.collected(), 1) | {"test_t.py::test_waived": 500})
     project.write(WAIVES, "test_t.py::test_waived SKIP (1)\n")
     shards = project("plan", "--splits", 5, *AWARE, "--format", "json").json["shards"]
-    assert sorted(shard["estimate"] for shard in shards) == [0, 0, 0, 2, 2]
+    empty_or_only_waived, bound_pairs = [0, 0, 0], [2, 2]
+    assert sorted(shard["estimate"] for shard in shards) == empty_or_only_waived + bound_pairs

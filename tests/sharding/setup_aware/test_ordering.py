@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up_costs import costs_of, session_setup
 
-from shardctl.durations.setups import Learned
+from shardctl.durations.setups import LearnedSetup
 from shardctl.sharding.setup_aware.algorithm import setup_aware
 from shardctl.sharding.setup_aware.ordering import cheapest_order
 from shardctl.suite.setups import Setup
@@ -18,13 +18,13 @@ AWARE = ("--splitting-algorithm", "setup_aware")
 
 def test_files_that_share_an_instance_follow_each_other():
     learned = {
-        session_setup("model", "x"): Learned(seconds=5, tests=["a.py::t", "c.py::t"]),
-        session_setup("model", "y"): Learned(seconds=5, tests=["b.py::t"]),
+        session_setup("model", "x"): LearnedSetup(seconds=5, tests=["a.py::t", "c.py::t"]),
+        session_setup("model", "y"): LearnedSetup(seconds=5, tests=["b.py::t"]),
     }
     durations = {}
     for file in ("a.py", "b.py", "c.py"):
         tests = [f"{file}::plain", f"{file}::t"]
-        learned[Setup("db", node=file, params="")] = Learned(seconds=10, tests=tests)
+        learned[Setup("db", node=file, params="")] = LearnedSetup(seconds=10, tests=tests)
         durations |= dict.fromkeys(tests, 0)
     costs = costs_of(durations, learned)
     (shard,) = setup_aware(1, costs)
@@ -63,7 +63,7 @@ def any_costs(draw):
             if params := instances[fixture.name]:
                 setup = Setup(fixture.name, fixture.node.format(file=file), params)
                 needers[setup, fixture.seconds].append(test)
-    learned = {setup: Learned(seconds, tests) for (setup, seconds), tests in needers.items()}
+    learned = {setup: LearnedSetup(seconds, tests) for (setup, seconds), tests in needers.items()}
     return costs_of(durations, learned)
 
 

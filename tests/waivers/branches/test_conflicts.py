@@ -20,7 +20,7 @@ NEW_AS_XFAIL = "u.py::n XFAIL (5)\n"
 NEW_RESPELLED = "u.py::n SKIP (#5)\n"
 
 
-class Found(NamedTuple):
+class FoundCollision(NamedTuple):
     level: str
     kind: str
     #: In alphabetical order.
@@ -39,7 +39,7 @@ def collisions(repo, *args, code=None):
     found = []
     for collision in done.json:
         branches = sorted(party["branch"] for party in collision["parties"])
-        found.append(Found(collision["level"], collision["kind"], branches))
+        found.append(FoundCollision(collision["level"], collision["kind"], branches))
     return found
 
 
@@ -65,11 +65,11 @@ def make_two_branches(repo, one, other):
 def test_kinds_between_branches_and_against_the_base(repo, one, other, level, kind):
     make_two_branches(repo, one, other)
     code = 1 if level == "conflict" else 0
-    assert collisions(repo, code=code) == [Found(level, kind, ["one", "other"])]
-    assert collisions(repo, "one", "--strict", code=0) == [Found("notice", kind, ["one", "other"])]
+    assert collisions(repo, code=code) == [FoundCollision(level, kind, ["one", "other"])]
+    assert collisions(repo, "one", "--strict", code=0) == [FoundCollision("notice", kind, ["one", "other"])]
     collisions(repo, "--strict", code=1)
     repo.git("merge", "-q", "other")
-    assert collisions(repo, "one", code=code) == [Found(level, kind, ["main", "one"])]
+    assert collisions(repo, "one", code=code) == [FoundCollision(level, kind, ["main", "one"])]
 
 
 @pytest.mark.parametrize(
@@ -108,13 +108,13 @@ def test_a_cherry_picked_waiver_that_would_return(repo, merges_main):
     repo.git("cherry-pick", waived)
     if merges_main:
         repo.git("merge", "-q", "main")
-    revival = Found("conflict", "revived", ["main", "release"])
+    revival = FoundCollision("conflict", "revived", ["main", "release"])
     assert collisions(repo) == [revival]
     assert collisions(repo, "release") == [revival]
     assert "comes back" in repo("waivers", "overlay", "main").err
 
     repo.branch("on-purpose", A + B + NEW)
-    assert Found("conflict", "revived", ["main", "on-purpose"]) not in collisions(repo)
+    assert FoundCollision("conflict", "revived", ["main", "on-purpose"]) not in collisions(repo)
 
 
 def test_merged_squashed_stacked_and_remote_copies_are_no_collision(repo, tmp_path):
@@ -134,12 +134,12 @@ def test_merged_squashed_stacked_and_remote_copies_are_no_collision(repo, tmp_pa
     clone = Scratch(tmp_path / "clone")
     clone.write("reworked.py", "")
     clone.branch("lower", "")
-    assert collisions(clone, code=0) == [Found("overlap", "same-change", ["lower", "origin/upper"])]
+    assert collisions(clone, code=0) == [FoundCollision("overlap", "same-change", ["lower", "origin/upper"])]
 
 
 def test_no_false_all_clear(repo, tmp_path):
     repo.branch("broken", A + "<<<<<<< ours\n" + B)
-    assert collisions(repo, code=1) == [Found("conflict", "unreadable", ["broken"])]
+    assert collisions(repo, code=1) == [FoundCollision("conflict", "unreadable", ["broken"])]
     assert "Nearest: main" in repo.refused("waivers", "conflicts", "--base", "mian")
     assert "'nope' is not a branch" in repo.refused("waivers", "conflicts", "nope", "--base", "main")
     assert "no branch has" in repo.refused("waivers", "conflicts", "--base", "main", "--waives-file", "w.txt")
@@ -156,7 +156,7 @@ def test_a_revival_after_a_relink_inside_a_merged_branch(repo):
     repo.commit(waives=A + B)
     repo.git("switch", "-q", "main")
     repo.git("merge", "-q", "--no-ff", "feature")
-    assert collisions(repo, "release") == [Found("conflict", "revived", ["main", "release"])]
+    assert collisions(repo, "release") == [FoundCollision("conflict", "revived", ["main", "release"])]
     assert repo("waivers", "diff", "release", "main").lines == [
         "port to release: u.py::n SKIP (5), removed on main"
     ]
@@ -170,7 +170,7 @@ def test_a_removal_in_a_merge_commit_is_seen_whatever_the_users_settings(repo, m
     repo.commit("waive", waives=A + B + NEW)
     repo.git("merge", "-q", "--no-commit", "feature")
     repo.commit("merge, and unwaive", waives=A + B)
-    assert collisions(repo, "release") == [Found("conflict", "revived", ["main", "release"])]
+    assert collisions(repo, "release") == [FoundCollision("conflict", "revived", ["main", "release"])]
 
 
 def test_a_branch_from_before_the_file_was_moved(repo):
@@ -180,7 +180,7 @@ def test_a_branch_from_before_the_file_was_moved(repo):
     repo.write("w.txt", B)
     repo.commit()
     found = collisions(repo, "--waives-file", "w.txt")
-    assert found == [Found("conflict", "removed-and-changed", ["main", "old"])]
+    assert found == [FoundCollision("conflict", "removed-and-changed", ["main", "old"])]
 
 
 @pytest.mark.parametrize(("change", "kind"), [(A + B + NEW, "revived"), (B, "removed-and-changed")])
@@ -188,7 +188,7 @@ def test_a_change_that_the_base_later_made_and_took_back(repo, change, kind):
     repo.branch("side", change)
     repo.commit("the same change", waives=change)
     repo.commit("taken back", waives=A + B)
-    assert collisions(repo, code=1) == [Found("conflict", kind, ["main", "side"])]
+    assert collisions(repo, code=1) == [FoundCollision("conflict", kind, ["main", "side"])]
 
 
 #: In the model below, a state gives each of these tests its bug, or None if it is not waived.

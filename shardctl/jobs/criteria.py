@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 from shardctl.checkout.source import Answer, checkout_of
 from shardctl.config.project import Project
-from shardctl.results.criteria import CheckoutFacts, Criteria, Groups, Promise
+from shardctl.results.criteria import CheckoutFacts, Criteria, Groups, PlannedTests
 from shardctl.results.ledger import Posting
 from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.matching import Waivers
 
 
-def criteria_here(project: Project, plans: Sequence[Promise] = (), groups: Groups | None = None) -> Criteria:
+def criteria_here(
+    project: Project, plans: Sequence[PlannedTests] = (), groups: Groups | None = None
+) -> Criteria:
     checkout = checkout_of(project)
     facts = CheckoutFacts(
         source=checkout.state.source,

@@ -2,19 +2,19 @@
 
 from pathlib import Path
 
-from shardctl.results.criteria import Promise
+from shardctl.results.criteria import PlannedTests
 from shardctl.sharding.plan_file import Plan, read_plan
 from shardctl.suite.tests import Test
 
 
-def read_promise(path: Path) -> Promise:
+def read_planned_tests(path: Path) -> PlannedTests:
     plan = read_plan(path)
     detailed = _tests_with_details(plan)
     dropped = {test.id for test in detailed if test.dropped}
     tests = []
     for shard in plan.shards:
         tests.append([test for test in shard.tests if test not in dropped])
-    return Promise(
+    return PlannedTests(
         digest=plan.digest,
         stage=plan.pytest.stage,
         tests=tests,
