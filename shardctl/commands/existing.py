@@ -12,7 +12,7 @@ from shardctl.config.project import Project
 from shardctl.config.shards import Algorithm
 from shardctl.digests import Expectation
 from shardctl.errors import ShardctlError
-from shardctl.files import file_or_stdin, read_text, relative, shown
+from shardctl.files import file_or_stdin, reached_from, read_text, relative, shown
 from shardctl.sharding.agreement import Agreement
 from shardctl.sharding.destination import Destination
 from shardctl.sharding.inputs import Inputs, KeptFromCommand
@@ -88,7 +88,15 @@ def _read(project: Project, request: Request) -> _SortedCommand:
     )
 
 
-def _test_list(project: Project, command: _SortedCommand) -> TestList | None:
+def _test_list(own: Inputs, command: _SortedCommand) -> TestList | None:
+    """The request's list, or else the command's."""
+    project = own.pytest.project
+    if own.test_list and own.test_list.path:
+        return own.test_list._replace(
+            path=reached_from(command.cwd, own.test_list.path, given_in=project.cwd)
+        )
+    if own.test_list:
+        return own.test_list
     path = command.files.get("--shardctl-test-list") or command.files.get(command.list_option)
     if not path:
         return None
@@ -158,7 +166,7 @@ def with_existing_command(own: Inputs, request: Request) -> Inputs:
         return Inputs(pytest, destination, agreement, None, own.guessing, plan, expectation=expectation)
 
     notes = _hear_durations(agreement, project, request, command)
-    test_list = own.test_list or _test_list(project, command)
+    test_list = _test_list(own, command)
     # With a list, a command that shardctl did not make may name paths and plugins that are not here.
     may_be_foreign = test_list is not None and expectation is None
     if may_be_foreign:

@@ -12,7 +12,7 @@ _ASSIGNMENT = r"(?s)([A-Za-z_]\w*)=(.*)"
 
 class ParsedCommand(NamedTuple):
     env: dict[str, str]
-    #: Where it runs pytest, by `cd` or `env -C`.
+    #: Where it runs pytest, by `cd` or by `env`'s option.
     folder: str
     launcher: list[str]
     args: list[str]
@@ -37,6 +37,10 @@ def _needs_expansion(command: str) -> bool:
     return bool(re.search(r"[$`<>]", outside_single_quotes))
 
 
+def _unsets_addopts(launcher: list[str]) -> bool:
+    return bool(re.search(r"\benv .*(?:-u ?|--unset[ =])PYTEST_ADDOPTS\b", " ".join(launcher)))
+
+
 def read_command(command: str) -> ParsedCommand:
     commands = split_commands(command)
     before, args = _around_pytest(commands)
@@ -46,11 +50,16 @@ def read_command(command: str) -> ParsedCommand:
     for word in before:
         if assignment := re.fullmatch(_ASSIGNMENT, word):
             env[assignment[1]] = assignment[2]
-        elif launcher[-2:] == ["env", "-C"] or launcher[-1:] == ["cd"]:
+        elif launcher[-2:] in (["env", "-C"], ["env", "--chdir"]) or launcher[-1:] == ["cd"]:
             folder = word
             del launcher[-2:]
+        elif launcher[-1:] == ["env"] and word.startswith("--chdir="):
+            folder = word.removeprefix("--chdir=")
+            del launcher[-1]
         else:
             launcher.append(word)
+    if _unsets_addopts(launcher):
+        env.setdefault("PYTEST_ADDOPTS", "")
     return ParsedCommand(
         env, folder, launcher, args, is_plain=len(commands) == 1 and not _needs_expansion(command)
     )

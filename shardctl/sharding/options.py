@@ -14,6 +14,7 @@ from shardctl.suite.collection import Collector
 from shardctl.suite.from_collected import is_here
 from shardctl.suite.from_list import Guessing
 from shardctl.suite.invocation import Invocation
+from shardctl.suite.pytest_args import take_options
 from shardctl.suite.testlist import TestList
 
 
@@ -68,12 +69,24 @@ def _addopts_elsewhere(inputs: Inputs) -> list[str] | None:
     return None
 
 
+def _refuse_choosing_options(args: Sequence[str]) -> None:
+    """The plugin would choose tests by these in the shard, and the prediction would know nothing of it."""
+    given, _ = take_options(args, ["--shardctl-test-list", "--shardctl-plan"])
+    for option in given:
+        own_option = option.replace("--shardctl-", "--")
+        raise ShardctlError(
+            f"take {option} out of pytest's arguments, and give shardctl {own_option} instead."
+        )
+
+
 def settle(inputs: Inputs, addopts: Sequence[str] | None = None) -> Options:
     """`addopts` are those that pytest has reported. Without them, its configuration is read here."""
     agreement, pytest = inputs.agreement.copy(), inputs.pytest
     if addopts is None:
         addopts = _addopts_elsewhere(inputs)
-    agreement.suggest_args("pytest's configuration", pytest.implied_args(addopts))
+    implied_args = pytest.implied_args(addopts)
+    _refuse_choosing_options([*implied_args, *pytest.args])
+    agreement.suggest_args("pytest's configuration", implied_args)
     agreement.algorithm.suggest("default", Algorithm.LEAST_DURATION)
     agreement.check_group()
     assert agreement.algorithm.value

@@ -65,3 +65,19 @@ def test_a_script_that_may_set_either_of_two_values_is_refused(suite):
     script = "if x; then export PYTEST_ADDOPTS=-q; else export PYTEST_ADDOPTS=-v; fi\n"
     suite.write("s.sh", f'{script}export pytestCommand="pytest --splits 2 --group 1"')
     assert "sets PYTEST_ADDOPTS more than once" in suite.refused("select", "--script-prefix", "s.sh")
+
+
+@pytest.mark.parametrize("start", ["env -C sub", "env --chdir sub", "env --chdir=sub"])
+def test_a_commands_own_folder_counts_and_a_list_is_found_from_there(suite, start):
+    suite.tests("sub/test_s.py", "test_x", "test_y")
+    command = ("--pytest-command", f"{start} pytest --splits 1 --group 1")
+    assert suite("select", *command).lines == ["test_s.py::test_x", "test_s.py::test_y"]
+    suite.write("l.txt", "sub/test_s.py::test_y\n")
+    assert "1 passed" in suite.execute(suite("command", *command, "--test-list", "l.txt").out).out
+
+
+@pytest.mark.parametrize("start", ["env -u PYTEST_ADDOPTS", "env --unset=PYTEST_ADDOPTS"])
+def test_a_command_that_unsets_addopts_is_not_narrowed_by_them(suite, start, monkeypatch):
+    every_test = suite.collected()
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-k test_b")
+    assert suite("select", "--pytest-command", f"{start} pytest --splits 1 --group 1").lines == every_test

@@ -59,6 +59,8 @@ def test_bad_durations_name_the_cause(project, content, cause):
         (("--splits", 2, "--group", 3), "no group 3"),
         (("--splits", 0, "--group", 1), "from 1 to"),
         (("--splits", 2), "--group"),
+        ((*FIRST_OF_TWO, "--", "--shardctl-test-list", "l.txt"), "give shardctl --test-list instead"),
+        ((*FIRST_OF_TWO, "--", "--shardctl-plan=p.json"), "give shardctl --plan instead"),
         (("--group", 1), "--splits"),
         ((*FIRST_OF_TWO, "--splitting-algorithm", "least"), "Nearest: least_duration"),
         (("--splits", 1, "--group", 1, "--expect-one"), "holds 2 tests"),
