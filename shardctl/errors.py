@@ -1,6 +1,5 @@
 """The one error that users see, and the phrases that messages share."""
 
-import difflib
 import heapq
 import os
 from collections.abc import Collection, Iterable
@@ -23,6 +22,8 @@ def _shared_ends(one: str, other: str) -> int:
 
 def nearest(word: str, choices: Iterable[str]) -> str:
     """A sentence to append that suggests the closest choices; empty if none is close."""
+    import difflib
+
     for letter in word:
         if not letter.isprintable():
             return f" It holds the invisible character U+{ord(letter):04X}."

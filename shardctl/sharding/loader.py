@@ -1,32 +1,24 @@
 """Loads what splits are made from. Stages often share a file or a collection, which is loaded only once."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.durations.file import load_durations, setups_path
-from shardctl.durations.setups import LearnedSetup, load_setups
 from shardctl.sharding.options import Options
-from shardctl.suite.setups import Setup
 from shardctl.suite.tests import Suite
 from shardctl.waivers.matching import Waivers, waivers_of
 
 
-class Durations:
-    """A durations file, and the set-ups that were learned beside it."""
-
-    def __init__(self, path: Path, seconds: Mapping[str, float]) -> None:
-        self.path = path
-        self.seconds = seconds
+class Durations(NamedTuple):
+    path: Path
+    seconds: Mapping[str, float]
 
     @property
     def knows_setups(self) -> bool:
+        """Whether shared set-ups have been learned beside this file."""
         return setups_path(self.path).exists()
-
-    @cached_property
-    def setups(self) -> Mapping[Setup, LearnedSetup]:
-        return load_setups(self.path).setups
 
 
 class Loader:

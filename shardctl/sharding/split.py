@@ -16,7 +16,7 @@ def running_order(tests: Sequence[Test], members: Sequence[int]) -> list[int]:
     return sorted(kept, key=lambda index: tests[index].rank)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Split:
     """A test is known by its index in `suite.tests`, and a shard by its group, which counts from 1."""
 

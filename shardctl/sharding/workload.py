@@ -53,9 +53,10 @@ class Workload:
     @cached_property
     def costs(self) -> "Costs":
         """Each test's own time, apart from the shared set-ups that it needs."""
-        from shardctl.sharding.setup_aware.costs import Costs
+        from shardctl.sharding.setup_aware.costs import Costs, learned_setups
 
-        return Costs(self.suite.tests, self.durations.seconds, self.durations.setups, self.idle)
+        setups = learned_setups(self._waivers.project, self.durations.path)
+        return Costs(self.suite.tests, self.durations.seconds, setups, self.idle)
 
     def counts_setups(self, algorithm: Algorithm) -> bool:
         """Whether estimates come from `costs`, rather than from `seconds`."""
@@ -65,7 +66,8 @@ class Workload:
         """How long a shard with these tests should take."""
         if self.counts_setups(algorithm):
             return self.costs.time(running_order(self.suite.tests, members))
-        return sum(self.seconds[index] for index in members if index not in self.idle)
+        seconds, idle = self.seconds, self.idle
+        return sum(seconds[index] for index in members if index not in idle)
 
     def notes(self) -> list[str]:
         """Warns of a durations file that lacks half of the tests, or more."""

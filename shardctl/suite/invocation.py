@@ -16,7 +16,7 @@ from shardctl.suite.pytest_config import PytestConfig, predict_config
 HASH_SEED = "PYTHONHASHSEED"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Invocation:
     project: Project
     #: Where pytest runs. The paths in its arguments count from there.

@@ -6,8 +6,10 @@ Say that two tests of 1 s each need a model that takes 10 s to load. Each takes 
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 
-from shardctl.durations.setups import LearnedSetup
+from shardctl.config.project import Project, once_per_project
+from shardctl.durations.setups import LearnedSetup, load_setups
 from shardctl.sharding.setup_aware.guesses import DEFAULT_SECONDS, Guesser
 from shardctl.sharding.setup_aware.payments import Payments, Rehearsal
 from shardctl.sharding.setup_aware.terms import MICROSECONDS_PER_SECOND, SetupNumbers, microseconds
@@ -131,3 +133,9 @@ class Costs:
 
     def _seconds_of(self, setups: Iterable[int]) -> float:
         return sum(self.setup_seconds[number] for number in setups)
+
+
+@once_per_project
+def learned_setups(project: Project, durations: Path) -> Mapping[Setup, LearnedSetup]:
+    """Those beside a durations file, which many stages may share."""
+    return load_setups(durations).setups
