@@ -55,8 +55,9 @@ def processes():
     with scratch():
         shutil.copytree(os.path.dirname(networkx.__file__), "networkx")
         run("shardctl", "collect", "-o", "all.txt")
-        commands = (["pytest", "--collect-only", "-q", *shard], ["shardctl", "select", *shard])
-        pytest, live, listed = best(*commands, [*commands[1], "--test-list", "all.txt"])
+        select = ["shardctl", "select", *shard]
+        pytest, live = best(["pytest", "--collect-only", "-q", *shard], select)
+        (listed,) = best([*select, "--test-list", "all.txt"], rounds=20)  # a short time needs more rounds
         show("networkx: pytest --collect-only / select from a collected list", pytest, listed, at_least=25)
         show("networkx: select with live collection / pytest --collect-only", live, pytest, at_most=1.15)
 

@@ -52,7 +52,7 @@ def commands(chance):
     show(f"collecting {len(tests):,} tests, with / without the plugin", *times, at_most=1.05)
 
 
-class History:
+class FastImport:
     """Commits in the format of `git fast-import`, which makes hundreds of them in a moment."""
 
     def __init__(self):
@@ -88,7 +88,7 @@ def with_one_swapped(waivers, new_test, chance):
 
 def make_branches(chance):
     """Main moves on between forks. A tenth of the branches were squashed into it, and a few collide."""
-    history = History()
+    history = FastImport()
     on_main = waiver_lines([f"tests/test_f{n % FILES}.py::test_{n}[case]" for n in range(WAIVERS)], chance)
     main = history.commit("main", parent=None, waivers=on_main, module="start")
     for number in range(BRANCHES):

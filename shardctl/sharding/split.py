@@ -7,6 +7,7 @@ from functools import cached_property
 from shardctl.config.shards import Algorithm
 from shardctl.digests import Expectation, digest, split_digest
 from shardctl.sharding.options import Options
+from shardctl.suite.grammar import Entry
 from shardctl.suite.tests import Suite, Test
 
 
@@ -57,6 +58,13 @@ class Split:
     def assigned(self, group: int) -> list[Test]:
         """The tests that the algorithm gave to a shard, before any hook has acted on them."""
         return [self.suite.tests[index] for index in self.members[group - 1]]
+
+    def entry(self, index: int) -> Entry | None:
+        """The line of the test list that asked for a test. A collected list gives its own only on demand."""
+        entry, test_list = self.suite.tests[index].entry, self.options.test_list
+        if entry is None and test_list and test_list.collected:
+            return test_list.entries[index]
+        return entry
 
     def running(self, group: int) -> list[int]:
         """The tests that a shard runs, in its order."""

@@ -1,11 +1,13 @@
 """The suite of a list that `shardctl collect` wrote. It holds as long as pytest's arguments are the same."""
 
+from collections.abc import Iterable
+
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
 from shardctl.suite.existence.files import SourceFiles
 from shardctl.suite.from_list import ListResolver
 from shardctl.suite.pytest_args import filters, shaping, with_files_read
-from shardctl.suite.tests import Suite
+from shardctl.suite.tests import Suite, Test
 
 #: So many of a collected list's tests tell whether its files are on this machine.
 _SAMPLE = 100
@@ -23,6 +25,8 @@ class CollectedResolver(ListResolver):
         assert suite
         if not self._list.is_whole_suite:
             suite = suite.with_note(f"{name} was edited or cut short, so only the tests left in it count.")
+        if not self._list.is_whole_suite or pytest.list_option:  # plans and commands will quote its lines
+            suite = self._with_entries(suite)
         if not self.can_ask or not is_here(pytest.project, suite):
             return suite
         if shaping(suite.addopts or []) != shaping(with_files_read(pytest.cwd, pytest.config.addopts)):
@@ -35,3 +39,12 @@ class CollectedResolver(ListResolver):
         if masked := self._masked(suite):
             return self._ask(suite, masked, "for the ids that hold a secret")
         return self._ask_if_in_doubt(suite, added)
+
+    def _ask(self, suite: Suite, about: Iterable[Test], why: str) -> Suite:
+        """The answer may drop tests, which parts them from their entries, so each takes its own along."""
+        return super()._ask(self._with_entries(suite), about, why)
+
+    def _with_entries(self, suite: Suite) -> Suite:
+        entries = self._list.entries
+        tests = [test._replace(entry=test.entry or entries[index]) for index, test in enumerate(suite.tests)]
+        return suite._replace(tests=tests)

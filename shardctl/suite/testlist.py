@@ -11,12 +11,13 @@ from shardctl.suite.tests import Suite
 class TestList(NamedTuple):
     #: As messages show it.
     name: str
-    entries: list[Entry]
+    entries: Sequence[Entry]
     #: The file, as pytest would reach it. None for a pipe or a test-db.
     path: str | None = None
     #: pytest gave these ids, so they count from its rootdir and are already filtered.
     printed: bool = False
     #: If `shardctl collect` wrote it: the suite that it records, and the pytest arguments that gave it.
+    #: Its tests are in the order of `entries`, and need not hold theirs.
     collected: Suite | None = None
     args: Sequence[str] = ()
 

@@ -101,7 +101,7 @@ def _as_hooks_leave_it(split: Split, group: int) -> Split:
 
 def _shard_test(split: Split, index: int, waivers: Waivers, tags: Collection[str]) -> ShardTest:
     test = split.suite.tests[index]
-    entry = test.entry or Entry(test.id)
+    entry = split.entry(index) or Entry(test.id)
     waiver = waivers.of_test(test, tags)
     return ShardTest(
         id=test.runs_as,

@@ -1,5 +1,6 @@
 """The list that `shardctl collect` writes gives its tests back, whatever their ids hold."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,4 +22,24 @@ def test_tests_come_back_and_each_line_reads_as_the_grammar_reads_it(file, param
     read = collected_list.parse("all.txt", lines, path=None)
 
     assert [test._replace(entry=None) for test in read.collected.tests] == written
-    assert read.entries == parse_entries(enumerate(lines, 1), "all.txt")
+    by_the_grammar = parse_entries(enumerate(lines, 1), "all.txt")
+    assert list(read.entries) == by_the_grammar
+    assert [entry.test for entry in by_the_grammar] == [test.id for test in written]
+
+
+@pytest.mark.parametrize("more", [[], ["--splitting-algorithm=setup_aware"], ["--", "-p", "no:doctest"]])
+def test_each_selected_test_has_its_own_line(project, more):
+    project.tests("test_a.py", "test_a", "test_b", "test_c")
+    project("collect", "-o", "all.txt")
+    second_of_three = ("--splits", 3, "--group", 2, "--test-list", "all.txt")
+    lines = project("select", *second_of_three, "--format", "lines", *more).lines
+    assert lines == ["test_a.py::test_b # <Function test_b>"]
+
+
+def test_a_test_that_pytest_no_longer_finds_is_named_with_its_line(project, monkeypatch):
+    project.tests("test_a.py", "test_a", "test_b")
+    project("collect", "-o", "all.txt")
+    project.tests("test_a.py", "test_a")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-k test")  # a filter, so that pytest is asked
+    refusal = project.refused("select", "--splits", 1, "--group", 1, "--test-list", "all.txt")
+    assert "all.txt:3: test_a.py::test_b matches no test" in refusal
