@@ -40,7 +40,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
         return
     options = PluginOptions.read(early_config, namespace)
     if options.record and not options.probe:
-        from shardctl.plugin.activate import begin_record
+        from shardctl.plugin.recording.wiring import begin_record
 
         start = _project_start(early_config.invocation_params.dir, early_config.rootpath)
         begin_record(early_config, options, internals.PytestOptions(early_config, namespace), start)

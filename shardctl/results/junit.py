@@ -17,10 +17,11 @@ from shardctl.errors import ShardctlError
 from shardctl.masking import Secrets
 from shardctl.results import stamp
 from shardctl.results.junit_ids import CaseName, IdRecovery
-from shardctl.results.result import FAILURES, WAIVED_REASON, Details, Outcome, Result, Try, UsedWaiver
+from shardctl.results.result import FAILURES, Details, Outcome, Result, Try, UsedWaiver
 from shardctl.results.session import Header, Origin, Selection, Session, Unmatched
 from shardctl.results.stamp import Stamp
 from shardctl.results.stored import DAMAGE, from_json
+from shardctl.suite.grammar import WAIVED_REASON
 
 #: A place in a traceback, such as `test_a.py:12: `.
 _PLACE = re.compile(r"^(\S+:\d+): ", re.MULTILINE)

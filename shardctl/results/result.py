@@ -54,10 +54,6 @@ class UsedWaiver(Stored, frozen=True):
     file: str = ""
 
 
-#: How the reason of a waiver's skip or xfail marker begins.
-WAIVED_REASON = "waived: "
-
-
 class Details(Stored, frozen=True):
     """What a plain pass has no need of. `message` and `where` are those of the try that counts."""
 

@@ -21,12 +21,7 @@ def is_here(project: Project, collected: Suite) -> bool:
 
 class CollectedResolver(ListResolver):
     def suite(self) -> Suite:
-        name, pytest, suite = self._list.name, self._pytest, self._list.collected
-        assert suite
-        if not self._list.is_whole_suite:
-            suite = suite.with_note(f"{name} was edited or cut short, so only the tests left in it count.")
-        if not self._list.is_whole_suite or pytest.list_option:  # plans and commands will quote its lines
-            suite = self._with_entries(suite)
+        name, pytest, suite = self._list.name, self._pytest, self._as_recorded()
         if not self.can_ask or not is_here(pytest.project, suite):
             return suite
         if shaping(suite.addopts or []) != shaping(with_files_read(pytest.cwd, pytest.config.addopts)):
@@ -39,6 +34,17 @@ class CollectedResolver(ListResolver):
         if masked := self._masked(suite):
             return self._ask(suite, masked, "for the ids that hold a secret")
         return self._ask_if_in_doubt(suite, added)
+
+    def _as_recorded(self) -> Suite:
+        """Its tests get their entries where a plan or a command will quote them."""
+        suite = self._list.collected
+        assert suite
+        if not self._list.is_whole_suite:
+            note = f"{self._list.name} was edited or cut short, so only the tests left in it count."
+            return self._with_entries(suite).with_note(note)
+        if self._pytest.list_option:
+            return self._with_entries(suite)
+        return suite
 
     def _ask(self, suite: Suite, about: Iterable[Test], why: str) -> Suite:
         """The answer may drop tests, which parts them from their entries, so each takes its own along."""

@@ -18,6 +18,8 @@ from shardctl.enums import StrEnum
 from shardctl.files import BOM
 from shardctl.suite.ids import function_of
 
+#: How the reason of the skip or xfail mark begins that a waiver gives a test.
+WAIVED_REASON = "waived: "
 MAX_LINE = 1_000_000
 _MAX_MARKERS = 10
 _MAX_POSSIBLE_ENDS = 200

@@ -32,7 +32,16 @@ def test_waivers_alone_load_nothing_for_plans_or_records(project):
     project.tests("test_a.py", "test_a")
     project.write(WAIVES, "test_a.py SKIP (1)")
     assert "1 skipped" in project.pytest().out
-    assert not loaded(project, "shardctl.sharding", "shardctl.results.record", "shardctl.plugin.recording.")
+    assert not loaded(
+        project, "shardctl.sharding", "shardctl.results", "shardctl.plugin.recording.", "msgspec"
+    )
+
+
+def test_a_shard_that_writes_no_results_loads_nothing_for_them(project):
+    project.write("conftest.py", NOTE_MODULES)
+    project.tests("test_a.py", "test_a")
+    assert "1 passed" in project.execute(project("command", "--splits", 1).out).out
+    assert not loaded(project, "shardctl.results", "shardctl.plugin.recording.", "msgspec")
 
 
 def test_the_probe_loads_nothing_for_results_or_waivers(project):

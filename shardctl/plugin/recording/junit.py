@@ -10,7 +10,13 @@ from shardctl.masking import Secrets
 from shardctl.plugin.internals import PytestOptions
 from shardctl.plugin.waiving.waiving import WAIVED
 from shardctl.results import stamp
+from shardctl.results.result import UsedWaiver
 from shardctl.results.session import Header, Selection
+
+
+def used_waiver(item: pytest.Item) -> UsedWaiver:
+    """Of an item that has one."""
+    return UsedWaiver(**item.stash[WAIVED]._asdict())
 
 
 class WaiverProperties:
@@ -20,7 +26,7 @@ class WaiverProperties:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for item in session.items:
             if WAIVED in item.stash:
-                item.user_properties.append(stamp.waiver_property(item.stash[WAIVED]))
+                item.user_properties.append(stamp.waiver_property(used_waiver(item)))
 
 
 def written_junit_file(config: pytest.Config) -> Path | None:

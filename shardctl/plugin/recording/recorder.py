@@ -12,6 +12,7 @@ from shardctl.plugin import internals
 from shardctl.plugin.announcer import Announcer
 from shardctl.plugin.clocks import clock
 from shardctl.plugin.meter import Meter
+from shardctl.plugin.recording.junit import used_waiver
 from shardctl.plugin.recording.testimony import OpenRecord
 from shardctl.plugin.recording.tries import Tries
 from shardctl.plugin.selection.selector import ShardSelector
@@ -91,7 +92,7 @@ class Recorder:
             has_failed = internals.failure_count(item.session) > failures_before
             outcome, details = self._tries.outcome(has_failed)
         if WAIVED in item.stash:
-            details = replace(details, waiver=item.stash[WAIVED])
+            details = replace(details, waiver=used_waiver(item))
         return outcome, details
 
     def _phases(self) -> tuple[float, float, float]:

@@ -9,7 +9,7 @@ from collections.abc import Generator
 import pytest
 
 from shardctl.plugin import internals
-from shardctl.results.result import WAIVED_REASON
+from shardctl.suite.grammar import WAIVED_REASON
 
 
 def _is_xfail_by_waiver(report: pytest.TestReport) -> bool:

@@ -10,6 +10,7 @@ is given with --shardctl-waives-file is always the plugin's to apply.
 
 import functools
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import pytest
 
@@ -20,12 +21,20 @@ from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.selection.selector import ShardSelector
 from shardctl.plugin.waiving.subtests import ExpectedSubtestFailures
 from shardctl.plugin.waiving.summary import Applied, Effect, dead_waiver_warnings, tally_lines
-from shardctl.results.result import WAIVED_REASON, UsedWaiver
-from shardctl.suite.grammar import Entry, Marker
+from shardctl.suite.grammar import WAIVED_REASON, Entry, Marker
 from shardctl.waivers.matching import Waivers, waivers_of
 
+
+class ItemWaiver(NamedTuple):
+    """The fields of `results.result.UsedWaiver`, which only a run that writes results loads."""
+
+    bug: str
+    is_lifted: bool = False
+    file: str = ""
+
+
 #: Where an item holds its waiver, for the record and the JUnit XML.
-WAIVED = pytest.StashKey[UsedWaiver]()
+WAIVED = pytest.StashKey[ItemWaiver]()
 
 _EFFECTS: dict[Marker | None, Effect] = {
     Marker.SKIP: Effect.SKIPPED,
@@ -118,13 +127,13 @@ class Waiving:
         if entry and entry.marker:
             return self._waive(item, entry, file="")  # a list's marker is in no waivers file
         if self._left_to_conftest.entries and (waiver := self._left_to_conftest.find(name, self._tags)):
-            item.stash[WAIVED] = UsedWaiver(self._left_to_conftest.bugs.label(waiver), file=self._file)
+            item.stash[WAIVED] = ItemWaiver(self._left_to_conftest.bugs.label(waiver), file=self._file)
         return None
 
     def _waive(self, item: pytest.Item, waiver: Entry, file: str) -> Applied:
         bug = self._waivers.bugs.label(waiver)
         is_lifted = self._is_lifted(waiver)
-        item.stash[WAIVED] = UsedWaiver(bug, is_lifted, file)
+        item.stash[WAIVED] = ItemWaiver(bug, is_lifted, file)
         if is_lifted:
             return Applied(bug, Effect.LIFTED)
         applied = Applied(bug, _EFFECTS[waiver.marker])

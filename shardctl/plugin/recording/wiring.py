@@ -1,0 +1,63 @@
+"""Puts together the parts that write a record, or add to the JUnit XML."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from shardctl.config.project import Project
+from shardctl.errors import ShardctlError
+from shardctl.plugin import internals
+from shardctl.plugin.announcer import Announcer
+from shardctl.plugin.internals import MissingName, PytestOptions
+from shardctl.plugin.meter import Meter
+from shardctl.plugin.options import PluginOptions
+from shardctl.plugin.recording import TESTIMONY
+from shardctl.plugin.recording.junit import WaiverProperties
+from shardctl.plugin.recording.recorder import Recorder
+from shardctl.plugin.recording.testimony import OpenRecord, Testimony, open_worker_record
+from shardctl.plugin.recording.tries import Tries
+from shardctl.plugin.selection.selector import ShardSelector
+
+
+def begin_record(config: pytest.Config, options: PluginOptions, others: PytestOptions, start: Path) -> None:
+    """Before any conftest is imported, or an older record would vouch for a shard that dies as it starts."""
+    with suppress(ShardctlError, MissingName):  # `activate` meets the same error, and can report it
+        if others.runs_tests and not internals.may_be_worker():
+            testimony = Testimony(config, options, others, Project(start, options.waives_file))
+            config.pluginmanager.register(testimony, TESTIMONY)
+
+
+def begin_results(session: pytest.Session, options: PluginOptions, project: Project) -> OpenRecord | None:
+    """See to it that the session has a testimony. Gives this process's record, if it is to write one."""
+    config = session.config
+    if options.record:
+        internals.check_recording(session)
+    if internals.is_worker(config):
+        if options.record:
+            return open_worker_record(config, options.record)
+        return None
+    testimony: Testimony | None = config.pluginmanager.get_plugin(TESTIMONY)
+    if testimony is None:
+        testimony = Testimony(config, options, PytestOptions(config), project)
+        config.pluginmanager.register(testimony, TESTIMONY)
+    return testimony.record
+
+
+def follow_tests(selector: ShardSelector, announcer: Announcer, record: OpenRecord | None) -> None:
+    """Register what writes each test into the record, and its waiver and earlier tries into the JUnit XML."""
+    config = selector.config
+    plugins = config.pluginmanager
+    internals.check_tries(config)
+    if PytestOptions(config).junit_file is not None:
+        plugins.register(WaiverProperties(), "shardctl-waiver-properties")
+    if internals.is_controller(config):
+        return
+    if record is None:
+        plugins.register(Tries(config, selector.project.secrets), "shardctl-tries")
+        return
+    meter = Meter()
+    tries = Tries(config, selector.project.secrets, on_retry=meter.note_retry)
+    plugins.register(tries, "shardctl-tries")
+    plugins.register(meter, Meter.NAME)
+    plugins.register(Recorder(selector, announcer, tries, meter, record), "shardctl-recorder")
