@@ -5,10 +5,9 @@ import click
 from shardctl.cli import options, output
 from shardctl.config.project import Project
 from shardctl.files import read_text
-from shardctl.stages.bot import Decision, decide
-from shardctl.stages.comment import parse_comment
+from shardctl.stages.bot import Decision
 from shardctl.stages.reply import reply
-from shardctl.stages.table import StageTable
+from shardctl.tasks.bot import answer_comment
 
 _MAX_STDIN_BYTES = 2**20
 
@@ -29,15 +28,17 @@ def bot(
     """
     if comment == "-":
         comment = read_text("-", _MAX_STDIN_BYTES)
-    parsed = parse_comment(comment)
-    table = StageTable(Project(waives_file=waives_file), assume_functions)
-    decision = decide(table, parsed)
-    if style == "json":
-        _print_decision(decision)
+    project = Project(waives_file=waives_file)
+    answer = answer_comment(
+        comment, project, assume_functions=assume_functions, with_matrix=style == "matrix", record=record
+    )
+    if answer.matrix:
+        output.print_json({"include": answer.matrix.jobs}, indent=None)  # one line, for $GITHUB_OUTPUT
+        output.note(*answer.matrix.notes)
     elif style == "markdown":
-        output.print_lines([reply(decision)])
+        output.print_lines([reply(answer.decision)])
     else:
-        _print_matrix(table, decision, record)
+        _print_decision(answer.decision)
 
 
 def _print_decision(decision: Decision) -> None:
@@ -50,11 +51,3 @@ def _print_decision(decision: Decision) -> None:
             "notes": decision.notes,
         }
     )
-
-
-def _print_matrix(table: StageTable, decision: Decision, record: str | None) -> None:
-    from shardctl.stages.matrix import matrix_of
-
-    matrix = matrix_of(table, decision, record)
-    output.print_json({"include": matrix.jobs}, indent=None)  # one line, for $GITHUB_OUTPUT
-    output.note(*matrix.notes)
