@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.commands.read import ParsedCommand, read_command
-from shardctl.commands.script import find_command
+from shardctl.commands.script import find_command, find_folder
 from shardctl.config.project import Project
 from shardctl.config.shards import Algorithm
 from shardctl.digests import Expectation
@@ -49,14 +49,23 @@ class _SortedCommand(NamedTuple):
     other_args: list[str]
 
 
-def _text_and_label(project: Project, request: Request) -> tuple[str, str]:
+class _GivenCommand(NamedTuple):
+    text: str
+    #: What messages call it.
+    label: str
+    #: Where its script has gone before it runs it.
+    start: str | None = None
+
+
+def _given_command(project: Project, request: Request) -> _GivenCommand:
     if request.script_prefix is not None:
         path = file_or_stdin(project.cwd, request.script_prefix)
-        return find_command(read_text(path), shown(path)), f"the pytestCommand in {shown(path)}"
+        script, name = read_text(path), shown(path)
+        return _GivenCommand(find_command(script, name), f"the pytestCommand in {name}", find_folder(script))
     text, label = request.pytest_command or "", "--pytest-command"
     if text.lstrip().startswith("export pytestCommand="):
         text = find_command(text, label)
-    return text, label
+    return _GivenCommand(text, label)
 
 
 def _refuse_variables(args: list[str], label: str) -> None:
@@ -66,21 +75,26 @@ def _refuse_variables(args: list[str], label: str) -> None:
             raise ShardctlError(f"{label} chooses its tests by {word}. Give it with the variable expanded.")
 
 
+def _entered(cwd: Path, folder: str | None) -> Path:
+    """Where a `cd` leads on this host. Another host's folder stands for the present one."""
+    if folder and os.path.isdir(cwd / folder):
+        return (cwd / folder).resolve()
+    return cwd
+
+
 def _read(project: Project, request: Request) -> _SortedCommand:
-    text, label = _text_and_label(project, request)
-    parsed = read_command(text)
+    given = _given_command(project, request)
+    parsed = read_command(given.text)
     if not parsed.is_plain:
-        _refuse_variables(parsed.args, label)
-    cwd = project.cwd
-    if os.path.isdir(cwd / parsed.folder):
-        cwd = (cwd / parsed.folder).resolve()
+        _refuse_variables(parsed.args, given.label)
+    scripts_cwd = _entered(project.cwd, given.start)
     list_option = project.settings.pytest.list_option or "--test-list"
     file_options = ("--durations-path", list_option, "--shardctl-test-list")
     values, other_args = take_options(parsed.args, [*file_options, *_GUARD_OPTIONS])
     return _SortedCommand(
-        label=label,
+        label=given.label,
         parsed=parsed,
-        cwd=cwd,
+        cwd=_entered(scripts_cwd, parsed.folder),
         list_option=list_option,
         files={option: values[option] for option in file_options if option in values},
         guard={option: values[option] for option in _GUARD_OPTIONS if option in values},

@@ -1,6 +1,7 @@
 """A split's inputs, taken from a command that exists."""
 
 import pytest
+from support import ran
 
 FIRST_OF_TWO = ("--splits", 2, "--group", 1)
 FOREIGN = (
@@ -81,3 +82,16 @@ def test_a_command_that_unsets_addopts_is_not_narrowed_by_them(suite, start, mon
     every_test = suite.collected()
     monkeypatch.setenv("PYTEST_ADDOPTS", "-k test_b")
     assert suite("select", "--pytest-command", f"{start} pytest --splits 1 --group 1").lines == every_test
+
+
+@pytest.mark.parametrize(
+    "moves", ["cd sub", "cd 'sub' || exit 1", "cd sub\ncd ..", "cd $HOME\ncd {root}/sub"]
+)
+def test_a_script_is_followed_to_the_folder_in_which_it_runs_pytest(suite, moves):
+    suite.tests("sub/test_s.py", "test_x", "test_y")
+    export = 'export pytestCommand="pytest --splits 2 --group 2"'
+    script = f'{moves.format(root=suite.root)}\n{export}\neval "$pytestCommand -v"\ncd ..\n'
+    suite.write("launch.sh", script)
+    really_ran = list(ran(suite.bash(script).out))
+    assert really_ran
+    assert suite("select", "--script-prefix", "launch.sh").lines == really_ran
