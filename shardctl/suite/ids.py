@@ -54,3 +54,16 @@ def rebase(test: str, old: Path, new: Path) -> str:
         return test
     path, separator, rest = test.partition("::")
     return _moved(path, old, new) + separator + rest
+
+
+def without_group(test: str) -> str:
+    """The id without the `@group` that xdist 3.8 and older add to it under `--dist loadgroup`.
+
+    An `@` in the path or between the brackets is the id's own.
+    """
+    if "@" not in test:
+        return test
+    name_end = max(test.rfind("]"), test.find("::"))
+    if "::" not in test or (at := test.find("@", name_end)) < 0:
+        return test
+    return test[:at]
