@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from shardctl.config.file_names import shard_file_name, stage_file_name
 from shardctl.config.project import Project
 from shardctl.files import write_atomic
 from shardctl.jobs.backends.choose import backend_of
@@ -32,7 +33,10 @@ class ChosenShards(NamedTuple):
     @property
     def plan(self) -> str:
         """The name of the split's file in the run's folder."""
-        return f"{self.split.options.destination.stage or 'plan'}.json"
+        destination = self.split.options.destination
+        if not destination.stage:
+            return "plan.json"
+        return f"plan-{stage_file_name(destination.project.settings, destination.stage)}.json"
 
 
 def create_run(project: Project, chosen: Sequence[ChosenShards], settings: RunSettings) -> Run:
@@ -69,6 +73,7 @@ def _new_job(run_folder: Path, shards: ChosenShards, group: int) -> Job:
     destination = shards.split.options.destination
     return Job(
         run_folder=run_folder,
+        folder_name=shard_file_name(destination.project.settings, destination.stage, group),
         name=destination.shard_name(group),
         plan=shards.plan,
         group=group,

@@ -51,14 +51,15 @@ def ledger_of(folder: Path) -> Ledger:
     return read_records(ResultFiles([folder]).records)
 
 
-def _folder_of(run_folder: Path, name: str) -> Path:
-    return run_folder / "shards" / name
+def _folder_of(run_folder: Path, folder_name: str) -> Path:
+    return run_folder / "shards" / folder_name
 
 
 class Job(msgspec.Struct, forbid_unknown_fields=True):
-    """The fields after `run_folder` are the keys of the job's state.json."""
+    """The fields after `folder_name` are the keys of the job's state.json."""
 
     run_folder: Path
+    folder_name: str
     name: str
     #: The name of the file in the run's folder that pins its split.
     plan: str
@@ -83,19 +84,19 @@ class Job(msgspec.Struct, forbid_unknown_fields=True):
     ended: float | None = None
 
     @classmethod
-    def load(cls, run_folder: Path, name: str) -> "Job":
-        stored = read_own(_folder_of(run_folder, name) / "state.json", _FORMAT_KEY)
+    def load(cls, run_folder: Path, folder_name: str) -> "Job":
+        stored = read_own(_folder_of(run_folder, folder_name) / "state.json", _FORMAT_KEY)
         del stored[_FORMAT_KEY]
         if stored.get("timeout") == "":  # how shardctl 0.1 stores `--timeout ""`
             stored["timeout"] = None
         try:
-            return msgspec.convert({**stored, "run_folder": run_folder}, cls)
+            return msgspec.convert({**stored, "run_folder": run_folder, "folder_name": folder_name}, cls)
         except msgspec.ValidationError:
-            raise ShardctlError(f"the state of {name} in {shown(run_folder)} is damaged.") from None
+            raise ShardctlError(f"the state of {folder_name} in {shown(run_folder)} is damaged.") from None
 
     def save(self) -> None:
         stored = msgspec.structs.asdict(self)
-        del stored["run_folder"]
+        del stored["run_folder"], stored["folder_name"]
         write_atomic(self.folder / "state.json", json.dumps({_FORMAT_KEY: 1, **stored}))
 
     def save_as_launched(self) -> None:
@@ -137,7 +138,7 @@ class Job(msgspec.Struct, forbid_unknown_fields=True):
 
     @property
     def folder(self) -> Path:
-        return _folder_of(self.run_folder, self.name)
+        return _folder_of(self.run_folder, self.folder_name)
 
     @property
     def plan_file(self) -> Path:
@@ -145,7 +146,7 @@ class Job(msgspec.Struct, forbid_unknown_fields=True):
 
     @property
     def results_folder(self) -> Path:
-        return self.run_folder / "results" / self.name / str(self.attempt)
+        return self.run_folder / "results" / self.folder_name / str(self.attempt)
 
     @property
     def script_file(self) -> Path:

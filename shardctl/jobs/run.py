@@ -1,11 +1,11 @@
 """A run's folder, which is all that the runner, `status`, `cancel` and `verify` share.
 
-run.json                    the names of its shards, and its settings
-plan.json, or STAGE.json    each pinned split
-runner.lock                 held while a process runs the jobs
-shards/NAME/state.json      a job
-shards/NAME/ATTEMPT.*       an attempt's script, log and exit code
-results/NAME/ATTEMPT/       an attempt's records
+run.json                        each shard's NAME as `config.file_names` writes it, and the run's settings
+plan.json, or plan-STAGE.json   each pinned split
+runner.lock                     held while a process runs the jobs
+shards/NAME/state.json          a job
+shards/NAME/ATTEMPT.*           an attempt's script, log and exit code
+results/NAME/ATTEMPT/           an attempt's records
 """
 
 import json
@@ -100,7 +100,8 @@ class Run:
     def create(cls, folder: Path, jobs: Sequence[Job], settings: RunSettings) -> "Run":
         for job in jobs:
             job.save()
-        stored = {_FORMAT_KEY: 1, "shards": [job.name for job in jobs], **msgspec.to_builtins(settings)}
+        names = [job.folder_name for job in jobs]
+        stored = {_FORMAT_KEY: 1, "shards": names, **msgspec.to_builtins(settings)}
         write_atomic(folder / RUN_FILE, json.dumps(stored))  # last, since it makes the folder a run
         return cls(folder)
 
