@@ -23,7 +23,7 @@ def print_edit(edit: Edit, style: str, dry_run: bool, bot_line: str | None = Non
 def _as_diff(edit: Edit) -> list[str]:
     lines = []
     for waiver in edit.removed:
-        lines += [f"- {comment}" for comment in edit.comments.get(waiver.raw, ())]
+        lines += [f"- {comment}" for comment in edit.comments_above.get(waiver, ())]
         lines.append(f"- {waiver.raw}")
     lines += [f"+ {format_entry(waiver)}" for waiver in edit.added]
     return lines
@@ -32,7 +32,7 @@ def _as_diff(edit: Edit) -> list[str]:
 def _as_json(edit: Edit, bot_line: str | None) -> dict[str, object]:
     comments: list[str] = []
     for waiver in edit.removed:
-        comments += edit.comments.get(waiver.raw, ())
+        comments += edit.comments_above.get(waiver, ())
     return {
         "added": [format_entry(waiver) for waiver in edit.added],
         "removed": [waiver.raw for waiver in edit.removed],

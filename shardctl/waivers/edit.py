@@ -18,6 +18,7 @@ class Edit(NamedTuple):
     notes: list[str]
     #: The comment lines that went with each removed waiver.
     comments: Mapping[str, list[str]] = {}
+    comments_above: Mapping[Entry, list[str]] = {}
 
 
 def removal(file: WaivesFile, waivers: list[Entry]) -> Edit:
@@ -31,6 +32,7 @@ def removal(file: WaivesFile, waivers: list[Entry]) -> Edit:
         removed=waivers,
         notes=[],
         comments={waiver.raw: file.comments_of(waiver) for waiver in waivers},
+        comments_above={waiver: file.comments_of(waiver) for waiver in waivers},
     )
 
 

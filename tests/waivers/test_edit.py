@@ -124,3 +124,9 @@ def test_a_kill_leaves_the_old_file_or_the_new(suite):
             edit.kill()
         assert suite.read(WAIVES) in (old, new)
     suite("waive", 3, "t.py::test_z")  # no lock is left behind
+
+
+def test_identical_lines_each_go_with_their_own_comments(suite):
+    suite.write(WAIVES, "# heading\n\n# first\nt.py::test_a SKIP (1)\n# second\nt.py::test_a SKIP (1)\n")
+    assert suite("unwaive", 1, "-n", "--format=json").json["comments"] == ["# first", "# second"]
+    assert suite("unwaive", 1).lines[::2] == ["- # first", "- # second"]
