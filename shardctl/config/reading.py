@@ -43,6 +43,7 @@ def read_settings(path: Path) -> Settings:
         rootdir=data.get("rootdir", "."),
         rootdir_where=file.where("rootdir") if "rootdir" in data else file.name,
         entries=[EntryRule(**rule) for rule in data.get("entries", ())],
+        assume_functions=data.get("assume-functions", False),
         waivers=_waivers(data.get("waivers", {})),
         platforms={
             tag: Platform(marker, file.where("platforms", tag))

@@ -30,6 +30,8 @@ class WaiverSettings(NamedTuple):
     require_bug: bool = True
     require_order: bool = True
     bug_command: Sequence[str] = ()
+    #: Globs for the branches that will never be merged into the base, such as releases.
+    exclude_branches: Sequence[str] = ()
 
 
 class Platform(NamedTuple):
@@ -125,6 +127,8 @@ class Settings(NamedTuple):
     rootdir: str = "."
     rootdir_where: str = CONFIG_NAME
     entries: Sequence[EntryRule] = ()
+    #: Every command acts as with --assume-functions.
+    assume_functions: bool = False
     waivers: WaiverSettings = WaiverSettings()
     platforms: Mapping[str, Platform] = {}
     pytest: PytestSettings = PytestSettings()

@@ -12,11 +12,23 @@ from shardctl.waivers.branches.conflicts import find_collisions
 @click.command()
 @click.argument("branches", nargs=-1, metavar="[BRANCH]...")
 @click.option("--base", metavar="REF", required=True, help="The branch that the others will be merged into.")
+@click.option(
+    "--exclude",
+    "excluded",
+    metavar="GLOB",
+    multiple=True,
+    help="Leave out these local and remote branches, besides those of waivers.exclude-branches.",
+)
 @click.option("--strict", is_flag=True, help="Overlaps fail too.")
 @options.waives_file
 @options.formats("text", "json")
 def conflicts(
-    branches: tuple[str, ...], base: str, strict: bool, waives_file: str | None, style: str
+    branches: tuple[str, ...],
+    base: str,
+    excluded: tuple[str, ...],
+    strict: bool,
+    waives_file: str | None,
+    style: str,
 ) -> None:
     """Find waiver changes that collide across branches.
 
@@ -27,7 +39,7 @@ def conflicts(
       shardctl waivers conflicts HEAD --base origin/main
     """
     project = Project(waives_file=waives_file)
-    collisions = find_collisions(project, base, branches)
+    collisions = find_collisions(project, base, branches, excluded)
     if style == "json":
         output.print_json(collisions)
     else:

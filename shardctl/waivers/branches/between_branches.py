@@ -46,7 +46,6 @@ class BetweenBranches:
         self._branches = branches
         self._versions = branches.versions
         self._named = named
-        self._remotes = branches.repository.remotes()
 
     def collisions(self, branches: Sequence[OpenBranch]) -> Iterator[Collision]:
         groups: dict[tuple[CollisionKind, WaiverKey], list[_Clash]] = {}
@@ -83,13 +82,8 @@ class BetweenBranches:
 
     def _is_remote_copy(self, copy: OpenBranch, local: OpenBranch) -> bool:
         """As `origin/fix` is of `fix`."""
-        return self._without_remote(copy.name) == local.name == self._without_remote(local.name)
-
-    def _without_remote(self, name: str) -> str:
-        remote, _, rest = name.partition("/")
-        if remote in self._remotes:
-            return rest
-        return name
+        without_remote = self._branches.repository.without_remote
+        return without_remote(copy.name) == local.name == without_remote(local.name)
 
     def _are_independent(self, one: _Party, other: _Party) -> bool:
         """They are not if either change was there when the branches parted, for then both have seen it."""

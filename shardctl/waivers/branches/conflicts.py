@@ -12,11 +12,17 @@ from shardctl.waivers.branches.open_branches import OpenBranch, OpenBranches
 from shardctl.waivers.branches.repository import WaivesRepository, open_repository
 
 
-def find_collisions(project: Project, base: str, named: Sequence[str] = ()) -> list[Collision]:
-    """The collisions of all local and remote branches, gravest first; or just those of the `named` ones."""
+def find_collisions(
+    project: Project, base: str, named: Sequence[str] = (), excluded: Sequence[str] = ()
+) -> list[Collision]:
+    """The collisions of all local and remote branches, gravest first; or just those of the `named` ones.
+
+    A branch that fits a glob of `excluded`, or of the settings, counts only if it is named.
+    """
+    excluded = [*project.settings.waivers.exclude_branches, *excluded]
     with open_repository(project) as repository:
         tips = _checked_tips(repository, base, named)
-        tips = _with_other_branches(repository, tips)
+        tips = _with_other_branches(tips, repository.branches(excluded))
         return _search(project, repository, base, tips, named)
 
 
@@ -37,11 +43,11 @@ def _checked_tips(repository: WaivesRepository, base: str, names: Sequence[str])
     return {name: repository.commit(name) for name in names}
 
 
-def _with_other_branches(repository: WaivesRepository, named_tips: Mapping[str, str]) -> dict[str, str]:
+def _with_other_branches(named_tips: Mapping[str, str], other_tips: Mapping[str, str]) -> dict[str, str]:
     """A branch is left out if an earlier one has the same tip."""
     tips = dict(named_tips)
     seen = set(tips.values())
-    for name, tip in repository.branches().items():
+    for name, tip in other_tips.items():
         if tip not in seen:
             tips[name] = tip
             seen.add(tip)

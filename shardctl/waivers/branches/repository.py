@@ -1,8 +1,9 @@
 """waives.txt in git: its versions, commits and authors. Nothing here touches the work tree."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -97,17 +98,35 @@ class WaivesRepository:
                 "Run `git fetch --unshallow`; in GitHub Actions, check out with fetch-depth: 0."
             )
 
-    def branches(self) -> dict[str, str]:
-        """The tip of every local and remote branch, by name."""
+    def branches(self, excluded: Sequence[str] = ()) -> dict[str, str]:
+        """The tip of every local and remote branch, by name, less those that fit a glob of `excluded`."""
         fields = "--format=%(objectname) %(refname:lstrip=2) %(symref)"
         tips = {}
         for line in self._output("for-each-ref", fields, "refs/heads", "refs/remotes").splitlines():
             tip, name, *alias_of = line.split()
-            if not alias_of:  # as origin/HEAD is of origin/main
+            is_alias = bool(alias_of)  # as origin/HEAD is of origin/main
+            if not is_alias and not any(self._fits(name, glob) for glob in excluded):
                 tips[name] = tip
         return tips
 
-    def remotes(self) -> list[str]:
+    def _fits(self, branch: str, glob: str) -> bool:
+        return fnmatchcase(branch, glob) or fnmatchcase(self.without_remote(branch), glob)
+
+    def without_remote(self, branch: str) -> str:
+        """`fix` for `origin/fix`. A local branch keeps its whole name."""
+        if branch not in self._remote_branches:
+            return branch
+        for remote in self._remotes:  # a remote's name may hold slashes too
+            if branch.startswith(f"{remote}/"):
+                return branch.removeprefix(f"{remote}/")
+        return branch.partition("/")[2]  # a CI job may fetch from a URL, and configure no remote
+
+    @cached_property
+    def _remote_branches(self) -> set[str]:
+        return set(self._output("for-each-ref", "--format=%(refname:lstrip=2)", "refs/remotes").splitlines())
+
+    @cached_property
+    def _remotes(self) -> list[str]:
         return self._output("remote").split()
 
     def commit(self, ref: str) -> str:

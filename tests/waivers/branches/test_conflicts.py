@@ -258,3 +258,40 @@ def test_random_commits_against_a_model_and_real_merges(project_with_driver, see
     waivers = WaivesFile(repo.read(WAIVES)).parsed.waivers
     merged = {waiver.test: int(waiver.reason) for waiver in waivers if waiver.test not in expected.disputed}
     assert merged == expected.merged
+
+
+@pytest.fixture
+def released(repo):
+    """Each branch relinks a waiver that main has removed."""
+    for number, name in enumerate(["release/1", "kim/release/1", "2", "3", "4"], 2):
+        tip = repo.branch(name, f"t.py::a SKIP ({number})\n{B}")
+        if remote := {"2": "origin", "3": "forks/kim", "4": "unconfigured"}.get(name):
+            repo.git("update-ref", f"refs/remotes/{remote}/release/{name}", tip)
+            repo.git("branch", "-D", name)
+    repo.git("remote", "add", "origin", "nowhere")
+    repo.git("remote", "add", "forks/kim", "nowhere")
+    repo.commit(waives=B)
+    return repo
+
+
+def parties(repo, *args):
+    return {branch for found in collisions(repo, *args) for branch in found.branches} - {"main"}
+
+
+def test_a_glob_excludes_local_and_remote_branches_alike(released):
+    everyone = parties(released)
+    assert len(everyone) == 5
+    assert parties(released, "--exclude", "release/*") == {"kim/release/1"}
+    assert parties(released, "--exclude", "origin/*") == everyone - {"origin/release/2"}
+
+
+def test_the_option_adds_to_the_setting_and_a_named_branch_counts(released):
+    released.write("shardctl.yaml", "waivers: {exclude-branches: [release/*]}")
+    assert parties(released) == {"kim/release/1"}
+    assert collisions(released, "--exclude", "kim/*", code=0) == []
+    assert parties(released, "release/1") == {"release/1", "kim/release/1"}
+
+
+def test_an_excluded_branch_does_not_hide_another_with_its_tip(released):
+    released.git("branch", "take-the-release", "release/1")
+    assert "take-the-release" in parties(released, "--exclude", "release/*")
