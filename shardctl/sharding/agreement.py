@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from shardctl.config.shards import MAX_SPLITS, Algorithm
@@ -58,21 +59,41 @@ class Agreed(Generic[Value]):
     def require(self, given_by: str, given: object) -> None:
         """Take a value, and refuse if there already is another."""
         self.suggest(given_by, given)
-        if given is not None and self._parsed(given_by, given) != self.value:
+        if given is not None and not self._is_same(self._parsed(given_by, given)):
             raise ShardctlError(
                 f"the {self.name} is {self.value} by {self.given_by}, but {given} by {given_by}. "
                 "Nothing runs until they agree."
             )
 
+    def _is_same(self, other: Value) -> bool:
+        return other == self.value
+
+
+class AgreedFile(Agreed[str]):
+    """Two paths agree if they lead to one file."""
+
+    def __init__(self, name: str, folders: Sequence[Path]) -> None:
+        """A path counts from the first of `folders` in which it exists, or else from the first."""
+        super().__init__(name, str)
+        self._folders = folders
+
+    def _is_same(self, other: str) -> bool:
+        return self.value is not None and self._file(other) == self._file(self.value)
+
+    def _file(self, path: str) -> str:
+        candidates = [os.path.realpath(folder / path) for folder in self._folders]
+        return next(filter(os.path.exists, candidates), candidates[0])
+
 
 class Agreement:
     """Hears the sources one by one, from the strongest to the weakest."""
 
-    def __init__(self, launchers_group: int | None = None) -> None:
+    def __init__(self, launchers_group: int | None = None, folders: Sequence[Path] = (Path(),)) -> None:
+        """`folders` are those that paths may count from: where pytest runs, then where the user is."""
         self.splits = Agreed("splits", lambda text: _number("splits", text))
         self.group = Agreed("group", lambda text: _number("group", text))
         self.algorithm = Agreed("algorithm", _algorithm)
-        self.durations = Agreed("durations", str)
+        self.durations = AgreedFile("durations", folders)
         self.launchers_group = launchers_group
         self._by_option: dict[str, Agreed[int] | Agreed[Algorithm] | Agreed[str]] = {
             "--splits": self.splits,

@@ -52,9 +52,9 @@ class Inputs(NamedTuple):
     expectation: Expectation | None = None
 
 
-def gather(project: Project, request: Request, guessing: Guessing) -> Inputs:
+def gather(project: Project, request: Request) -> Inputs:
     """For a request that names no stage. Its pytest runs in the working directory."""
-    settings, agreement = project.settings.pytest, Agreement(request.split_group)
+    settings, agreement = project.settings.pytest, Agreement(request.split_group, [project.cwd])
     agreement.durations.suggest("--durations-path", request.durations_path)
     typed = _hear_request(agreement, request)
     agreement.suggest_args("shardctl.yaml's args", settings.args)
@@ -68,12 +68,15 @@ def gather(project: Project, request: Request, guessing: Guessing) -> Inputs:
     pytest = Invocation.configured(project, settings, project.cwd, typed)
     destination = Destination(project, None, comma_separated(*request.platforms))
     plan = os.fspath(request.plan) if request.plan else None
+    guessing = _guessing(project, request, launcher_acts=False)
     return Inputs(pytest, destination, agreement, test_list, guessing, plan)
 
 
-def gather_stage(project: Project, request: Request, named: StageInputs, guessing: Guessing) -> Inputs:
+def gather_stage(
+    project: Project, request: Request, named: StageInputs, launcher_acts: bool = False
+) -> Inputs:
     """A stage's pytest runs in the project's base folder. Only its durations can be overridden."""
-    stage, agreement = named.stage, Agreement(request.split_group)
+    stage, agreement = named.stage, Agreement(request.split_group, [project.base, project.cwd])
     given_by = f"the stage {request.stage}"
     agreement.splits.require(given_by, stage.splits)
     agreement.group.require(given_by, named.group)
@@ -89,7 +92,16 @@ def gather_stage(project: Project, request: Request, named: StageInputs, guessin
     agreement.check_group()
     pytest = Invocation.configured(project, stage.pytest, project.base, typed)
     destination = Destination(project, stage.name, [*stage.platforms, *comma_separated(*request.platforms)])
+    guessing = _guessing(project, request, launcher_acts)
     return Inputs(pytest, destination, agreement, named.test_list, guessing, plan=None)
+
+
+def _guessing(project: Project, request: Request, launcher_acts: bool) -> Guessing:
+    if request.assume_functions or project.settings.assume_functions:
+        return Guessing.ALWAYS
+    if launcher_acts or request.split_group is not None:
+        return Guessing.NEVER
+    return Guessing.IF_FILES_ARE_ABSENT
 
 
 def _hear_request(agreement: Agreement, request: Request) -> list[str]:

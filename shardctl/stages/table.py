@@ -12,7 +12,6 @@ from shardctl.sharding.request import Request
 from shardctl.sharding.split import Split
 from shardctl.sharding.splitter import Splitter
 from shardctl.stages.testdb import TestDb
-from shardctl.suite.from_list import Guessing
 from shardctl.suite.list_files import read_test_list
 from shardctl.suite.testlist import TestList
 from shardctl.waivers.matching import Waivers
@@ -28,7 +27,7 @@ class StageTable:
         self.project = project
         self.stages = project.settings.stages
         self.names = StageNames(project.settings)
-        self._guessing = Guessing.ALWAYS if assume_functions else Guessing.IF_FILES_ARE_ABSENT
+        self._assume_functions = assume_functions
         self._loader = Loader(project, waivers)
         self._test_dbs: dict[str, TestDb] = {}
         self._test_lists: dict[str, TestList] = {}
@@ -64,8 +63,8 @@ class StageTable:
     def split(self, stage: Stage) -> Split:
         if stage.name not in self._splits:
             try:
-                request = Request(stage=stage.name)
-                inputs = gather_stage(self.project, request, self.inputs(stage.name), self._guessing)
+                request = Request(stage=stage.name, assume_functions=self._assume_functions)
+                inputs = gather_stage(self.project, request, self.inputs(stage.name))
                 self._splits[stage.name] = Splitter(inputs, self._loader).split()
             except ShardctlError as error:
                 raise ShardctlError(f"stage {stage.name}: {error}") from None

@@ -12,7 +12,6 @@ from shardctl.sharding.inputs import Inputs, gather, gather_stage
 from shardctl.sharding.request import Request
 from shardctl.sharding.split import Split
 from shardctl.sharding.splitter import Splitter
-from shardctl.suite.from_list import Guessing
 
 #: Of each of these sets of fields, a request may have only one.
 _RIVALS = (("test_list", "stage", "plan"), ("pytest_command", "script_prefix", "stage"))
@@ -23,14 +22,6 @@ def _refuse_rivals(request: Request) -> None:
         given = [f"--{field.replace('_', '-')}" for field in fields if getattr(request, field) is not None]
         if len(given) > 1:
             raise ShardctlError(f"{' and '.join(given)} cannot be used together.")
-
-
-def _guessing(request: Request, launcher_acts: bool) -> Guessing:
-    if request.assume_functions:
-        return Guessing.ALWAYS
-    if launcher_acts or request.split_group is not None:
-        return Guessing.NEVER
-    return Guessing.IF_FILES_ARE_ABSENT
 
 
 def inputs_of(request: Request, for_select: bool = False) -> Inputs:
@@ -45,9 +36,8 @@ def inputs_of(request: Request, for_select: bool = False) -> Inputs:
         from shardctl.stages.table import StageTable
 
         named = StageTable(project).inputs(request.stage)
-        guessing = _guessing(request, launcher_acts=for_select and named.stage.one_test)
-        return gather_stage(project, request, named, guessing)
-    inputs = gather(project, request, _guessing(request, launcher_acts=False))
+        return gather_stage(project, request, named, launcher_acts=for_select and named.stage.one_test)
+    inputs = gather(project, request)
     if request.pytest_command is not None or request.script_prefix is not None:
         from shardctl.commands.existing import with_existing_command
 

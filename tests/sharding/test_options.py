@@ -69,3 +69,34 @@ def test_bad_durations_name_the_cause(project, content, cause):
 def test_refusals(project, args, cause):
     project.write("l.txt", "t.py::test[a]\nt.py::test[b]\n")
     assert cause in project.refused("select", "--test-list", "l.txt", *args)
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ("--stage", "A-1", "--durations-path", "d.json", "--", "--durations-path", "d.json"),
+        ("--stage", "A-1", "--durations-path", "d.json", "--", "--durations-path=../d.json"),
+        ("--stage", "B-1", "--", "--durations-path", "./../d.json"),
+        (
+            *FIRST_OF_TWO,
+            "--test-list",
+            "l.txt",
+            "--durations-path",
+            "./d.json",
+            "--",
+            "--durations-path=d.json",
+        ),
+    ],
+)
+def test_paths_agree_if_they_lead_to_one_durations_file(project, args):
+    config = """
+        rootdir: tests
+        stage-defaults: {splits: 2, test-list: l.txt}
+        stages: [{name: A}, {name: B, durations: d.json}]
+    """
+    project.write("shardctl.yaml", config)
+    project.write("l.txt", "t.py::a\nt.py::b")
+    project.write("d.json", {"t.py::a": 1, "t.py::b": 2})
+    project.write("tests/other.json", {})
+    assert project("select", *args).lines == ["t.py::b"]
+    assert "until they agree" in project.refused("select", *args, "--durations-path=other.json")

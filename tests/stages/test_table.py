@@ -1,6 +1,9 @@
 """Declaring stages in shardctl.yaml, and asking for them by name."""
 
 import pytest
+from support import WAIVES
+
+from shardctl.api import Request, select
 
 GB300 = "GB300-8_GPUs-2_Nodes-PyTorch-Post-Merge"
 
@@ -116,3 +119,39 @@ def test_a_multi_node_shard_is_never_guessed(project):
     project.write("shardctl.yaml", "stages: [{name: A, splits: 2, nodes: 2, test-list: l.txt}]")
     project.write("l.txt", "t.py::test_a\nt.py::test_b")
     assert "must not be a guess" in project.refused("select", "--stage", "A-1")
+
+
+@pytest.fixture
+def controller(project):
+    """It cannot import the tests, whose equal durations make the shards depend on pytest."""
+    project.write("test_t.py", "import a_gpu_library\ndef test_a(): pass\ndef test_b(): pass")
+    project.write("l.txt", "test_t.py::test_a\ntest_t.py::test_b")
+    project.write("shardctl.yaml", "stages: [{name: A, splits: 2, test-list: l.txt}]\n")
+    project.commit()
+    project.write(WAIVES, "test_t.py::test_b SKIP (7)\n")
+    return project
+
+
+def test_one_setting_keeps_every_command_from_asking_pytest(controller):
+    assert "a_gpu_library" in controller.refused("select", "--stage", "A-2")
+    controller.write("shardctl.yaml", controller.read("shardctl.yaml") + "assume-functions: true")
+    controller.write("conftest.py", "open('pytest-has-started', 'w').close()")
+
+    for args in [
+        ("select", "--stage", "A-2", "--format", "json"),
+        ("command", "--stage", "A"),
+        ("run", "--stage-list", "A", "--dry-run"),
+        ("stages", "list"),
+        ("stages", "affected", "--base", "main"),
+        ("which", "test_b"),
+        ("bot", "/bot run --bug 7", "--format", "matrix"),
+        ("unwaive", 7, "--all", "--dry-run"),
+    ]:
+        assert "A-2" in controller(*args).out
+    assert controller("plan", "--splits", 2, "--test-list", "l.txt").out
+    assert "--collect" in controller("stages", "check").err
+    shard = select(Request(splits=2, group=2, split_group=2, test_list="l.txt", cwd=controller.root))
+    assert [test.id for test in shard.tests] == ["test_t.py::test_b"]
+    assert not (controller / "pytest-has-started").exists()
+
+    assert "a_gpu_library" in controller.refused("stages", "check", "--collect")

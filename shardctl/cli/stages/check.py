@@ -10,9 +10,14 @@ from shardctl.stages.table import StageTable
 
 @click.command()
 @options.table_inputs
-@click.option("--no-collect", is_flag=True, help="Look for tests that no stage runs only in test-db files.")
+@click.option(
+    "--collect/--no-collect",
+    default=None,
+    help="Look for tests that no stage runs in pytest's collection too, or only in test-db files. "
+    "Default: collect, unless shardctl.yaml has assume-functions.",
+)
 @options.formats("text", "json")
-def check(assume_functions: bool, waives_file: str | None, no_collect: bool, style: str) -> None:
+def check(assume_functions: bool, waives_file: str | None, collect: bool | None, style: str) -> None:
     """Find empty or overfull shards, unrun tests, idle waivers and time-outs that cannot work.
 
     \b
@@ -20,7 +25,11 @@ def check(assume_functions: bool, waives_file: str | None, no_collect: bool, sty
       shardctl stages check
     """
     table = StageTable(Project(waives_file=waives_file), assume_functions)
-    flaws = check_stages(table, with_pytest=not no_collect)
+    if collect is None:
+        collect = not table.project.settings.assume_functions
+        if not collect:
+            output.note("with assume-functions, only --collect finds the tests that no list names.")
+    flaws = check_stages(table, with_pytest=collect)
     if style == "json":
         output.print_json(flaws)
     else:
