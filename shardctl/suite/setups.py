@@ -1,10 +1,14 @@
 """Set-ups: the instances of fixtures that several tests share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 #: Stands for the fixture of a resource from `shardctl_pool`.
 POOL = "pool"
+#: Stands for the fixture of an import. Its node is a test file. Its `params` name a package that the file
+#: needs, or are empty for the file itself.
+IMPORT = "import"
 
 
 class Slot(NamedTuple):
@@ -27,3 +31,11 @@ class Setup:
     @property
     def slot(self) -> Slot:
         return Slot(self.fixture, self.node)
+
+
+class LearnedImport(NamedTuple):
+    """What is known of importing one test file, or one package. A process pays for it once."""
+
+    seconds: float
+    #: The test files that need it, as ids name them.
+    files: Sequence[str]
