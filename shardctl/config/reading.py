@@ -19,6 +19,7 @@ from shardctl.config.settings import (
     WaiverSettings,
 )
 from shardctl.config.shards import Algorithm
+from shardctl.config.tags import check_slurm_tags
 from shardctl.config.yaml_file import YamlFile
 from shardctl.digests import digest
 from shardctl.errors import ShardctlError
@@ -30,6 +31,8 @@ Section = Mapping[str, Any]
 _LIST_KEYS = ("test-list", "test-db")
 #: The settings that decide which tests run, and how.
 _DEFINING = ("args", "env", "launcher", "platform", "test-list", "test-db", "gpus", "backend", "when")
+#: The fact `stage`, as test-db files spell it. An on-demand stage has none, and so takes the blocks of both.
+_STAGE_FACTS = {Trigger.PRE_MERGE: "pre_merge", Trigger.POST_MERGE: "post_merge"}
 
 
 def read_settings(path: Path) -> Settings:
@@ -39,7 +42,7 @@ def read_settings(path: Path) -> Settings:
     pytest = data.get("pytest", {})
     defaults = data.get("stage-defaults", {})
     stages = data.get("stages", [])
-    return Settings(
+    settings = Settings(
         rootdir=data.get("rootdir", "."),
         rootdir_where=file.where("rootdir") if "rootdir" in data else file.name,
         entries=[EntryRule(**rule) for rule in data.get("entries", ())],
@@ -57,6 +60,8 @@ def read_settings(path: Path) -> Settings:
         durations_files=[section["durations"] for section in (defaults, *stages) if "durations" in section],
         fingerprint=_fingerprint(pytest),
     )
+    check_slurm_tags(settings, file)
+    return settings
 
 
 def _waivers(section: Section) -> WaiverSettings:
@@ -119,18 +124,40 @@ def _gpus(section: Section) -> int | None:
     return int(section["gpus"])
 
 
+def _match(section: Section) -> Section:
+    match: Section = section.get("test-db", {}).get("match", {})
+    return match
+
+
+def _trigger(section: Section) -> Trigger:
+    """A stage that asks for the post-merge blocks is a post-merge stage, unless it says otherwise."""
+    if "when" in section:
+        return Trigger(section["when"])
+    if _match(section).get("stage") == _STAGE_FACTS[Trigger.POST_MERGE]:
+        return Trigger.POST_MERGE
+    return Trigger.PRE_MERGE
+
+
 def _db_query(section: Section) -> DbQuery | None:
-    """The facts are what the stage states of itself, with its `match` on top."""
+    """The facts are what the stage's settings say, with its `match` on top."""
     if "test-db" not in section:
         return None
+    match = _match(section)
     stated: dict[str, Fact | None] = {
         "system_gpu_count": _gpus(section),
         "backend": section.get("backend"),
-        "stage": section.get("when", Trigger.ON_DEMAND).replace("-", "_"),
+        "stage": _STAGE_FACTS.get(_trigger(section)),
+        **match,
     }
-    stated.update(section["test-db"].get("match", {}))
-    facts = {key: fact for key, fact in stated.items() if fact is not None and fact != "on_demand"}
-    return DbQuery(section["test-db"]["file"], facts)
+    facts = {key: fact for key, fact in stated.items() if fact is not None}
+    return DbQuery(section["test-db"]["file"], facts, [key for key in match if key in facts])
+
+
+def _with_choosing_default(own: Section, section: Section) -> Section:
+    """Where the default `when` chooses test-db blocks, it defines the stage as a written one does."""
+    if "test-db" in section and "when" not in section and "stage" not in _match(section):
+        return {**own, "when": _trigger(section)}
+    return own
 
 
 def _stage(own: Section, defaults: Section, pytest: Section, where: str) -> Stage:
@@ -152,11 +179,11 @@ def _stage(own: Section, defaults: Section, pytest: Section, where: str) -> Stag
         pytest=_pytest(pytest, section, _seconds(section, "test-timeout", where)),
         platforms=platforms,
         backend=section.get("backend"),
-        when=Trigger(section.get("when", Trigger.PRE_MERGE)),
+        when=_trigger(section),
         gpus=_gpus(section),
         nodes=nodes,
         one_test=section.get("one-test", nodes > 1),
         timeout=_seconds(section, "timeout", where),
-        fingerprint=_fingerprint(pytest, defaults, own),
+        fingerprint=_fingerprint(pytest, defaults, _with_choosing_default(own, section)),
         where=where,
     )

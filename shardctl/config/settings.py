@@ -65,6 +65,8 @@ class DbQuery(NamedTuple):
 
     file: str
     facts: Mapping[str, Fact]
+    #: The keys of the facts that come from `match`. The others follow from the stage's own settings.
+    match_keys: Sequence[str]
 
 
 class Stage(NamedTuple):

@@ -33,6 +33,7 @@ def decide(table: StageTable, comment: Comment) -> Decision:
         return Decision(comment, shards=[], partial=True, notes=notes)
 
     table.names.require_stages()
+    _refuse_unknown_filters(table, options)
     names = [*options.stage_list, *options.extra_stage]
     if options.replace_stages:
         located = _locate_tests_and_bugs(table, options)
@@ -74,15 +75,14 @@ def _locate_tests_and_bugs(table: StageTable, options: BotOptions) -> Whereabout
 
 def _usual_stages(table: StageTable, options: BotOptions) -> list[Stage]:
     """The usual stages, as the options widen and narrow them."""
-    _check_filters(table, options)
+    if options.disable_multi_gpu_test and (options.only_multi_gpu_test or options.add_multi_gpu_test):
+        raise ShardctlError("--disable-multi-gpu-test contradicts the other multi-GPU option.")
     if options.skip_test:
         return []
     return [stage for stage in table.stages if _passes_filters(stage, options)]
 
 
-def _check_filters(table: StageTable, options: BotOptions) -> None:
-    if options.disable_multi_gpu_test and (options.only_multi_gpu_test or options.add_multi_gpu_test):
-        raise ShardctlError("--disable-multi-gpu-test contradicts the other multi-GPU option.")
+def _refuse_unknown_filters(table: StageTable, options: BotOptions) -> None:
     platforms = {tag for stage in table.stages for tag in stage.platforms}
     _refuse_unknown("platform", options.gpu_type, platforms)
     backends = {stage.backend for stage in table.stages if stage.backend}

@@ -46,6 +46,7 @@ class StageTable:
         """With `keep`, it may lack the lines that this rejects."""
         if stage.test_db:
             test_db = self.test_db(stage.test_db.file)
+            test_db.check(stage.test_db, stage.where)
             return TestList(test_db.name, test_db.entries(stage.test_db.facts, keep))
         if not stage.test_list:
             return None

@@ -15,8 +15,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shardctl.config.settings import Fact
-from shardctl.errors import ShardctlError
+from shardctl.config.settings import DbQuery, Fact
+from shardctl.errors import ShardctlError, nearest, some
 from shardctl.suite.grammar import Entry
 from shardctl.suite.testlist import parse_entries
 
@@ -45,6 +45,10 @@ class Condition(NamedTuple):
         ranges = {key: Range(**ends) for key, ends in data.get("ranges", {}).items()}
         wildcards = {key: _as_list(globs) for key, globs in data.get("wildcards", {}).items()}
         return cls(data.get("terms", {}), ranges, wildcards)
+
+    @property
+    def fact_keys(self) -> list[str]:
+        return [*self.terms, *self.ranges, *self.wildcards]
 
     def holds(self, facts: Facts) -> bool:
         """A key that the facts lack counts as holding."""
@@ -108,12 +112,31 @@ class TestDb:
         file = YamlFile(path, "test-db")
         self.name = file.name
         self._blocks: list[_Block] = []
+        self._fact_keys: set[str] = set()
         (context,) = file.data.keys() - {"version"}
         for index, block in enumerate(file.data[context]):
+            condition = Condition.from_yaml(block.get("condition") or {})
+            self._fact_keys.update(condition.fact_keys)
             if block["tests"]:
-                condition = Condition.from_yaml(block.get("condition") or {})
                 self._blocks.append(
                     _Block(condition, block["tests"], file.item_lines(context, index, "tests"))
+                )
+
+    def check(self, query: DbQuery, where: str) -> None:
+        """Refuse misspelt facts: a wrong key lets in other machines' blocks, and a wrong value drops some."""
+        for key in query.match_keys:
+            if key not in self._fact_keys:
+                hint = nearest(key, self._fact_keys) or f" In use: {some(sorted(self._fact_keys)) or 'none'}"
+                raise ShardctlError(
+                    f"{where}: no block of {self.name} uses the fact '{key}', so it would choose nothing. "
+                    f"Correct it, or take it out of `match`.{hint}"
+                )
+        fact = str(query.facts.get("stage", ""))
+        for block in self._blocks:
+            term = str(block.condition.terms.get("stage", fact))
+            if term != fact and term.replace("-", "_") == fact.replace("-", "_"):
+                raise ShardctlError(
+                    f"{where}: the fact `stage` is {fact}, but {self.name} says {term}. Spell them alike."
                 )
 
     def entries(self, facts: Facts, keep: Callable[[str], bool] | None = None) -> list[Entry]:

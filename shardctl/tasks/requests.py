@@ -12,6 +12,7 @@ from shardctl.sharding.inputs import Inputs, gather, gather_stage
 from shardctl.sharding.request import Request
 from shardctl.sharding.split import Split
 from shardctl.sharding.splitter import Splitter
+from shardctl.text import comma_separated
 
 #: Of each of these sets of fields, a request may have only one.
 _RIVALS = (("test_list", "stage", "plan"), ("pytest_command", "script_prefix", "stage"))
@@ -32,6 +33,10 @@ def inputs_of(request: Request, for_select: bool = False) -> Inputs:
     """
     _refuse_rivals(request)
     project = Project(Path(request.cwd or "."), request.waives_file)
+    if request.platforms and project.settings.stages:
+        from shardctl.config.tags import require_tags
+
+        require_tags(project.settings, comma_separated(*request.platforms), "--platform")
     if request.stage is not None:
         from shardctl.stages.table import StageTable
 

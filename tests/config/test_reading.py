@@ -41,7 +41,8 @@ def test_a_stage_adds_arguments_and_variables_and_replaces_the_rest(project):
     assert large.pytest.env == {"SHARED": "1", "LEVEL": "middle", "CUDA": "12.10"}
     assert large.pytest.launcher == ["srun"]
     assert large.test_list is None
-    assert large.test_db == DbQuery("db.yml", {"system_gpu_count": 16, "stage": "post_merge", "arch": "sm90"})
+    facts = {"system_gpu_count": 16, "stage": "post_merge", "arch": "sm90"}
+    assert large.test_db == DbQuery("db.yml", facts, match_keys=["arch"])
     assert large.one_test
 
 
