@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.config.settings import Stage
+from shardctl.config.tags import unknown_tag
 from shardctl.enums import StrEnum
 from shardctl.errors import ShardctlError, count, some
 from shardctl.files import shown
 from shardctl.sharding.split import Split
+from shardctl.stages.failures import Failures
 from shardctl.stages.table import StageTable
-from shardctl.stages.testdb import TestDb
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers, path_of
 from shardctl.suite.tests import Test
@@ -46,6 +47,7 @@ def check_stages(table: StageTable, with_pytest: bool = True) -> list[Flaw]:
     """Without `with_pytest`, tests that no stage runs are looked for only in the test-db files."""
     flaws = []
     splits = []
+    failures = Failures()
     table.names.require_stages()
     for stage in table.stages:
         if stage.timeout and stage.pytest.test_timeout and stage.pytest.test_timeout >= stage.timeout:
@@ -54,7 +56,7 @@ def check_stages(table: StageTable, with_pytest: bool = True) -> list[Flaw]:
         try:
             split = table.split(stage)
         except ShardctlError as error:
-            flaws.append(Flaw(FlawKind.BROKEN_STAGE, stage.where, str(error)))
+            flaws.append(Flaw(FlawKind.BROKEN_STAGE, stage.where, failures.describe(stage.name, str(error))))
             continue
         splits.append(split)
         for group in split.group_numbers:
@@ -146,21 +148,31 @@ def _unrun_tests(table: StageTable, splits: Sequence[Split], with_pytest: bool) 
             accounted_for.update(containers(test.name))
 
     flaws = []
-    for test_db in _test_dbs(table):
-        for entry in test_db.entries(facts={}):  # without facts, every block holds
-            name = table.project.test_name(entry.test)
-            if name not in accounted_for:
-                accounted_for.add(name)
-                where = f"{test_db.name}:{entry.line}"
+    known_tags = table.names.declared_tags()
+    for list_name, entries in _listed(table).items():
+        for entry in entries:
+            name, where = table.project.test_name(entry.test), f"{list_name}:{entry.line}"
+            if entry.platform and entry.platform not in known_tags:
+                flaws.append(Flaw(FlawKind.NEVER_RUN, where, unknown_tag(entry.platform, known_tags)))
+            elif name not in accounted_for:
                 flaws.append(Flaw(FlawKind.NEVER_RUN, where, f"no stage runs {entry.test}"))
+            accounted_for.add(name)
     if with_pytest:
         flaws += _unrun_in_suite(table.project, accounted_for)
     return sorted(flaws)
 
 
-def _test_dbs(table: StageTable) -> list[TestDb]:
-    files = dict.fromkeys(stage.test_db.file for stage in table.stages if stage.test_db)
-    return [table.test_db(file) for file in files]
+def _listed(table: StageTable) -> dict[str, Sequence[Entry]]:
+    """The entries that a condition or a platform may keep from every stage, by their file."""
+    listed: dict[str, Sequence[Entry]] = {}
+    for stage in table.stages:
+        if stage.test_db:
+            test_db = table.test_db(stage.test_db.file)
+            if test_db.name not in listed:
+                listed[test_db.name] = test_db.entries(facts={})  # without facts, every block holds
+        elif (test_list := table.test_list(stage)) and test_list.name not in listed:
+            listed[test_list.name] = [entry for entry in test_list.entries if entry.platform]
+    return listed
 
 
 def _unrun_in_suite(project: Project, accounted_for: set[str]) -> Iterator[Flaw]:

@@ -1,3 +1,4 @@
+import pytest
 from support import WAIVES
 
 
@@ -45,3 +46,42 @@ def test_check_finds_each_kind(project):
 def test_the_example_is_clean(gpu_ci):
     assert gpu_ci("stages", "check").out == ""
     assert gpu_ci("waivers", "check", "--collect").out == ""
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"conftest.py": "import a_gpu_library"},
+        {"test_a.py": "import a_gpu_library\ndef test_t(): pass", "test_b.py": "import a_gpu_library"},
+        {"pytest.ini": "[pytest]\naddopts = -p a_gpu_library"},
+        {"conftest.py": "def pytest_collection_modifyitems(): import a_gpu_library"},
+    ],
+    ids=["conftest", "each file", "plugin", "hook"],
+)
+def test_a_collection_that_fails_for_all_stages_is_shown_once(project, files):
+    project.write("shardctl.yaml", "stages: [{name: A, test-list: a.txt}, {name: B, args: [test_b.py]}]")
+    project.write("a.txt", "test_a.py")
+    project.tests("test_a.py", "test_t")
+    project.tests("test_b.py", "test_t")
+    for name, text in files.items():
+        project.write(name, text)
+
+    first, second = project("stages", "check", "--format", "json", code=1).json
+
+    assert "No module named 'a_gpu_library'" in first["message"]
+    assert second["message"] == "stage B: fails for the same cause as A"
+
+
+def test_another_cause_is_shown_too(project):
+    project.write("shardctl.yaml", "stages: [{name: A, args: [test_a.py]}, {name: B}]")
+    project.write("test_a.py", "import a_gpu_library")
+    project.write("test_b.py", "import another_library")
+    assert "another_library" in project("stages", "check", code=1).out
+
+
+def test_a_list_line_for_a_tag_that_no_stage_has(project):
+    project.write("shardctl.yaml", "stages: [{name: H100, test-list: l.txt}]")
+    project.write("l.txt", "full:H100/t.py::a\nfull:H10O/t.py::b")
+    (line,) = project("stages", "check", "--no-collect", code=1).lines
+    assert line.startswith("l.txt:2: no stage has the platform tag 'H10O'")
+    assert "Nearest: H100" in line
