@@ -15,7 +15,8 @@ from shardctl.waivers.branches.overlay import overlay_with
 def overlay(ref: str, waives_file: str | None) -> None:
     """Print this branch's waivers as they would be once merged with REF.
 
-    On a conflict it prints nothing, and exits 1.
+    A test that both sides waive stays waived, even if on different terms. Where one side unwaives a test and
+    the other waives it anew, it prints nothing, and exits 1.
 
     \b
     Example:
@@ -24,8 +25,11 @@ def overlay(ref: str, waives_file: str | None) -> None:
     merged, revived = overlay_with(Project(waives_file=waives_file), ref)
     for test in revived:
         output.note(f"{test} comes back, although {ref} removed it.")
+    output.note(*merged.settled)
     for conflict in merged.conflicts:
         output.note(f"conflict: {conflict}")
-    if not merged.conflicts:
+    if merged.conflicts:
+        output.note(f"the sides disagree on which tests to run. Merge {ref} into this branch, and decide.")
+    else:
         sys.stdout.buffer.write(merged.text.encode())  # as bytes, to keep the file's line ends
     output.finish(merged.conflicts)

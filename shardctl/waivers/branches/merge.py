@@ -15,8 +15,12 @@ The result is our file with their changes edited in, so it keeps our layout. The
 2. Put a key in dispute, too, where changes to two keys defeat each other (see `crossings`).
 3. Edit our file: the decided keys, the disputes between markers, and their comments (see `merge_comments`).
 4. Sort the result, if a side keeps the file sorted and the edit has spoiled that.
+
+A merge that is only for running tests can be `lenient`. It settles each dispute in which both sides waive the
+test, since neither wants it to fail the job. A merge that is committed never is, as it would drop a bug.
 """
 
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +32,7 @@ from shardctl.waivers.branches.collisions import CollisionKind
 from shardctl.waivers.branches.crossings import Crossing, crossings
 from shardctl.waivers.branches.merge_comments import CommentMerge, with_both_remarks
 from shardctl.waivers.file import WaivesFile
+from shardctl.waivers.matching import Waivers
 
 #: The length of a conflict marker, unless git asks for another.
 MARKER_SIZE = 7
@@ -37,6 +42,8 @@ class Merged(NamedTuple):
     text: str
     #: A message for each conflict. If there is any, the text has conflict markers.
     conflicts: list[str]
+    #: A message for each conflict that a lenient merge has settled.
+    settled: list[str]
 
 
 class _Dispute(NamedTuple):
@@ -64,13 +71,18 @@ class _Block(NamedTuple):
 
 
 def merge(
-    project: Project, base: WaivesFile, ours: WaivesFile, theirs: WaivesFile, marker_size: int = MARKER_SIZE
+    project: Project,
+    base: WaivesFile,
+    ours: WaivesFile,
+    theirs: WaivesFile,
+    marker_size: int = MARKER_SIZE,
+    lenient: bool = False,
 ) -> Merged:
-    decisions = _Decisions(Versions(project), base, ours, theirs)
+    decisions = _Decisions(project, base, ours, theirs, lenient)
     merged = WaivesFile(_edited(ours, decisions, CommentMerge(base, ours, theirs), marker_size))
     if not decisions.disputes and _is_kept_sorted(base, ours, theirs) and merged.out_of_order():
-        return Merged(merged.sorted(), decisions.conflicts)
-    return Merged(merged.text, decisions.conflicts)
+        return Merged(merged.sorted(), decisions.conflicts, decisions.settled)
+    return Merged(merged.text, decisions.conflicts, decisions.settled)
 
 
 def merge_in_place(base: Path, ours: Path, theirs: Path, marker_size: int, real_path: str | None) -> Merged:
@@ -87,7 +99,13 @@ def merge_in_place(base: Path, ours: Path, theirs: Path, marker_size: int, real_
 class _Decisions:
     """The first two steps: what becomes of each key. One that is neither decided nor disputed stays ours."""
 
-    def __init__(self, versions: Versions, base: WaivesFile, ours: WaivesFile, theirs: WaivesFile) -> None:
+    def __init__(
+        self, project: Project, base: WaivesFile, ours: WaivesFile, theirs: WaivesFile, lenient: bool
+    ) -> None:
+        versions = Versions(project)
+        self._project = project
+        self._lenient = lenient
+        self._sides = (ours, theirs)
         self._versions = versions
         self._base = versions.read(base.lines)
         self._ours = versions.read(ours.lines)
@@ -101,6 +119,7 @@ class _Decisions:
         #: A dispute overrides what was decided for its key.
         self.disputes: dict[WaiverKey, _Dispute] = {}
         self.conflicts: list[str] = []
+        self.settled: list[str] = []
         for key in versions.touched(self._base, self._theirs):
             self._decide(key)
         self._dispute_crossings()
@@ -123,23 +142,48 @@ class _Decisions:
         elif versions.same_terms(ours, base):
             self.decided[key] = with_both_remarks(winners=theirs, losers=ours, base=base)
         else:
+            self._dispute_terms(key, ours, theirs)
+
+    def _dispute_terms(self, key: WaiverKey, ours: list[Entry], theirs: list[Entry]) -> None:
+        describe = self._versions.describe_terms
+        both = [*ours, *theirs]
+        message = f"{both[0].subject}: ours {describe(ours)}, theirs {describe(theirs)}"
+        if self._can_settle(key):
+            winner = Waivers(self._project, both).by_name[key.name][0]
+            self._settle(key, [winner], message)
+        else:
             self.disputes[key] = _Dispute(_lines(ours), _lines(theirs))
-            test = [*ours, *theirs][0].subject
-            self.conflicts.append(
-                f"{test}: ours {versions.describe_terms(ours)}, theirs {versions.describe_terms(theirs)}"
-            )
+            self.conflicts.append(message)
 
     def _dispute_crossings(self) -> None:
         ours = self._versions.changes(self._base, self._ours)
         theirs = self._versions.changes(self._base, self._theirs)
-        for crossing in crossings(self._versions.bugs, ours, theirs):
-            key, dispute, message = _conflict_of(crossing, ours[crossing.removed], theirs[crossing.other])
-            self.disputes.setdefault(key, dispute)
-            self.conflicts.append(message)
-        for crossing in crossings(self._versions.bugs, theirs, ours):
-            key, dispute, message = _conflict_of(crossing, theirs[crossing.removed], ours[crossing.other])
-            self.disputes.setdefault(key, dispute.swapped())
-            self.conflicts.append(message)
+        for own, others in ((ours, theirs), (theirs, ours)):
+            for crossing in crossings(self._versions.bugs, own, others):
+                removal = own[crossing.removed]
+                key, dispute, message = _conflict_of(crossing, removal, others[crossing.other])
+                if self._can_settle(crossing.removed):
+                    self._settle(crossing.removed, removal.old, message)
+                    continue
+                if own is theirs:
+                    dispute = dispute.swapped()
+                self.disputes.setdefault(key, dispute)
+                self.conflicts.append(message)
+
+    def _can_settle(self, key: WaiverKey) -> bool:
+        """Whether the merge is lenient, and each side waives all that a key covers, if only by a wider line."""
+        platforms = [key.platform] if key.platform else []
+        return self._lenient and all(side.find(key.name, platforms) for side in self._waivers_of_sides)
+
+    @cached_property
+    def _waivers_of_sides(self) -> list[Waivers]:
+        return [Waivers(self._project, file.parsed.waivers) for file in self._sides]
+
+    def _settle(self, key: WaiverKey, waivers: list[Entry], conflict: str) -> None:
+        self.decided[key] = _lines(waivers)
+        self.settled.append(
+            f"{conflict}. Both sides waive it, so it gets {self._versions.describe_terms(waivers)}."
+        )
 
     def their_lines_that_stay(self) -> dict[int, WaiverKey]:
         """The numbers of their lines whose keys are still waived after the merge."""

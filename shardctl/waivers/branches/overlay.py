@@ -19,6 +19,6 @@ def overlay_with(project: Project, ref: str) -> Overlay:
     with open_repository(project) as repository:
         files = read_forked_files(project, repository, ref)
         return Overlay(
-            merged=merge(project, base=files.fork, ours=files.right, theirs=files.left),
+            merged=merge(project, base=files.fork, ours=files.right, theirs=files.left, lenient=True),
             revived=revived_tests(project, repository, base=ref, ref="HEAD"),
         )
