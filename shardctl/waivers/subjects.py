@@ -3,13 +3,13 @@
 A subject is an `Entry` that holds only a test, named as waives.txt names it, and perhaps a platform.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
 from shardctl.files import read_text, split_lines
-from shardctl.suite.grammar import Entry
+from shardctl.suite.grammar import BadLine, Entry, parse_line
 from shardctl.suite.ids import path_of
 from shardctl.suite.naming import named_from_root
 
@@ -36,12 +36,19 @@ def read_subjects(project: Project, given: GivenTests, advice: str = "") -> list
         _check_tag(given.platform)
     if not given.ids and not given.junit_files:
         return []
-    tests = _all_ids(project, given)
-    if not tests or not all(test.strip() for test in tests):
+    typed = [_from_argument(test) for test in given.ids if test != STDIN]
+    if STDIN in given.ids:
+        typed += _from_stdin()
+    if given.junit_files:
+        from shardctl.waivers.failures import failed_tests  # msgspec, and an XML parser
+
+        named = {_subject(project, entry, given.platform).test for entry in typed if entry.test.strip()}
+        typed += map(Entry, failed_tests(project, given.junit_files, named, given.platform))
+    if not typed or not all(entry.test.strip() for entry in typed):
         raise ShardctlError(
-            f"no test was given: an id is empty, stdin is, or the JUnit file has no failure.{advice}"
+            f"no test was given: an id is empty, stdin has none, or the JUnit file has no failure.{advice}"
         )
-    return [_subject(project, test, given.platform) for test in tests]
+    return [_subject(project, entry, given.platform) for entry in typed]
 
 
 def _check_tag(tag: str) -> None:
@@ -50,26 +57,42 @@ def _check_tag(tag: str) -> None:
         raise ShardctlError(f"'{tag}' cannot be a platform tag: a tag holds no space, slash, comma or #.")
 
 
-def _all_ids(project: Project, given: GivenTests) -> list[str]:
-    tests = [test for test in given.ids if test != STDIN]
-    if given.junit_files:
-        from shardctl.waivers.failures import failed_tests  # msgspec, and an XML parser
-
-        tests += failed_tests(project, given.junit_files)
-    if STDIN in given.ids:
-        tests += [line.strip() for line in split_lines(read_text(STDIN)) if line.strip()]
-    return tests
-
-
-def _subject(project: Project, typed: str, platform: str | None) -> Entry:
-    test = typed
+def _from_argument(typed: str) -> Entry:
     if typed.startswith(_PLATFORM_PREFIX):
-        tag, _, rest = typed.removeprefix(_PLATFORM_PREFIX).partition("/")
-        if rest:
-            platform = tag
-            test = rest
-    name = project.secrets.hide_in_id(named_from_root(project, test.strip()))
+        tag, _, test = typed.removeprefix(_PLATFORM_PREFIX).partition("/")
+        if test:
+            return Entry(test, tag)
+    return Entry(typed)
+
+
+def _from_stdin() -> Iterator[Entry]:
+    """Each line is a bare id, or a line of a test list or of waives.txt."""
+    for line in map(str.strip, split_lines(read_text(STDIN))):
+        try:
+            entry = parse_line(line)
+        except BadLine:
+            yield _from_argument(line)
+            continue
+        if entry and _is_bare_id(line, entry):
+            yield _from_argument(line)
+        elif entry:
+            yield entry
+
+
+def _is_bare_id(line: str, entry: Entry) -> bool:
+    """Whether what reads as a comment is more likely a part of the id, as in `cases.yaml::issue #7`."""
+    if entry.marker or "::" not in entry.test or line.startswith('"'):
+        return False
+    if path_of(entry.test).endswith(".py"):
+        return line.endswith("]")
+    return not entry.comment.startswith(("<", "{"))  # as the comments of `shardctl collect` do
+
+
+def _subject(project: Project, typed: Entry, platform: str | None) -> Entry:
+    if typed.platform is not None:
+        _check_tag(typed.platform)
+    name = project.secrets.hide_in_id(named_from_root(project, typed.test.strip()))
     top_folder = path_of(name).partition("/")[0]
     if top_folder in ("", ".", ".."):
-        raise ShardctlError(f"'{typed}' is not a test, file or folder below {project.base}.")
-    return Entry(name, platform)
+        raise ShardctlError(f"'{typed.subject}' is not a test, file or folder below {project.base}.")
+    return Entry(name, typed.platform or platform)

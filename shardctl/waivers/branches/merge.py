@@ -171,7 +171,7 @@ class _Decisions:
                 self.conflicts.append(message)
 
     def _can_settle(self, key: WaiverKey) -> bool:
-        """Whether the merge is lenient, and each side waives all that a key covers, if only by a wider line."""
+        """In a lenient merge: whether each side waives all that a key covers, if only by a wider line."""
         platforms = [key.platform] if key.platform else []
         return self._lenient and all(side.find(key.name, platforms) for side in self._waivers_of_sides)
 
