@@ -5,13 +5,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.config.project import Project
+from shardctl.errors import ShardctlError
 from shardctl.files import shown, write_atomic
-from shardctl.suite.existence.source_tree import SourceTree, source_tree
+from shardctl.suite.existence.installed import is_pre_commits_environment
 from shardctl.suite.whole import collected
-from shardctl.waivers.check import WhyMissing, find_problems
+from shardctl.waivers.check import find_problems
 from shardctl.waivers.file import Problem, WaivesFile
 from shardctl.waivers.fix import fixed_text
-from shardctl.waivers.platforms import allowed_platforms
+from shardctl.waivers.projects import project_for, projects_below
+from shardctl.waivers.targets import Targets
+
+
+class CheckRequest(NamedTuple):
+    #: The default is the project's own file or, if it has none, that of each project in a subfolder.
+    files: Sequence[str]
+    #: Those of the projects in subfolders in any case.
+    all_projects: bool
+    #: It goes with neither `fix` nor `collect`.
+    staged: bool
+    fix: bool
+    check_tests: bool
+    #: pytest says which tests exist.
+    collect: bool
 
 
 class CheckedFile(NamedTuple):
@@ -21,34 +36,41 @@ class CheckedFile(NamedTuple):
     problems: list[Problem]
 
 
-def check_waivers(
-    project: Project, paths: Sequence[Path], *, staged: bool, fix: bool, check_tests: bool, collect: bool
-) -> Iterator[CheckedFile]:
-    """Check the files one by one. The default is the project's own, if it has one.
+def check_waivers(project: Project, request: CheckRequest) -> Iterator[CheckedFile]:
+    """Check the files one by one, each by the settings of the project that it lies in."""
+    if request.collect and is_pre_commits_environment():
+        raise ShardctlError(
+            "--collect cannot import the tests in pre-commit's own environment. "
+            "Give the hook `language: system`, so that it runs the project's shardctl."
+        )
+    for owner in _projects(project, request):
+        if request.staged:
+            yield _check_staged(owner, request)
+        else:
+            yield _check_work_tree(owner, request)
 
-    `staged` goes with none of `paths`, `fix` and `collect`. With `collect`, pytest says which tests exist.
-    """
-    if staged:
-        yield from _check_staged(project, check_tests)
+
+def _projects(project: Project, request: CheckRequest) -> Iterator[Project]:
+    """One for each file to check, which is its `waives_file`."""
+    if request.files:
+        for file in request.files:
+            yield project_for(project, file)
         return
-    why_missing = None
-    if check_tests:
-        why_missing = _existence_check(project, collect)
-    if not paths and project.has_waivers:
-        paths = [project.waives_file]
-    for path in paths:
-        was_fixed = False
-        if fix:
-            was_fixed = _fix(project, path)
-        file = WaivesFile.read(path)
-        problems = find_problems(project, file, allowed_platforms(project), why_missing)
-        yield CheckedFile(file.name, was_fixed, problems)
+    if project.has_waivers:
+        yield project
+    if request.all_projects or not project.has_waivers:
+        yield from projects_below(project)
 
 
-def _existence_check(project: Project, collect: bool) -> WhyMissing:
-    if collect:
-        return collected(project).missing
-    return source_tree(project).missing
+def _check_work_tree(project: Project, request: CheckRequest) -> CheckedFile:
+    was_fixed = request.fix and _fix(project, project.waives_file)
+    file = WaivesFile.read(project.waives_file)
+    targets = None
+    if request.check_tests and request.collect:
+        targets = Targets(project, collected=collected(project))
+    elif request.check_tests:
+        targets = Targets(project)
+    return CheckedFile(file.name, was_fixed, find_problems(project, file, targets))
 
 
 def _fix(project: Project, path: Path) -> bool:
@@ -62,16 +84,13 @@ def _fix(project: Project, path: Path) -> bool:
         return True
 
 
-def _check_staged(project: Project, check_tests: bool) -> Iterator[CheckedFile]:
+def _check_staged(project: Project, request: CheckRequest) -> CheckedFile:
     from shardctl.waivers.branches.repository import open_repository  # GitPython
 
     with open_repository(project) as repository:
         text, deleted_files = repository.staged(project.base)
-    if not project.has_waivers:
-        return
-    why_missing = None
-    if check_tests:
-        why_missing = SourceTree(project.base, deleted_files).missing
+    targets = None
+    if request.check_tests:
+        targets = Targets(project, deleted_files)
     file = WaivesFile(text, shown(project.waives_file))
-    problems = find_problems(project, file, allowed_platforms(project), why_missing)
-    yield CheckedFile(file.name, was_fixed=False, problems=problems)
+    return CheckedFile(file.name, was_fixed=False, problems=find_problems(project, file, targets))

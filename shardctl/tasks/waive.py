@@ -3,14 +3,14 @@
 from datetime import date
 
 from shardctl.config.project import Project
-from shardctl.errors import ShardctlError, nearest
-from shardctl.suite.grammar import Marker
+from shardctl.errors import ShardctlError
+from shardctl.suite.grammar import Entry, Marker
 from shardctl.waivers.adding import add_waivers
 from shardctl.waivers.bugs import Bugs
 from shardctl.waivers.edit import Edit, apply_edit
 from shardctl.waivers.file import WaivesFile
-from shardctl.waivers.platforms import allowed_platforms
-from shardctl.waivers.subjects import GivenTests, read_subjects
+from shardctl.waivers.platforms import allowed_platforms, unknown_platform
+from shardctl.waivers.subjects import GivenTests, read_subjects, without_group
 
 
 def waive(
@@ -26,11 +26,10 @@ def waive(
 ) -> Edit:
     """Add a waiver for each of the tests or, if any is refused, for none."""
     bug = Bugs(project).parse(typed_bug)
-    subjects = read_subjects(project, tests)
+    subjects = [without_group(project, subject) for subject in read_subjects(project, tests)]
     if not subjects:
         raise ShardctlError("give the tests to waive: as arguments, on stdin, or with --junit.")
-    if tests.platform:
-        _check_platform(project, tests.platform)
+    _check_platforms(project, subjects)
     comment = ""
     if until:
         comment = f"until={until}"
@@ -42,9 +41,10 @@ def waive(
     return apply_edit(project, with_waivers, dry_run)
 
 
-def _check_platform(project: Project, platform: str) -> None:
+def _check_platforms(project: Project, subjects: list[Entry]) -> None:
     allowed = allowed_platforms(project)
-    if allowed is not None and platform not in allowed:
-        raise ShardctlError(
-            f"unknown platform '{platform}'; declare it in shardctl.yaml.{nearest(platform, allowed)}"
-        )
+    if allowed is None:
+        return
+    for subject in subjects:
+        if subject.platform and subject.platform not in allowed:
+            raise ShardctlError(unknown_platform(subject.platform, allowed))

@@ -9,17 +9,17 @@ from collections.abc import Iterable
 
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError, some
-from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.grammar import Entry, format_entry
 from shardctl.waivers.edit import Edit
 from shardctl.waivers.file import WaivesFile, until, without_until
 from shardctl.waivers.matching import Waivers
+from shardctl.waivers.targets import Targets
 
 
 def add_waivers(
     project: Project, file: WaivesFile, wanted: Iterable[Entry], *, relink: bool, check_tests: bool
 ) -> Edit:
-    """Each of `wanted` names a bug. With `check_tests`, a test that does not exist is refused."""
+    """Each of `wanted` names a bug. With `check_tests`, one that can match no test is refused."""
     addition = _Addition(project, file, relink, check_tests)
     distinct = {(waiver.platform, project.test_name(waiver.test)): waiver for waiver in wanted}
     for waiver in distinct.values():
@@ -35,6 +35,7 @@ class _Addition:
         self._file = file
         self._relink = relink
         self._check_tests = check_tests
+        self._targets = Targets(project)
         self._waivers = Waivers(project, file.waivers)
         self._bugs = self._waivers.bugs
         # What to tell the user.
@@ -51,8 +52,8 @@ class _Addition:
         olds = [old for old in self._waivers.by_name.get(name, ()) if old.platform == new.platform]
         if olds:
             self._replace(olds, new)
-        elif self._check_tests and (why := source_tree(self._project).missing(name)):
-            self._refusals.append(f"cannot waive {new.test}: {why}")
+        elif self._check_tests and (miss := self._targets.miss(new)):
+            self._refusals.append(f"cannot waive {new.test}: {miss.why}")
         else:
             self._insert(new)
 

@@ -1,28 +1,24 @@
 """Everything that can be wrong in one waives.txt."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from datetime import date
 
 from shardctl.config.project import Project
-from shardctl.errors import nearest
 from shardctl.suite.grammar import Entry
 from shardctl.waivers.bugs import bug_mention
 from shardctl.waivers.file import Problem, WaivesFile, until
 from shardctl.waivers.matching import Waivers
 from shardctl.waivers.overlaps import redundancies, repeats
-
-#: Says why the test of this name does not exist, or None if it may.
-WhyMissing = Callable[[str], str | None]
+from shardctl.waivers.platforms import allowed_platforms, unknown_platform
+from shardctl.waivers.targets import Targets
 
 _MEANT_AS_LINK = r"(?i)\bh?t+ps?:|://|^www\."
 _MEANT_AS_UNTIL = r"(?i)\buntil *= *(?P<value>\S*)"
 
 
-def find_problems(
-    project: Project, file: WaivesFile, platforms: Collection[str] | None, why_missing: WhyMissing | None
-) -> list[Problem]:
-    """The problems by line. Without `platforms` any tag is allowed, and without `why_missing` any test."""
+def find_problems(project: Project, file: WaivesFile, targets: Targets | None) -> list[Problem]:
+    """The problems by line. Without `targets`, any test is allowed."""
     waivers = Waivers(project, file.parsed.waivers)
     problems = [
         *file.parsed.problems,
@@ -31,13 +27,12 @@ def find_problems(
         *_bad_dates(waivers),
         *_repeated(waivers),
         *_redundant(waivers),
+        *_unknown_platforms(waivers),
     ]
-    if platforms is not None:
-        problems += _unknown_platforms(waivers, platforms)
     if project.settings.waivers.require_order:
         problems += _out_of_order(file)
-    if why_missing:
-        problems += _missing_tests(waivers, why_missing)
+    if targets:
+        problems += _misses(waivers, targets)
     return sorted(problems)
 
 
@@ -92,11 +87,13 @@ def _redundant(waivers: Waivers) -> Iterator[Problem]:
         yield Problem(waiver.line, f"redundant: line {wider.line} waives {wider.subject} for the same bug")
 
 
-def _unknown_platforms(waivers: Waivers, platforms: Collection[str]) -> Iterator[Problem]:
+def _unknown_platforms(waivers: Waivers) -> Iterator[Problem]:
+    allowed = allowed_platforms(waivers.project)
+    if allowed is None:
+        return
     for waiver in waivers.entries:
-        if waiver.platform and waiver.platform not in platforms:
-            hint = nearest(waiver.platform, platforms)
-            yield Problem(waiver.line, f"unknown platform '{waiver.platform}'.{hint}")
+        if waiver.platform and waiver.platform not in allowed:
+            yield Problem(waiver.line, unknown_platform(waiver.platform, allowed))
 
 
 def _out_of_order(file: WaivesFile) -> Iterator[Problem]:
@@ -104,8 +101,10 @@ def _out_of_order(file: WaivesFile) -> Iterator[Problem]:
         yield Problem(waiver.line, "out of order; --fix sorts the file")
 
 
-def _missing_tests(waivers: Waivers, why_missing: WhyMissing) -> Iterator[Problem]:
-    for name, rivals in waivers.by_name.items():
-        if why := why_missing(name):
-            for waiver in rivals:
-                yield Problem(waiver.line, f"{waiver.test} no longer exists: {why}")
+def _misses(waivers: Waivers, targets: Targets) -> Iterator[Problem]:
+    for waiver in waivers.entries:
+        miss = targets.miss(waiver)
+        if miss and miss.is_gone:
+            yield Problem(waiver.line, f"{waiver.test} no longer exists: {miss.why}")
+        elif miss:
+            yield Problem(waiver.line, f"{waiver.test} can never match: {miss.why}")

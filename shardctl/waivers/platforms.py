@@ -1,16 +1,42 @@
 """The platform tags that waivers may name. Every stage and shard is a tag too."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from shardctl.config.project import Project
+from shardctl.config.settings import CONFIG_NAME, PytestSettings
 from shardctl.config.stage_names import StageNames
+from shardctl.errors import nearest, some
+from shardctl.text import comma_separated
 
 
 def allowed_platforms(project: Project) -> set[str] | None:
-    """None if the project declares no platforms, which allows any tag."""
-    if not project.settings.platforms:
+    """None if the project declares neither platforms nor stages, which allows any tag."""
+    settings = project.settings
+    if not settings.platforms and not settings.stages:
         return None
-    return StageNames(project.settings).declared_tags()
+    tags = StageNames(settings).declared_tags()
+    for pytest in (settings.pytest, *(stage.pytest for stage in settings.stages)):
+        tags.update(_tags_given_to(pytest))
+    return tags
+
+
+def _tags_given_to(pytest: PytestSettings) -> list[str]:
+    given = [pytest.env.get("SHARDCTL_PLATFORM", "")]
+    for argument, following in pairwise([*pytest.args, ""]):
+        option, _, value = argument.partition("=")
+        if option == "--shardctl-platform":
+            given.append(value or following)
+    return comma_separated(*given)
+
+
+def unknown_platform(tag: str, allowed: Collection[str]) -> str:
+    """The message for a tag that is not among the allowed ones."""
+    hint = nearest(tag, allowed) or f" Known: {some(sorted(allowed, key=lambda known: (len(known), known)))}"
+    return (
+        f"unknown platform '{tag}'.{hint.rstrip('.')}. No stage has it; "
+        f"if some machines do, declare it under `platforms` in {CONFIG_NAME}."
+    )
 
 
 def with_stage_tags(project: Project, tags: Sequence[str]) -> set[str]:

@@ -14,6 +14,7 @@ from shardctl.waivers.bugs import Bug
 from shardctl.waivers.edit import Edit, removal
 from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.matching import Waivers, platform_covers, platforms_meet
+from shardctl.waivers.subjects import without_group
 
 
 def remove_waivers(
@@ -51,6 +52,8 @@ def _waivers_for(
     asked: Entry, waivers: Waivers, file: WaivesFile, held: Collection[Entry], any_bug: bool
 ) -> list[Entry]:
     """The waivers that a test stands for: at least one. `held` are those of the bug."""
+    if waivers.name_of(asked) not in waivers.by_name:  # a line that has xdist's group must stay removable
+        asked = without_group(waivers.project, asked)
     name = waivers.name_of(asked)
     if exact := _on_platform(waivers.by_name.get(name, ()), asked.platform):
         removable = [waiver for waiver in exact if any_bug or waiver in held]

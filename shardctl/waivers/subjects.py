@@ -9,6 +9,7 @@ from typing import NamedTuple
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
 from shardctl.files import read_text, split_lines
+from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.grammar import BadLine, Entry, parse_line
 from shardctl.suite.ids import path_of
 from shardctl.suite.naming import named_from_root
@@ -36,14 +37,7 @@ def read_subjects(project: Project, given: GivenTests, advice: str = "") -> list
         _check_tag(given.platform)
     if not given.ids and not given.junit_files:
         return []
-    typed = [_from_argument(test) for test in given.ids if test != STDIN]
-    if STDIN in given.ids:
-        typed += _from_stdin()
-    if given.junit_files:
-        from shardctl.waivers.failures import failed_tests  # msgspec, and an XML parser
-
-        named = {_subject(project, entry, given.platform).test for entry in typed if entry.test.strip()}
-        typed += map(Entry, failed_tests(project, given.junit_files, named, given.platform))
+    typed = _all_given(project, given)
     if not typed or not all(entry.test.strip() for entry in typed):
         raise ShardctlError(
             f"no test was given: an id is empty, stdin has none, or the JUnit file has no failure.{advice}"
@@ -51,10 +45,27 @@ def read_subjects(project: Project, given: GivenTests, advice: str = "") -> list
     return [_subject(project, entry, given.platform) for entry in typed]
 
 
+def without_group(project: Project, subject: Entry) -> Entry:
+    """The subject as the plugin knows it, if its id was pasted from a run under `--dist loadgroup`."""
+    return subject._replace(test=source_tree(project).without_xdist_group(subject.test))
+
+
 def _check_tag(tag: str) -> None:
     is_one_word = tag.split() == [tag]
     if not is_one_word or any(mark in tag for mark in _NOT_IN_A_TAG):
         raise ShardctlError(f"'{tag}' cannot be a platform tag: a tag holds no space, slash, comma or #.")
+
+
+def _all_given(project: Project, given: GivenTests) -> list[Entry]:
+    typed = [_from_argument(test) for test in given.ids if test != STDIN]
+    if STDIN in given.ids:
+        typed += _from_stdin()
+    if given.junit_files:
+        from shardctl.waivers.failures import failed_tests  # msgspec, and an XML parser
+
+        named = {project.test_name(named_from_root(project, entry.test)) for entry in typed}
+        typed += map(Entry, failed_tests(project, given.junit_files, named, given.platform))
+    return typed
 
 
 def _from_argument(typed: str) -> Entry:

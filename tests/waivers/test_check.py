@@ -1,5 +1,6 @@
 """`shardctl waivers check`."""
 
+import pytest
 from support import WAIVES
 
 
@@ -80,3 +81,24 @@ def test_only_collect_imports_and_finds_renamed_cases(project):
 
     (only_problem,) = project("waivers", "check", "--collect", code=1).lines
     assert only_problem.endswith("Nearest: test_a.py::test_a[x-1]")
+
+
+@pytest.mark.parametrize(
+    "args", [(), ("sub/ci/waives.txt",), ("--waives-file", "sub/ci/waives.txt"), ("--staged",)]
+)
+def test_a_project_in_a_subfolder_is_checked_by_its_own_settings(project, args):
+    project.write("sub/shardctl.yaml", "rootdir: tests\nwaivers: {file: ci/waives.txt}")
+    project.tests("sub/tests/test_a.py", "test_a")
+    project.write("sub/ci/waives.txt", "test_a.py::test_a SKIP (1)\ntest_a.py::test_b SKIP (1)\n")
+    project.commit()
+    (only_problem,) = project("waivers", "check", *args, code=1).lines
+    assert only_problem.startswith("sub/ci/waives.txt:2: ")
+
+
+def test_in_pre_commits_own_environment_the_projects_plugins_are_unknown(project, tmp_path, monkeypatch):
+    (tmp_path / ".install_state_v2").touch()
+    monkeypatch.setattr("sys.prefix", str(tmp_path))
+    project.write("cases.yaml", "")
+    project.write(WAIVES, "cases.yaml SKIP (1)\n")
+    project("waivers", "check")
+    assert "language: system" in project.refused("waivers", "check", "--collect")

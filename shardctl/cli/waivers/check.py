@@ -1,13 +1,11 @@
 """shardctl waivers check"""
 
-from pathlib import Path
-
 import click
 
 from shardctl.cli import options, output
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
-from shardctl.tasks.check_waivers import CheckedFile, check_waivers
+from shardctl.tasks.check_waivers import CheckedFile, CheckRequest, check_waivers
 
 
 @click.command()
@@ -15,7 +13,8 @@ from shardctl.tasks.check_waivers import CheckedFile, check_waivers
 @click.option("--fix", is_flag=True, help="Sort, and drop exact repeats and stray markers.")
 @options.collect
 @click.option("--staged", is_flag=True, help="Check what git would commit, rather than the work tree.")
-@click.option("--skip-existence", is_flag=True, help="Do not look for tests that no longer exist.")
+@click.option("--all-projects", is_flag=True, help="Without FILE, also check the projects in subfolders.")
+@click.option("--skip-existence", is_flag=True, help="Do not look for waivers that match no test.")
 @options.waives_file
 @options.formats("text", "json")
 def check(
@@ -23,6 +22,7 @@ def check(
     fix: bool,
     collect: bool,
     staged: bool,
+    all_projects: bool,
     skip_existence: bool,
     waives_file: str | None,
     style: str,
@@ -35,13 +35,15 @@ def check(
     """
     if staged and (files or fix or collect):
         raise ShardctlError("--staged cannot be used with FILE, --fix or --collect.")
-    project = Project(waives_file=waives_file)
-    paths = [Path(file) for file in files]
-    checks = check_waivers(
-        project, paths, staged=staged, fix=fix, check_tests=not skip_existence, collect=collect
-    )
+    if waives_file and not files:
+        files = (waives_file,)
+    request = CheckRequest(files, all_projects, staged, fix, check_tests=not skip_existence, collect=collect)
+    _check_and_print(Project(), request, style)
+
+
+def _check_and_print(project: Project, request: CheckRequest, style: str) -> None:
     checked = []
-    for file in checks:  # one by one, since a later file may be unreadable
+    for file in check_waivers(project, request):  # one by one, since a later file may be unreadable
         _print_file(file, style)
         checked.append(file)
     if style == "json":

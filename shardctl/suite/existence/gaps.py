@@ -54,7 +54,7 @@ class _WorkTreeGaps:
         is_inside_a_gap = any(folder in self._left_out for folder in containers(path))
         if is_inside_a_gap or path in self._incomplete:
             return True
-        return not file.exists() and self._tree.ignores(path)  # a build makes it
+        return not os.path.exists(file) and self._tree.ignores(path)  # a build makes it
 
 
 def _deepest_on_disk(file: Path) -> Path:

@@ -1,22 +1,28 @@
 """Finds the conftests and plugins that could act on a test file, without importing any."""
 
 import os
+import posixpath
 import re
 import sys
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from shardctl.suite.existence import installed
 from shardctl.suite.ids import containers
-from shardctl.suite.pytest_args import values_of
+from shardctl.suite.pytest_args import filters, ignores, shaping, values_of
 from shardctl.suite.pytest_config import PytestConfig, predict_config
 
 #: A hook or a fixture that gives cases to tests whose own text shows none.
 GIVES_CASES = rb"pytest_generate_tests|(?s:fixture\(.{0,200}?\bparams\s*=)"
 #: The hooks that can make tests, under names of their own choice.
 _MAKES_TESTS = rb"pytest_pycollect_make|pytest_collect_file|pytest_collectstart"
-#: These plugins have such a hook, but keep each test's name.
-_KEEP_NAMES = ("pytest_asyncio", "anyio", "pytest_trio", "pytest_aiohttp", "aiohttp", "pytest_twisted")
+#: The hooks by which a plugin finds tests in files where pytest sees none.
+_COLLECTS = rb"pytest_pycollect_make|pytest_collect_file|pytest_collect_directory"
+#: How a conftest brings in hooks that its text does not show.
+_REGISTERS = rb"\.(?:register|import_plugin)\("
+#: pytest's settings that widen what it collects, or that tell of a plugin.
+_WIDENING_SETTINGS = rb"python_(?:files|classes|functions)|required_plugins"
 
 _STAR_IMPORT = r"(?m)^\s*from ([\w.]+) import \*"
 #: The value of `pytest_plugins`: a list, a tuple, or else the rest of the line.
@@ -36,6 +42,7 @@ class PluginSources:
         self._pytest_args = pytest_args
         self._sources: dict[Path, bytes] = {}
         self._makes_tests_in: dict[str, bool] = {}
+        self._collects_in: dict[str, bool] = {}
 
     def conftests(self, path: str) -> list[bytes]:
         """Those in the folders above a test file."""
@@ -71,17 +78,38 @@ class PluginSources:
             self._makes_tests_in[folder] = may_have_hook or self._installed_plugin_makes_tests
         return self._makes_tests_in[folder]
 
-    @cached_property
-    def _installed_plugin_makes_tests(self) -> bool:
-        from importlib.metadata import entry_points  # slow to import, and only a missing test needs it
+    def may_collect(self, path: str) -> bool:
+        """Whether a plugin or a setting could find tests in a file where pytest's defaults find none."""
+        folder = path.rpartition("/")[0]
+        if folder not in self._collects_in:
+            self._collects_in[folder] = self._may_widen_in(folder) or self._unseen_plugin_may_collect
+        return self._collects_in[folder]
 
-        for entry_point in entry_points(group="pytest11"):
-            if entry_point.module.startswith(_KEEP_NAMES):
-                continue
-            source = self._find_module(entry_point.module, [])
-            if source and b"pytest_pycollect_make" in source:
+    @property
+    def uses_xdist_groups(self) -> bool:
+        return any(word.endswith("loadgroup") for word in (*self._config.addopts, *self._pytest_args))
+
+    def _may_widen_in(self, folder: str) -> bool:
+        sources = self.loaded(posixpath.join(folder, "conftest.py"))
+        if sources is None or any(re.search(_COLLECTS + b"|" + _REGISTERS, source) for source in sources):
+            return True
+        for config in (self._config, predict_config(self._base / folder)):
+            if config.file and re.search(_WIDENING_SETTINGS, self._read(config.file)):
+                return True
+            if _has_unknown_option([*config.addopts, *self._pytest_args]):
                 return True
         return False
+
+    @cached_property
+    def _unseen_plugin_may_collect(self) -> bool:
+        if os.environ.get("PYTEST_PLUGINS") or installed.is_pre_commits_environment():
+            return True
+        return installed.any_plugin_mentions(_COLLECTS)
+
+    @cached_property
+    def _installed_plugin_makes_tests(self) -> bool:
+        sources = (self._find_module(module, []) for module in installed.plugin_modules())
+        return any(source and b"pytest_pycollect_make" in source for source in sources)
 
     @cached_property
     def _config(self) -> PytestConfig:
@@ -112,6 +140,12 @@ class PluginSources:
         if file not in self._sources:
             self._sources[file] = file.read_bytes() if os.path.isfile(file) else b""
         return self._sources[file]
+
+
+def _has_unknown_option(words: Sequence[str]) -> bool:
+    """Such as `--mypy`, whose plugin may be installed on other machines only."""
+    options = [argument for argument in shaping(words) if argument.option not in (None, "-p")]
+    return any(not filters(option.words) and not ignores(option.words) for option in options)
 
 
 def _modules_brought_in(source: bytes) -> list[str]:

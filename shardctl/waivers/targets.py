@@ -1,0 +1,74 @@
+"""Whether a waiver can match a test. `waive` refuses one that cannot, and `check` reports it."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from shardctl.config.project import Project
+from shardctl.files import relative
+from shardctl.suite.existence.collected import CollectedTests
+from shardctl.suite.existence.files import is_arguments
+from shardctl.suite.existence.source_tree import source_tree_at
+from shardctl.suite.grammar import Entry
+from shardctl.suite.ids import function_of, path_of
+
+
+class Miss(NamedTuple):
+    why: str
+    #: Its test may once have been there. Otherwise the waiver is written so that it can match nothing.
+    is_gone: bool
+
+
+class Targets:
+    """Every doubt counts for the waiver."""
+
+    def __init__(
+        self, project: Project, deleted: Collection[str] = (), collected: CollectedTests | None = None
+    ) -> None:
+        """The `deleted` paths count from the project's base. With `collected`, pytest has the last word."""
+        self._project = project
+        self._collected = collected
+        self._tree = source_tree_at(project, project.base, deleted)
+        #: The folders that a mapped entry's own pytest may run in: the base, and each above it to the root.
+        self._inner_trees = [self._tree]
+        for folder in project.base.parents:
+            if project.settings.entries and folder.is_relative_to(project.root):
+                moved = [relative(project.base / path, folder) for path in deleted]
+                self._inner_trees.append(source_tree_at(project, folder, moved))
+
+    def miss(self, waiver: Entry) -> Miss | None:
+        """None if the waiver may match a test."""
+        name = self._project.test_name(waiver.test)
+        if self._collected and self._collected.has(name):
+            return None
+        if self._project.is_mapped(waiver.test):
+            why_gone = self._why_mapped_is_gone(waiver.test, name)
+        elif why := self._tree.why_no_test(name):
+            return Miss(why, is_gone=False)
+        else:
+            why_gone = self._why_gone(name)
+        if why_gone:
+            return Miss(why_gone, is_gone=True)
+        return None
+
+    def _why_gone(self, name: str) -> str | None:
+        if self._collected:
+            return self._collected.missing(name)
+        return self._tree.missing(name)
+
+    def _why_mapped_is_gone(self, entry: str, name: str) -> str | None:
+        """A path may lie inside another entry, where only that entry's own pytest collects it."""
+        path = path_of(entry)
+        names_a_module = path.endswith(".py") and not is_arguments(entry)
+        if not names_a_module and not any(tree.has_file(path) for tree in self._inner_trees):
+            return self._why_gone(name)
+        return self._tree.missing(name) or self._why_inner_test_is_gone(entry)
+
+    def _why_inner_test_is_gone(self, entry: str) -> str | None:
+        """None unless the entry is one id, and every folder that it could count from lacks that test."""
+        if len(function_of(entry).split()) > 1:
+            return None
+        top_folder = path_of(entry).partition("/")[0]
+        whys = [tree.missing(entry) for tree in self._inner_trees if tree.has_file(top_folder)]
+        if whys and all(whys):
+            return whys[0]
+        return None
