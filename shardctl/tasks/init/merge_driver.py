@@ -4,18 +4,20 @@ That takes a rule in .gitattributes, which is committed, and the driver's comman
 each clone.
 """
 
+import re
 from collections.abc import Iterator
+from pathlib import Path
 
 import git
 
 from shardctl.config.project import Project
 from shardctl.files import relative
 from shardctl.tasks.init.programs import shardctl_on_this_machine
-from shardctl.tasks.init.writing import text_or_empty, write_if_changed
+from shardctl.tasks.init.writing import line_end_of, text_or_empty, write_if_changed
 
 
 def install_merge_driver(project: Project, repo: git.Repo) -> Iterator[str]:
-    yield from _add_attribute(project)
+    yield from _add_attribute(project, repo)
     command = _driver_command()
     if repo.git.config("--local", "merge.shardctl.driver", with_exceptions=False) != command:
         repo.git.config("merge.shardctl.name", "waives.txt, merged by entry")
@@ -23,16 +25,25 @@ def install_merge_driver(project: Project, repo: git.Repo) -> Iterator[str]:
         yield "set the merge driver in this clone's git configuration"
 
 
-def _add_attribute(project: Project) -> Iterator[str]:
-    pattern = relative(project.waives_file, project.root).replace(" ", "[[:space:]]")  # a space would end it
-    rule = f"/{pattern} merge=shardctl"
+def _add_attribute(project: Project, repo: git.Repo) -> Iterator[str]:
+    if _has_driver(project.waives_file, repo):
+        return
+    literal = re.sub(r"[*?[\\]", r"\\\g<0>", relative(project.waives_file, project.root))
+    rule = f"/{literal.replace(' ', '[[:space:]]')} merge=shardctl"  # a space would end the pattern
     path = project.root / ".gitattributes"
     text = text_or_empty(path)
     if rule in text.splitlines():
         return
+    end = line_end_of(text)
     if text and not text.endswith("\n"):
-        text += "\n"
-    yield from write_if_changed(path, f"{text}{rule}\n")
+        text += end
+    yield from write_if_changed(path, text + rule + end)
+
+
+def _has_driver(file: Path, repo: git.Repo) -> bool:
+    """By any rule, however it is spelt and wherever it stands."""
+    answer: str = repo.git.check_attr("merge", "--", str(file), with_exceptions=False)
+    return answer.endswith(": merge: shardctl")
 
 
 def _driver_command() -> str:

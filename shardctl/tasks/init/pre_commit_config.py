@@ -4,6 +4,7 @@ import re
 import textwrap
 
 from shardctl.errors import ShardctlError
+from shardctl.tasks.init.writing import line_end_of
 
 HOOK_ID = "shardctl-waivers"
 _LOCAL_REPO = f"""\
@@ -11,15 +12,18 @@ _LOCAL_REPO = f"""\
   hooks:
     - id: {HOOK_ID}
       name: check waivers
-      entry: shardctl waivers check
+      entry: shardctl waivers check --all-projects
       language: system
+      stages: [pre-commit, pre-merge-commit, pre-push, manual]
       pass_filenames: false
       always_run: true
 """
 _DEFAULT_INDENT = "  "
 
 _HOOK_OUTSIDE_COMMENT = re.compile(rf"(?m)^[^#\n]*{HOOK_ID}")
-_REPOS_LINE = re.compile(r"(?m)^\ufeff?repos:[ \t]*(?P<empty_list>\[\s*\])?[ \t]*(?:#[^\r\n]*)?(?:\r?\n|\Z)")
+_REPOS_LINE = re.compile(
+    r"(?m)^\ufeff?repos:(?P<empty_list>[ \t]*\[\s*\])?[ \t]*(?:#[^\r\n]*)?(?P<end>\r?\n|\Z)"
+)
 _LIST_ITEM = re.compile(r"(?m)^(?P<indent> *)-")
 
 
@@ -39,11 +43,10 @@ def with_hook(config: str, file_name: str) -> str:
     repos_line = repos.group()
     indent = _DEFAULT_INDENT
     if repos["empty_list"]:
-        repos_line = repos_line.replace(repos["empty_list"], "")
+        repos_line = repos_line.replace(repos["empty_list"], "", 1)
     elif first_item := _LIST_ITEM.search(after):
         indent = first_item["indent"]
 
-    hook = "\n" + textwrap.indent(_LOCAL_REPO, indent)
-    if "\r\n" in config:
-        hook = hook.replace("\n", "\r\n")
-    return before + repos_line.rstrip() + hook + after
+    end = repos["end"] or line_end_of(config)
+    hook = textwrap.indent(_LOCAL_REPO, indent).replace("\n", end)
+    return before + repos_line.removesuffix(end) + end + hook + after

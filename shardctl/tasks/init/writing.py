@@ -12,6 +12,13 @@ def text_or_empty(path: Path) -> str:
     return read_exact(path)
 
 
+def line_end_of(text: str) -> str:
+    """How a line that is added to this text should end."""
+    if "\r\n" in text:
+        return "\r\n"
+    return "\n"
+
+
 def write_if_changed(path: Path, text: str) -> Iterator[str]:
     """Yields what it did, if anything."""
     if not path.exists():
