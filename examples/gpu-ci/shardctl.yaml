@@ -17,10 +17,10 @@ stages:
   - name: H100-PyTorch
     splits: 3
     gpus: 1
-    test-db: {file: test-db/l0_h100.yml, match: {gpu: H100, stage: pre_merge}}
+    test-db: {file: test-db/l0_h100.yml, match: {gpu: H100}}
   - name: DGX_H100-4_GPUs-PyTorch
     gpus: 4
-    test-db: {file: test-db/l0_h100.yml, match: {gpu: H100, stage: pre_merge}}
+    test-db: {file: test-db/l0_h100.yml, match: {gpu: H100}}
   - name: GB300-8_GPUs-2_Nodes-PyTorch-Post-Merge
     splits: 2
     when: post-merge

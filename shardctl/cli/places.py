@@ -4,6 +4,7 @@ from typing import Any
 
 from shardctl.cli import output
 from shardctl.stages.locate import Place, Whereabouts, bot_line
+from shardctl.suite.entries import as_listed
 from shardctl.timespans import show_span
 from shardctl.waivers.matching import Waivers
 
@@ -34,4 +35,7 @@ def _row(place: Place, waivers: Waivers) -> list[str]:
     waiver = ""
     if place.waiver:
         waiver = f"{place.waiver.marker} ({waivers.bugs.label(place.waiver)})"
-    return [place.shard, duration, place.test, waiver]
+    test = place.test
+    if place.inner:
+        test = f"{place.inner} in {as_listed(waivers.project, place.test)}"
+    return [place.shard, duration, test, waiver]

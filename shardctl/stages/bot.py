@@ -69,7 +69,7 @@ def _locate_tests_and_bugs(table: StageTable, options: BotOptions) -> Whereabout
     skipped = [place for place in of_tests if place.skipped and place not in lifted]
     notes = list(locator.notes)
     for place in skipped[:_MAX_SKIPPED_SHOWN]:
-        notes.append(f"{place.test} is waived, so {place.shard} will skip it.")
+        notes.append(f"{place.inner or place.test} is waived, so {place.shard} will skip it.")
     return Whereabouts(of_tests + of_bugs, notes)
 
 

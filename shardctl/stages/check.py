@@ -11,6 +11,7 @@ from shardctl.errors import ShardctlError, count, some
 from shardctl.files import shown
 from shardctl.sharding.split import Split
 from shardctl.stages.failures import Failures
+from shardctl.stages.inner import InnerWaivers, names_inside
 from shardctl.stages.table import StageTable
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers, path_of
@@ -204,13 +205,18 @@ def _idle_waivers(table: StageTable, splits: Sequence[Split]) -> Iterator[Flaw]:
 
 
 def _waivers_in_use(table: StageTable, splits: Sequence[Split]) -> set[Entry]:
-    """Those that cover a test of some shard, on a platform that the shard has or might have."""
+    """Those that cover a shard's test, or one inside it, on a platform that the shard has or might have."""
     waivers, machine_tags = table.waivers, table.names.unclaimed_tags()
+    inner = InnerWaivers(waivers)
+    names = (test.name for split in splits for test in split.suite.tests)
+    inside = names_inside(table.project, names, inner.by_name)
     used: set[Entry] = set()
     for split in splits:
         for group in split.group_numbers:
             tags = split.options.destination.tags(group) | machine_tags
             for index in split.running(group):
-                covering = waivers.covering(split.suite.tests[index].name)
-                used.update(waiver for waiver in covering if waiver.applies_on(tags))
+                name = split.suite.tests[index].name
+                used.update(waiver for waiver in waivers.covering(name) if waiver.applies_on(tags))
+                for inner_name in inside.get(name, ()):
+                    used.update(inner.applying(inner_name, tags))
     return used

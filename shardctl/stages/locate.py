@@ -5,16 +5,23 @@ is asked for. Only those stages are then split, to tell which of their shards ru
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from shardctl.config.settings import Stage
 from shardctl.errors import ShardctlError, nearest
 from shardctl.stages.held_tests import names_by_stage
+from shardctl.stages.inner import InnerWaivers, names_inside
 from shardctl.stages.table import StageTable
+from shardctl.suite.entries import inner_name
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers
 from shardctl.suite.naming import named_from_root
 from shardctl.waivers.matching import Waivers
+
+#: From a test's name and its shard's tags to what a search wants: that name, names inside it, or nothing.
+_Wanted = Callable[[str, frozenset[str]], Iterable[str]]
 
 
 class Place(NamedTuple):
@@ -27,6 +34,8 @@ class Place(NamedTuple):
     seconds: float | None
     #: The waiver that applies in this shard.
     waiver: Entry | None
+    #: If `test` is a mapped entry, and what was asked for runs inside it: the name of that.
+    inner: str | None = None
 
     @property
     def skipped(self) -> bool:
@@ -67,14 +76,26 @@ class Locator:
         """By its id; failing that, by a function, class, file or folder; failing that, by a fragment."""
         name = self._name_of(query)
         names = names_by_stage(self._table, fragments=[name, query])
-        found = _best_matches(set().union(*names.values()), name, query)
+        meant = self._meant_by(set().union(*names.values()), name, query)
         places = []
         for stage in self._table.stages:
-            if not found.isdisjoint(names[stage.name]):
-                places += self._places_in(stage, lambda test, tags: test in found)
+            if not meant.keys().isdisjoint(names[stage.name]):
+                places += self._places_in(stage, lambda test, tags: meant.get(test, ()))
         if not places:
             raise ShardctlError(f"no stage runs a test like '{query}'.{nearest(name, self._all_names())}")
         return places
+
+    def _meant_by(self, tests: set[str], name: str, query: str) -> dict[str, list[str]]:
+        """For each test that answers a query, its own name or the names that are meant inside it."""
+        project = self._table.project
+        inner = inner_name(project, name)
+        if inner and (inside := names_inside(project, tests, [inner])):
+            found = tests & {name}
+        else:
+            # Of the tests inside entries, only the waived ones are known by name.
+            found = _best_matches(tests.union(self._inner_waivers.by_name), name, query)
+            inside = names_inside(project, tests, sorted(found - tests))
+        return inside | {test: [test] for test in found & tests}
 
     def of_bug(self, text: str) -> list[Place]:
         waivers = self._table.waivers
@@ -96,18 +117,23 @@ class Locator:
                 f"only a machine knows whether it is {tag}, so every stage that might be is listed."
             )
 
-        def is_covered(test: str, tags: frozenset[str]) -> bool:
-            for waiver in waivers.covering(test):
-                if waiver.applies_on(tags) or waiver.platform in machine_tags:
-                    return True
-            return False
-
         names = names_by_stage(self._table, fragments=waivers.by_name)
+        inner = InnerWaivers(waivers)
+        inside = names_inside(self._table.project, chain(*names.values()), inner.by_name)
+
+        def waived_in(test: str, tags: frozenset[str]) -> list[str]:
+            waived = [
+                name for name in inside.get(test, ()) if _may_apply(inner.by_name[name], tags, machine_tags)
+            ]
+            if _may_apply(waivers.covering(test), tags, machine_tags):
+                waived.insert(0, test)
+            return waived
+
         places = []
         for stage in self._table.stages:
             tags_of_any_shard = frozenset([*stage.platforms, stage.name, *stage.shards])
-            if any(is_covered(name, tags_of_any_shard) for name in names[stage.name]):
-                places += self._places_in(stage, is_covered)
+            if any(waived_in(name, tags_of_any_shard) for name in names[stage.name]):
+                places += self._places_in(stage, waived_in)
         return places
 
     def _name_of(self, query: str) -> str:
@@ -122,8 +148,7 @@ class Locator:
         for names in names_by_stage(self._table).values():
             yield from names
 
-    def _places_in(self, stage: Stage, is_wanted: Callable[[str, frozenset[str]], bool]) -> list[Place]:
-        """`is_wanted` is asked about each test, with its name and its shard's tags."""
+    def _places_in(self, stage: Stage, wanted_in: _Wanted) -> list[Place]:
         split = self._table.split(stage)
         self.notes += [f"{stage.name}: {note}" for note in split.notes]
         destination = split.options.destination
@@ -132,11 +157,30 @@ class Locator:
             shard, tags = destination.shard_name(group), destination.tags(group)
             for index in split.running(group):
                 test = split.suite.tests[index]
-                if is_wanted(test.name, tags):
+                for name in wanted_in(test.name, tags):
                     seconds = None if index in split.guessed else split.seconds[index]
-                    waiver = self._table.waivers.of_test(test, tags)
-                    places.append(Place(test.name, stage.name, shard, seconds, waiver))
+                    place = Place(
+                        test.name, stage.name, shard, seconds, self._table.waivers.of_test(test, tags)
+                    )
+                    if name != test.name:
+                        place = self._inside(place, name, tags)
+                    places.append(place)
         return places
+
+    def _inside(self, entry: Place, inner: str, tags: Collection[str]) -> Place:
+        """If the whole entry is skipped, no waiver inside it matters."""
+        waiver = entry.waiver
+        if not entry.skipped:
+            waiver = self._inner_waivers.find(inner, tags) or waiver
+        return entry._replace(inner=inner, waiver=waiver)
+
+    @cached_property
+    def _inner_waivers(self) -> InnerWaivers:
+        return InnerWaivers(self._table.waivers)
+
+
+def _may_apply(waivers: Iterable[Entry], tags: Collection[str], machine_tags: Collection[str]) -> bool:
+    return any(waiver.applies_on(tags) or waiver.platform in machine_tags for waiver in waivers)
 
 
 def _best_matches(tests: Collection[str], name: str, query: str) -> set[str]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
+from shardctl.stages.inner import InnerWaivers
 from shardctl.stages.locate import Locator
 from shardctl.stages.table import StageTable
 from shardctl.suite.existence.source_tree import source_tree
@@ -91,9 +92,14 @@ class _ReachFinder:
         waivers = Waivers(self._project, self._reaches)
         tags_of_any_machine = table.names.unclaimed_tags()
         places = Locator(table).of_waivers(waivers.entries)
+        inner = InnerWaivers(waivers)
         for place in places:
             stage = table.names.find(place.stage).stage
             possible_tags = {*tags_of_any_machine, *stage.platforms, stage.name, place.shard}
+            if place.inner:
+                for waiver in inner.applying(place.inner, possible_tags):
+                    self._reaches[waiver].why_incomplete = f"no result shows what ran inside {place.test}"
+                continue
             for waiver in waivers.covering(place.test):
                 if waiver.applies_on(possible_tags):
                     platform = frozenset(_own_tag_or(waiver, stage.platforms))

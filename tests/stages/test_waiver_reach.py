@@ -1,7 +1,11 @@
 """A waiver whose tests are not all known stays, whatever has passed."""
 
+import cProfile
+import pstats
+import shutil
+
 import pytest
-from auditing import RESULTS, pruned, trial
+from auditing import RESULTS, pruned, reasons_to_go, trial
 from support import WAIVES
 
 
@@ -19,3 +23,22 @@ def test_a_folder_whose_files_show_tests_that_no_machine_has_collected(project, 
         project.write(name, text)
     trial(project)
     assert pruned(project, RESULTS) == []
+
+
+def calls_to_audit(project, functions):
+    """How many Python functions the audit calls, where each test of a stage has a waiver that has passed."""
+    names = [f"test_{number}" for number in range(functions)]
+    project.tests("test_t.py", *names)
+    project.write("all.txt", "".join(f"test_t.py::{name}\n" for name in names))
+    project.write("shardctl.yaml", "stages: [{name: A, test-list: all.txt}]")
+    project.write(WAIVES, "".join(f"test_t.py::{name} SKIP (1)\n" for name in names))
+    shutil.rmtree(project / RESULTS, ignore_errors=True)
+    trial(project, "--shardctl-platform=A")
+    reasons_to_go(project, RESULTS, "--offline")  # the first call imports modules
+    with cProfile.Profile() as profile:
+        assert len(reasons_to_go(project, RESULTS, "--offline", "--min-runs=1")) == functions
+    return pstats.Stats(profile).total_calls
+
+
+def test_the_work_grows_linearly_with_a_stages_tests_and_waivers(project):
+    assert calls_to_audit(project, 400) < 4.4 * calls_to_audit(project, 100)
