@@ -1,6 +1,7 @@
 """A scratch project, in which tests use shardctl, pytest, git and bash as a user would."""
 
 import contextlib
+import importlib.util
 import io
 import json
 import os
@@ -43,9 +44,15 @@ def need(*programs):
         pytest.skip(f"needs {', '.join(missing)}, which .ci/run installs")
 
 
+def need_plugin(module):
+    if importlib.util.find_spec(module) is None:
+        pytest.skip(f"needs {module}, which `pip install '.[plugins]'` and .ci/run install")
+
+
 def without_plugins(*wanted):
-    """PYTEST_ADDOPTS for a test's own pytest. These plugins slow every start, or fight over one marker."""
+    """PYTEST_ADDOPTS for a test's own pytest. These plugins slow every start, shuffle, or share a marker."""
     unwanted = {"hypothesispytest", "cacheprovider", "pytest_cov", "flaky", "pytest-retry"}
+    unwanted |= {"asyncio", "django", "pytest_order", "randomly"}
     if {"flaky", "pytest-retry"} & set(wanted):
         unwanted.add("rerunfailures")
     return " ".join(f"-p no:{name}" for name in sorted(unwanted - set(wanted)))

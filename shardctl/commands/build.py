@@ -19,6 +19,7 @@ from shardctl.sharding.plan import dump_plan
 from shardctl.sharding.split import Split
 from shardctl.suite.grammar import format_entry
 from shardctl.suite.invocation import Placeholders
+from shardctl.suite.loading import PYTEST_SPLIT, SHARDCTL, loading_args
 from shardctl.suite.testlist import TestList
 
 
@@ -62,9 +63,10 @@ class CommandBuilder:
     def build(self, group: int, output_dir: str | None = None, more: Sequence[str] = ()) -> Command:
         """`more` are further arguments for pytest."""
         name, tests = self._destination.shard_name(group), len(self._split.running(group))
-        output_dir = self._from_pytests_folder(output_dir or f"output/{name}")
+        output_dir = self._from_pytests_folder(output_dir or f"output/{self._destination.file_name(group)}")
         placeholders = Placeholders(group, self._split.splits, name, output_dir)
-        words = [*self._start(placeholders), *self._args(placeholders), *more, *self._file_options]
+        words = [*self._start(placeholders), *self._args(placeholders), *more]
+        words += self._loading_args + self._file_options
         words += self._shards_own_list(group)
         if self._guard:
             words += self._guard_options(group)
@@ -99,6 +101,8 @@ class CommandBuilder:
             return "a plan, and so setup_aware,"
         if self._record:
             return "--record"
+        if self._split.suite.waived_files:
+            return "a waived file that cannot be imported"
         if self._filtering_list and not self._pytest.list_option:
             return "a test list, unless shardctl.yaml sets pytest.test-list-option,"
         return None
@@ -123,6 +127,12 @@ class CommandBuilder:
         if self._pytest.test_timeout:
             args.append(f"--timeout={self._pytest.test_timeout:g}")
         return args
+
+    @cached_property
+    def _loading_args(self) -> list[str]:
+        if self._guard:
+            return loading_args(self._pytest, [PYTEST_SPLIT, SHARDCTL])
+        return loading_args(self._pytest, [PYTEST_SPLIT])
 
     @cached_property
     def _file_options(self) -> list[str]:

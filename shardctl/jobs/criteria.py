@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from shardctl.checkout.source import Answer, checkout_of
 from shardctl.config.project import Project
-from shardctl.results.criteria import CheckoutFacts, Criteria, Groups, PlannedTests
-from shardctl.results.ledger import Posting
+from shardctl.results.criteria import CheckoutFacts, Criteria, Excuse, Groups, PlannedTests
 from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.matching import Waivers
 
@@ -32,18 +31,17 @@ class _CurrentWaivers:
         self._checkout = checkout_of(project)
         self._by_file: dict[str, Waivers | None] = {}
 
-    def still_waive(self, posting: Posting) -> Answer:
-        session, result = posting
-        used = result.details.waiver
-        if used is None or self._checkout.is_source(session.header.source) is not Answer.YES:
+    def still_waive(self, excuse: Excuse) -> Answer:
+        session, file = excuse.session, excuse.waives_file
+        if self._checkout.is_source(session.header.source) is not Answer.YES:
             return Answer.UNKNOWN
-        if used.file not in self._by_file:
-            self._by_file[used.file] = self._read(used.file)
-        waivers = self._by_file[used.file]
+        if file not in self._by_file:
+            self._by_file[file] = self._read(file)
+        waivers = self._by_file[file]
         if waivers is None:
             return Answer.UNKNOWN
         # A test outside the project is waived by its own id.
-        names = (session.name_of(result.id, self._project.base), result.id)
+        names = (session.name_of(excuse.subject, self._project.base), excuse.subject)
         return Answer.of(any(waivers.find(name, session.tags) for name in names))
 
     def _read(self, file: str) -> Waivers | None:

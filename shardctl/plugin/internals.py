@@ -1,4 +1,4 @@
-"""Every private or undocumented name of pytest, pluggy, pytest-xdist and pytest-split that the plugin uses.
+"""Every private or undocumented name of pytest, pluggy and other plugins that the plugin uses.
 
 A new version may drop any of them. Going on without one could run the wrong tests or record wrong results,
 so each function here raises `MissingName`, which ends pytest with status 2.
@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, NewType
 import pytest
 
 _PYTEST, _PLUGGY, _XDIST, _SPLIT = "pytest", "pluggy", "pytest-xdist", "pytest-split"
+_COV = "pytest-cov"
 
 
 class MissingName(pytest.exit.Exception):  # type: ignore[misc,name-defined]
@@ -153,6 +154,10 @@ class PytestOptions:
         return self._value("dist") not in (None, "no") and bool(self._value("tx"))
 
     @property
+    def distributes_by_group(self) -> bool:
+        return self.uses_workers and self._value("dist") == "loadgroup"
+
+    @property
     def is_split(self) -> bool:
         return bool(self._value("splits"))
 
@@ -203,17 +208,19 @@ def failure_count(session: pytest.Session) -> int:
     return count
 
 
-def exit_status(session: pytest.Session) -> int:
-    status: int = _get(session, "exitstatus")
-    return status
-
-
-def set_exit_status(session: pytest.Session, status: int) -> None:
-    _replace(session, "exitstatus", status)
+def accept_empty_session(session: pytest.Session) -> None:
+    """Have a session without tests exit 0. Call it before pytest-cov holds its coverage to a minimum."""
+    _replace(session, "testscollected", 1)
+    if coverage := session.config.pluginmanager.get_plugin("_cov"):
+        _replace(_get(coverage, "options", _COV), "cov_fail_under", None, _COV)
 
 
 def empty_collect_report(collector: pytest.Collector) -> pytest.CollectReport:
     return pytest.CollectReport(collector.nodeid, "passed", None, [])
+
+
+def skipped_collect_report(collector: pytest.Collector, reason: str) -> pytest.CollectReport:
+    return pytest.CollectReport(collector.nodeid, "skipped", (str(collector.path), 1, reason), [])
 
 
 def wrap_package_setup(package: pytest.Package, wrapper: Callable[[Callable[[], None]], None]) -> None:
@@ -485,6 +492,19 @@ def is_controller(config: pytest.Config) -> bool:
     return False
 
 
+def groups_as_worker(config: pytest.Config) -> bool:
+    """Whether this is a worker under `--dist loadgroup`, or acts as one."""
+    return bool(getattr(config.option, "loadgroup", False))
+
+
+def group_as_worker(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Do to the items what a worker does under `--dist loadgroup`. Since xdist 3.9 that is nothing."""
+    worker = _get(importlib.import_module("xdist.remote"), "WorkerInteractor", _XDIST)
+    if hook := getattr(worker, "pytest_collection_modifyitems", None):
+        config.option.loadgroup = True
+        hook(None, config=config, items=items)
+
+
 def send_to_worker(worker: Worker, key: str, text: str) -> None:
     _get(worker, "workerinput", _XDIST)[key] = text
 
@@ -511,7 +531,7 @@ def check_selection(session: pytest.Session) -> None:
     """For a run that takes pytest-split's slot, and that may have to refuse or report through xdist."""
     config = session.config
     _split_slot(config)
-    exit_status(session)
+    _get(session, "testscollected")
     xdist = _XDIST_PLUGIN.find(config)
     if xdist and _get(xdist, "is_xdist_worker", _XDIST)(session):
         _get(config, "workerinput", _XDIST)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from shardctl.checkout.source import Answer, Source
-from shardctl.results.ledger import Posting
 from shardctl.results.session import Origin, Session
 
 #: Some groups of each of some stages.
@@ -31,6 +30,15 @@ class PlannedTests(NamedTuple):
         return {test: group for group, tests in enumerate(self.tests, 1) for test in tests}
 
 
+class Excuse(NamedTuple):
+    """A waiver that a session relied on."""
+
+    session: Session
+    #: The test, or the file that could not be imported.
+    subject: str
+    waives_file: str
+
+
 class CheckoutFacts(NamedTuple):
     """What the checkout that results are judged in can tell. With the defaults, it tells nothing."""
 
@@ -40,8 +48,8 @@ class CheckoutFacts(NamedTuple):
     #: The files that differ from its commit, and the tracked ones that tests have changed.
     edited: Collection[str] = ()
     written: Collection[str] = ()
-    #: Whether the waiver that excused a result is still there.
-    is_waived: Callable[[Posting], Answer] = lambda posting: Answer.UNKNOWN
+    #: Whether the waiver that excused something is still there.
+    is_waived: Callable[[Excuse], Answer] = lambda excuse: Answer.UNKNOWN
 
     def was_run_by(self, session: Session) -> Answer:
         """Whether a session ran this checkout's code."""

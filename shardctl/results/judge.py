@@ -12,12 +12,13 @@ What is unknown is not green. `judge` goes through these steps, and any of them 
 """
 
 from collections.abc import Collection, Iterator
+from pathlib import Path
 
 from shardctl.checkout.source import Answer
 from shardctl.config.shards import shard_name
 from shardctl.errors import count, some
 from shardctl.results.bystanders import bystanders_in, check_bystanders
-from shardctl.results.criteria import CheckoutFacts, Criteria, PlannedTests
+from shardctl.results.criteria import CheckoutFacts, Criteria, Excuse, PlannedTests
 from shardctl.results.environment_check import EnvironmentCheck
 from shardctl.results.expected import Expected, ExpectedShard, by_digests, by_plan, without_unasked
 from shardctl.results.ledger import Ledger, Posting, can_replace
@@ -26,6 +27,7 @@ from shardctl.results.roster import count_unnamed, named_groups
 from shardctl.results.session import Environment, Origin, shard_of_record
 from shardctl.results.sources import of_one_source
 from shardctl.results.verdict import ShardResults, Verdict
+from shardctl.suite.ids import containers
 
 _UNPROVEN = {
     Origin.FORMAT_1: "records of format 1 do not say which code or Python ran, or how pytest exited",
@@ -143,7 +145,10 @@ class _Judge:
 
     def _explain_waivers(self) -> None:
         struck_out = {posting.result.id for posting in self._still_waived[Answer.NO]}
-        if unwaived := struck_out.intersection(self._verdict.missing):
+        unwaived = struck_out.intersection(self._verdict.missing)
+        for ledger in self._environments.values():
+            unwaived |= _unwaived_files(ledger, self._criteria.checkout)
+        if unwaived:
             self._verdict.problems.append(f"no longer waived, and not run since: {some(sorted(unwaived))}")
         if unknown := self._still_waived[Answer.UNKNOWN]:
             self._verdict.notes.append(
@@ -158,9 +163,25 @@ def _excused_results(ledger: Ledger, checkout: CheckoutFacts) -> dict[Answer, li
         for result in session.results:
             waiver = result.details.waiver
             if waiver and waiver.file and result.is_excused:
-                posting = Posting(session, result)
-                excused[checkout.is_waived(posting)].append(posting)
+                answer = checkout.is_waived(Excuse(session, result.id, waiver.file))
+                excused[answer].append(Posting(session, result))
     return excused
+
+
+def _unwaived_files(ledger: Ledger, checkout: CheckoutFacts) -> set[str]:
+    """The files that a session skipped unread, under a waiver that is gone, and that have no result since."""
+    files = set()
+    for session in ledger.sessions:
+        for name, waives_file in session.collected.waived_files.items():
+            if checkout.is_waived(Excuse(session, name, waives_file)) is Answer.NO:
+                files.add(name)
+    if not files:
+        return files
+    for session in ledger.sessions:
+        for result in session.results:
+            if not result.is_excused:
+                files.difference_update(containers(session.name_of(result.id, Path())))
+    return files
 
 
 def _ran_plan(environment: Environment, plan: PlannedTests, is_only_plan: bool) -> bool:

@@ -59,6 +59,7 @@ class JUnitReader:
         selection = Selection(
             tests=tuple(result.id for result in results),
             lifted_tests=stamped.lifted_tests,
+            waived_files=stamped.waived_files,
             errors=self._collection_errors(suite),
         )
         return Session(

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.checkout.source import Source
+from shardctl.config.file_names import unescaped
 from shardctl.config.shards import shard_name
 from shardctl.enums import StrEnum
 from shardctl.results.result import FAILURES, Cost, Outcome, Result
@@ -119,6 +120,10 @@ class Selection(Stored, frozen=True):
     only: tuple[str, ...] | None = None
     #: The tests under a lifted waiver that it collected, whether or not it ran them.
     lifted_tests: tuple[str, ...] = ()
+    #: The ids that pytest-split saw with xdist's `@group`, for those of `tests` that had one.
+    grouped: tuple[str, ...] = ()
+    #: Each file that could not be imported and was skipped, by name, with the waivers file that allowed it.
+    waived_files: Mapping[str, str] = {}
     #: What failed to collect, and why the shard refused to start.
     errors: tuple[str, ...] = ()
 
@@ -182,6 +187,8 @@ class Session:
     #: None if it was killed, is still running, or has an origin that does not say.
     exit: Exit | None = None
     unmatched: list[Unmatched] = field(default_factory=list)
+    #: The tests for which JUnit XML gives an impossible time. Their results have none.
+    untimed: frozenset[str] = frozenset()
     #: JUnit XML that was only found in a folder of records.
     was_only_found: bool = False
 
@@ -265,4 +272,4 @@ def _with_deaths_as_tries(results: list[Result]) -> list[Result]:
 def shard_of_record(name: str) -> str:
     """A session is named after its shard, and its record after the session."""
     shard, _, _ = name.rpartition("-")
-    return shard
+    return unescaped(shard)

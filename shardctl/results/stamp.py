@@ -1,7 +1,7 @@
 """What JUnit XML has no place for, and the plugin adds to it.
 
 Properties of a test case hold its waiver and its failed tries. The stamp is a few comments after the root
-element, which hold a record's header and exit, and the tests under lifted waivers:
+element, which hold a record's header and exit, the tests under lifted waivers, and the waived files:
 
     <!-- shardctl exit {"status": 0, "seconds": 1.5} -->
 
@@ -9,6 +9,7 @@ Other readers of the file pass over both.
 """
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -28,6 +29,7 @@ class Stamp(NamedTuple):
     #: None unless every process that wrote the file has exited.
     exit: Exit | None
     lifted_tests: tuple[str, ...]
+    waived_files: Mapping[str, str] = {}
 
 
 def waiver_property(waiver: UsedWaiver) -> tuple[str, str]:
@@ -75,6 +77,8 @@ def read(text: str) -> Stamp | None:
     if len(exits) >= len(headers):
         worst = max(exits, key=lambda ending: abs(ending.status))
     lifted_tests: list[str] = []
+    waived_files: dict[str, str] = {}
     for selection in _values(Selection, comments):
         lifted_tests += selection.lifted_tests
-    return Stamp(headers[-1], worst, tuple(lifted_tests))
+        waived_files.update(selection.waived_files)
+    return Stamp(headers[-1], worst, tuple(lifted_tests), waived_files)

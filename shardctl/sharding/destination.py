@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from shardctl.config.file_names import shard_file_name
 from shardctl.config.project import Project
 from shardctl.config.shards import shard_name
 
@@ -14,6 +15,10 @@ class Destination(NamedTuple):
 
     def shard_name(self, group: int) -> str:
         return shard_name(self.stage, group)
+
+    def file_name(self, group: int) -> str:
+        """The shard's name as a file or folder can bear it."""
+        return shard_file_name(self.project.settings, self.stage, group)
 
     def given_tags(self, group: int | None = None) -> list[str]:
         """The tags that a command passes on. The names of its stage and shard are tags too."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.durations.file import load_durations, setups_path
+from shardctl.errors import ShardctlError
 from shardctl.sharding.options import Options
 from shardctl.suite.tests import Suite
 from shardctl.waivers.matching import Waivers, waivers_of
@@ -47,4 +48,13 @@ class Loader:
         key = repr([pytest.cwd, pytest.args, pytest.env])
         if key not in self._suites:
             self._suites[key] = options.collector.collect()
-        return self._suites[key]
+        return self._without_waived_files(self._suites[key], options)
+
+    def _without_waived_files(self, suite: Suite, options: Options) -> Suite:
+        """The collection has passed over a file that any platform skips. These shards must skip it too."""
+        for name, error in suite.waived_files.items():
+            waiver = self.waivers.find(name, options.destination.tags())
+            if not (waiver and waiver.skips):
+                raise ShardctlError(f"{name} cannot be imported, and is not waived for these shards: {error}")
+            suite = suite.with_note(f"{name} is waived, and has no tests until it can be imported: {error}")
+        return suite

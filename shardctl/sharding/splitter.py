@@ -10,6 +10,7 @@ from shardctl.sharding.inputs import Inputs
 from shardctl.sharding.loader import Loader
 from shardctl.sharding.notebooks import has_cells, keep_notebooks
 from shardctl.sharding.options import Options, settle
+from shardctl.sharding.seeds import with_seed
 from shardctl.sharding.split import Split
 from shardctl.sharding.workload import Workload
 from shardctl.suite.from_collected import CollectedResolver
@@ -61,6 +62,10 @@ class Splitter:
 
     def __init__(self, inputs: Inputs, loader: Loader | None = None, needs_splits: bool = True) -> None:
         """With `needs_splits`, inputs without a number of shards are refused before any collection."""
+        # Splits that share a loader share their collections, and so their seed.
+        seeded = with_seed(inputs, may_draw=loader is None)
+        inputs = seeded.inputs
+        self._seed_notes = seeded.notes
         loader = loader or Loader(inputs.pytest.project)
         options = settle(inputs)
         if needs_splits:
@@ -99,7 +104,7 @@ class Splitter:
         else:
             assignment = self._least_duration(splits, only)
         workload, existing = assignment.workload, self.options.existing
-        notes = [*workload.suite.notes, *assignment.notes, *workload.notes()]
+        notes = [*self._seed_notes, *workload.suite.notes, *assignment.notes, *workload.notes()]
         if existing:
             notes = [*existing.notes, *notes]
         return Split(

@@ -25,14 +25,25 @@ def ask_pytest(collector: Collector, list_name: str, listed: Suite, about: Itera
         about = listed.tests
     files = {path_of(test.name) for test in about}
     collected = _collect(collector, files, why)
-    asked = [test for test in listed.tests if path_of(test.name) in files]
-    found = _found_for(asked, collected)
+    asked, waived = [], []
+    for test in listed.tests:
+        if collected.is_in_waived_file(test.name):
+            waived.append(test)
+        elif path_of(test.name) in files:
+            asked.append(test)
+    found = _found_for(asked, collected) | _as_listed(waived)
     _refuse_dead(list_name, [test for test in asked if not found[test.name]], collected)
     return listed._replace(
         tests=_expanded(listed.tests, found),
         scopes=[*listed.scopes, *_scopes(asked, collected)],
+        waived_files={**listed.waived_files, **collected.waived_files},
         as_module=listed.as_module or collected.as_module,
     )
+
+
+def _as_listed(tests: list[Test]) -> dict[str, list[Test]]:
+    """This holds for the tests of a waived file that cannot be imported. A shard has a stand-in for each."""
+    return {test.name: [test._replace(form=test.assumed_form)] for test in tests}
 
 
 def _found_for(asked: list[Test], collected: Suite) -> dict[str, list[Test]]:
@@ -47,7 +58,7 @@ def _collect(collector: Collector, files: Collection[str], why: str) -> Suite:
         collected = collector.collect(sorted(present or files))
     except ShardctlError as error:
         raise CannotAsk(f"{error}\npytest was asked {why}. {WAYS_OUT}") from None
-    if skipped := collected.skipped_files:
+    if skipped := [file for file in collected.skipped_files if file not in collected.waived_files]:
         raise CannotAsk(f"pytest was asked {why}, but {some(skipped)} skips itself here. {WAYS_OUT}")
     return collected
 

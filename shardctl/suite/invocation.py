@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -53,6 +53,9 @@ class Invocation:
     @property
     def args(self) -> list[str]:
         return [*self.configured_args, *self.typed_args]
+
+    def with_args(self, more: Sequence[str]) -> "Invocation":
+        return replace(self, typed_args=[*self.typed_args, *more])
 
     @cached_property
     def environment_args(self) -> list[str]:

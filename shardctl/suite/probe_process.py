@@ -17,6 +17,7 @@ from shardctl.files import shown
 from shardctl.suite.exit_codes import ExitCode
 from shardctl.suite.ids import containers
 from shardctl.suite.invocation import Invocation, Placeholders
+from shardctl.suite.loading import PYTEST_SPLIT, SHARDCTL, loading_args
 from shardctl.suite.probing import ProbeAnswer, ProbeQuestion
 from shardctl.suite.pytest_args import ignores, narrows
 from shardctl.suite.testlist import TestList
@@ -63,10 +64,18 @@ class ProbeProcess(NamedTuple):
         project = self.pytest.project
         with tempfile.TemporaryDirectory(prefix="shardctl-") as scratch:
             question_file, answer_file = Path(scratch, "question.json"), Path(scratch, "answer")
-            question = ProbeQuestion(str(project.base), files, split, project.secrets.names, str(answer_file))
+            question = ProbeQuestion(
+                base=str(project.base),
+                files=files,
+                split=split,
+                secrets=project.secrets.names,
+                answer_file=str(answer_file),
+                project_folder=str(project.cwd),
+                waives_file=str(project.waives_file) if project.waives_file_is_named else None,
+            )
             question_file.write_text(json.dumps(question._asdict()), encoding="utf-8")
             placeholders = Placeholders(1, self.splits, shard_name(self.stage, 1), output_dir=scratch)
-            probe = ["-p", "shardctl", "--collect-only", f"--shardctl-probe={question_file}"]
+            probe = ["--collect-only", f"--shardctl-probe={question_file}"]
             done = subprocess.run(
                 [sys.executable, *start, *probe, *self._args(files, placeholders, Path(scratch))],
                 cwd=self.pytest.cwd,
@@ -88,6 +97,7 @@ class ProbeProcess(NamedTuple):
     def _args(self, files: Sequence[str], placeholders: Placeholders, scratch: Path) -> list[str]:
         pytest = self.pytest
         args = [*map(placeholders.fill, pytest.configured_args), *pytest.typed_args]
+        args += loading_args(pytest, [PYTEST_SPLIT, SHARDCTL])
         # Naming the files is quicker, but it would undo the user's own paths and --ignore options.
         if files and not narrows(pytest.cwd, pytest.typed_args) and not ignores(pytest.implied_args() + args):
             args += _paths_to(pytest.project.base, files)

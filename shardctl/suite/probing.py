@@ -18,6 +18,9 @@ class ProbeQuestion(NamedTuple):
     #: The names of the variables that hold secrets.
     secrets: Sequence[str]
     answer_file: str
+    #: Where shardctl found the project, and the waivers file if one was named.
+    project_folder: str
+    waives_file: str | None
 
 
 class ProbeAnswer(NamedTuple):

@@ -14,6 +14,8 @@ from shardctl.files import read_text
 from shardctl.suite.ids import path_of
 
 SPLIT_OPTIONS = ("--splits", "--group", "--splitting-algorithm", "--durations-path")
+RANDOMLY_SEED = "--randomly-seed"
+RANDOM_ORDER_SEED = "--random-order-seed"
 _FILTERS = {"-k", "-m", "--markexpr", "--keyword", "--deselect"}
 _IGNORES = {"--ignore", "--ignore-glob"}
 # Options of pytest and of common plugins that change neither which tests there are nor their order.
@@ -28,8 +30,11 @@ _HARMLESS_WITH_VALUE = {
     *("--basetemp", "--import-mode", "--junitxml", "--junit-xml", "--junit-prefix", "--log-file"),
     *("--log-level", "--log-cli-level", "--numprocesses", "--timeout", "--timeout-method", "--reruns"),
     *("--cov", "--cov-report", "--cov-config", "--cov-fail-under", "--rootdir", "-c", "--config-file"),
+    # These do change the order, but only a list is ever taken at its word, and that sets its own.
+    *(RANDOMLY_SEED, RANDOM_ORDER_SEED),
 }
-_TAKES_VALUE = {*_FILTERS, *_IGNORES, *_HARMLESS_WITH_VALUE, "-o", "--override-ini", "-p", "--confcutdir"}
+_OTHERS_WITH_VALUE = {"-o", "--override-ini", "-p", "--confcutdir", "--dist"}
+_TAKES_VALUE = {*_FILTERS, *_IGNORES, *_HARMLESS_WITH_VALUE, *_OTHERS_WITH_VALUE}
 
 
 class Argument(NamedTuple):
@@ -152,6 +157,8 @@ def portable(words: Sequence[str]) -> list[str]:
             kept += argument.words
         elif option.startswith(("--doctest", "--nbval")):
             kept.append("=".join(argument.words))
+    if "loadgroup" in values_of(words, "--dist"):  # with workers, it may change the ids
+        kept += ["--dist=loadgroup", *(f"-n{count}" for count in values_of(words, "-n", "--numprocesses"))]
     return kept
 
 

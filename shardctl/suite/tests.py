@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from shardctl.suite.grammar import Entry
-from shardctl.suite.ids import own_name
+from shardctl.suite.ids import containers, own_name
 
 
 class Unmasked(NamedTuple):
@@ -32,12 +32,14 @@ class Test(NamedTuple):
     #: The key of the pooled resource that it needs.
     resource: str | None = None
     unmasked: Unmasked | None = None
+    #: The `@group` that xdist 3.8 and older add to the id before pytest-split looks up its duration.
+    suffix: str = ""
 
     @property
     def id_for_split(self) -> str:
         if self.unmasked:
-            return self.unmasked.id
-        return self.id
+            return self.unmasked.id + self.suffix
+        return self.id + self.suffix
 
     @property
     def form_for_split(self) -> str:
@@ -66,6 +68,8 @@ class Test(NamedTuple):
             stored["together"] = self.together
         if self.resource is not None:
             stored["resource"] = self.resource
+        if self.suffix:
+            stored["suffix"] = self.suffix
         return stored
 
     @classmethod
@@ -80,6 +84,7 @@ class Test(NamedTuple):
             rank=details.get("rank", 0),
             together=tuple(details.get("together", ())),
             resource=details.get("resource"),
+            suffix=details.get("suffix", ""),
         )
 
 
@@ -97,6 +102,8 @@ class Suite(NamedTuple):
     as_module: bool = False
     #: Of a list: the functions, classes, files and folders that it names. A new test in one belongs to it.
     scopes: Sequence[str] = ()
+    #: The error of each file or folder that failed to import, and that a waiver skips on some platform.
+    waived_files: Mapping[str, str] = {}
     #: What had to be assumed about it, for the user to read.
     notes: Sequence[str] = ()
 
@@ -109,6 +116,9 @@ class Suite(NamedTuple):
     def skipped_files(self) -> list[str]:
         """Their tests are unknown, not absent."""
         return [path for path, imported in (self.files or {}).items() if not imported]
+
+    def is_in_waived_file(self, name: str) -> bool:
+        return bool(self.waived_files) and not self.waived_files.keys().isdisjoint(containers(name))
 
     def with_note(self, note: str) -> "Suite":
         return self._replace(notes=[*self.notes, note])

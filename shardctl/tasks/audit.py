@@ -113,7 +113,7 @@ def _settle(waivers: Waivers, stale: Sequence[StaleWaiver], prune: bool) -> list
     if not stale:
         return []
     authorships = _authorships(waivers.project)  # first, since pruning renumbers the lines
-    pruned: Mapping[str, list[str]] = {}
+    pruned: Mapping[Entry, list[str]] = {}
     if prune:
         pruned = _prune(waivers.project, stale)
     return [
@@ -122,8 +122,8 @@ def _settle(waivers: Waivers, stale: Sequence[StaleWaiver], prune: bool) -> list
             description=waivers.describe(found.waiver),
             reasons=[reason.text for reason in found.reasons],
             is_prunable=found.is_prunable,
-            is_pruned=found.waiver.raw in pruned,
-            comments=pruned.get(found.waiver.raw, []),
+            is_pruned=found.waiver in pruned,
+            comments=pruned.get(found.waiver, []),
             authorship=authorships.get(found.waiver.line),
         )
         for found in stale
@@ -143,13 +143,21 @@ def _authorships(project: Project) -> dict[int, Authorship]:
     }
 
 
-def _prune(project: Project, stale: Sequence[StaleWaiver]) -> Mapping[str, list[str]]:
-    """Returns each line that was removed, with its comments. One that someone has just changed stays."""
-    lines = {found.waiver.raw for found in stale if found.is_prunable}
+def _prune(project: Project, stale: Sequence[StaleWaiver]) -> Mapping[Entry, list[str]]:
+    """Returns each waiver that was removed, with its comments. One that someone has just changed stays."""
+    # By their text, since another edit may renumber the lines.
+    lines: dict[str, list[Entry]] = {}
+    for found in stale:
+        if found.is_prunable:
+            lines.setdefault(found.waiver.raw, []).append(found.waiver)
     if not lines:
         return {}
 
     def without_these(file: WaivesFile) -> Edit:
         return removal(file, [waiver for waiver in file.waivers if waiver.raw in lines])
 
-    return apply_edit(project, without_these).comments
+    pruned = {}
+    for removed, comments in apply_edit(project, without_these).comments_above.items():
+        if alike := lines[removed.raw]:
+            pruned[alike.pop(0)] = comments
+    return pruned

@@ -23,7 +23,7 @@ def emit(request: Request, guard: bool, record: str | None, output_dir: str | No
         return Emitted([builder.build(group, output_dir)], is_one_shard=True)
     built = []
     for group in split.group_numbers:
-        own_dir = f"{output_dir}/{split.options.destination.shard_name(group)}" if output_dir else None
+        own_dir = f"{output_dir}/{split.options.destination.file_name(group)}" if output_dir else None
         built.append(builder.build(group, own_dir))
     return Emitted(built, is_one_shard=False)
 

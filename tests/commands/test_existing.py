@@ -58,7 +58,8 @@ def test_a_command_that_names_no_algorithm_means_chunks(suite):
 
 def test_what_else_in_a_script_shapes_the_split(suite):
     exports = 'export PYTEST_ADDOPTS="--splitting-algorithm least_duration"'
-    suite.write("launch.sh", f'{exports}\nexport pytestCommand="pytest --splits 2 --group 2 2>err --group 1"')
+    command = "pytest -p no:randomly --splits 2 --group 2 2>err --group 1"
+    suite.write("launch.sh", f'{exports}\nexport pytestCommand="{command}"')
     assert suite("select", "--script-prefix", "launch.sh").lines == ["test_a.py::test_c"]
 
 
@@ -81,7 +82,8 @@ def test_a_commands_own_folder_counts_and_a_list_is_found_from_there(suite, star
 def test_a_command_that_unsets_addopts_is_not_narrowed_by_them(suite, start, monkeypatch):
     every_test = suite.collected()
     monkeypatch.setenv("PYTEST_ADDOPTS", "-k test_b")
-    assert suite("select", "--pytest-command", f"{start} pytest --splits 1 --group 1").lines == every_test
+    command = f"{start} pytest -p no:randomly --splits 1 --group 1"
+    assert suite("select", "--pytest-command", command).lines == every_test
 
 
 @pytest.mark.parametrize(

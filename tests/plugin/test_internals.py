@@ -63,7 +63,7 @@ NEEDED_TO_POOL = [
 NEEDED_TO_SPLIT = [
     ("pluggy.HookImpl", "function", "pluggy"),
     ("pluggy.HookImpl", "plugin_name", "pluggy"),
-    ("pytest.Session", "exitstatus", "pytest"),
+    ("pytest.Session", "testscollected", "pytest"),
 ]
 
 
@@ -190,9 +190,18 @@ PRIVATE_NAMES = {
     *("_arg2fixturedefs", "_fixture_defs", "_fixturedef", "_parent_request", "baseid", "cached_result"),
     *("param_index", "getfixturevalue", "known_args_namespace", "reprcrash", "testsfailed", "wasxfail"),
     *("xmlpath", "pytestsplitplugin", "dsession", "workerinput", "workeroutput", "get_hookimpls"),
+    *("testscollected", "cov_fail_under", "WorkerInteractor"),
 }
 #: These are pytest's in the plugin, and may be everyday words elsewhere.
-PRIVATE_IN_PLUGIN = {"argname", "argnames", "context", "exitstatus", "finish", "lf", "stepwise", "longrepr"}
+PRIVATE_IN_PLUGIN = {
+    "argname",
+    "argnames",
+    "context",
+    "finish",
+    "lf",
+    "stepwise",
+    "longrepr",
+}
 #: Public, in spite of their underscores.
 OF_THE_STANDARD_LIBRARY = {"_asdict", "_replace", "_exit"}
 

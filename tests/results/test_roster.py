@@ -69,7 +69,7 @@ def test_an_old_plan_does_not_answer_for_a_stage_that_has_changed(project, chang
     project.write("l.txt", "test_a.py::test_a")
     project.write("shardctl.yaml", "stages: [{name: A, test-list: l.txt}]")
     project("run", "--stage-list", "A")
-    command = project("command", "--plan", ".shardctl/latest/A.json").out
+    command = project("command", "--plan", ".shardctl/latest/plan-A.json").out
     new_content = {"l.txt": "test_a.py", "shardctl.yaml": "stages: [{name: A}]"}
     project.write(changed, new_content[changed])
     assert f"{changed} has changed" in project.refused("run", "--rerun")

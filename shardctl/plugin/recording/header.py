@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from shardctl.checkout.source import Source
+from shardctl.config.file_names import escaped
 from shardctl.config.project import Project
 from shardctl.config.shards import shard_name
 from shardctl.files import relative
@@ -34,7 +35,7 @@ def new_header(
     given_tags = options.tags - {shard}
     machine_tags = project.machine_tags - given_tags
     return Header(
-        session=f"{shard}-{os.urandom(_RANDOM_DIGITS // 2).hex()}",
+        session=f"{escaped(shard)}-{os.urandom(_RANDOM_DIGITS // 2).hex()}",
         started=date(),
         source=source,
         environment=Environment(
@@ -63,7 +64,7 @@ def _lifted_bugs(options: PluginOptions) -> tuple[str, ...]:
 def other_sessions(folder: Path, session: str) -> dict[str, RecordState]:
     """The state of each other session of this session's stage that has a record in the folder."""
     shard = shard_of_record(session)
-    stage = shard.rpartition("-")[0]
+    stage = escaped(shard.rpartition("-")[0])
     # The record of an xdist worker has a longer name.
     session_of_stage = re.compile(rf"{re.escape(stage)}-\d+-[0-9a-f]{{{_RANDOM_DIGITS}}}")
     of_this_shard = []

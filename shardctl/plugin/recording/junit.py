@@ -1,7 +1,6 @@
 """Adds to pytest's JUnit XML what `verify` needs, and pytest does not write."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
@@ -40,9 +39,10 @@ def written_junit_file(config: pytest.Config) -> Path | None:
     return file
 
 
-def stamp_junit(file: Path, header: Header, lifted_tests: Sequence[str], secrets: Secrets) -> None:
+def stamp_junit(file: Path, header: Header, waived: Selection, secrets: Secrets) -> None:
+    """`waived` holds only what waivers did at collection."""
     if secrets.names:
         stamp.hide_secrets(file, secrets)
     stamp.append(file, header)
-    if lifted_tests:
-        stamp.append(file, Selection(lifted_tests=tuple(lifted_tests)))
+    if waived != Selection():
+        stamp.append(file, waived)

@@ -3,7 +3,7 @@
 Users pay for `pytest_runtest_protocol` with every test, so a plain pass takes the shortest way through it.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 
 import pytest
 from msgspec.structs import replace
@@ -59,8 +59,17 @@ class Recorder:
             dropped=tuple(selector.dropped_tests()),
             only=only,
             lifted_tests=tuple(remarks.lifted_tests),
+            grouped=tuple(self._grouped_ids(session)),
+            waived_files=remarks.waived_files,
             errors=tuple(errors),
         )
+
+    def _grouped_ids(self, session: pytest.Session) -> Iterator[str]:
+        if not internals.groups_as_worker(session.config):
+            return
+        for item in session.items:
+            if suffix := self._selector.inventory.group_suffix(item):
+                yield self._selector.id_of(item) + suffix
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:

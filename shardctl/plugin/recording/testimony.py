@@ -6,7 +6,6 @@ its tests into a record of its own, which bears the controller's header.
 
 import os
 import sys
-from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -20,14 +19,14 @@ from shardctl.errors import ShardctlError
 from shardctl.plugin import internals
 from shardctl.plugin.announcer import Announcer
 from shardctl.plugin.clocks import clock, date
+from shardctl.plugin.exits import after_atexit_handlers, before_os_exit
 from shardctl.plugin.internals import PytestOptions
 from shardctl.plugin.options import PluginOptions
-from shardctl.plugin.recording.exits import after_atexit_handlers, before_os_exit
 from shardctl.plugin.recording.header import new_header, other_sessions
 from shardctl.plugin.recording.junit import stamp_junit, written_junit_file
 from shardctl.results import stamp
 from shardctl.results.record import RECORD_SUFFIX, RecordWriter
-from shardctl.results.session import Exit, Header
+from shardctl.results.session import Exit, Header, Selection
 from shardctl.results.stored import from_json, to_json
 
 _HEADER_KEY = "shardctl_header"
@@ -90,14 +89,15 @@ class Testimony:
     def pytest_sessionfinish(self) -> None:
         """pytest has just written its JUnit XML."""
         if file := written_junit_file(self._config):
-            stamp_junit(file, self._header, self._lifted_tests(), self.project.secrets)
+            stamp_junit(file, self._header, self._waived(), self.project.secrets)
             self._stamped_junit = file
 
-    def _lifted_tests(self) -> Sequence[str]:
+    def _waived(self) -> Selection:
         announcer: Announcer | None = self._config.pluginmanager.get_plugin(Announcer.NAME)
         if announcer is None:
-            return ()
-        return announcer.remarks().lifted_tests
+            return Selection()
+        remarks = announcer.remarks()
+        return Selection(lifted_tests=tuple(remarks.lifted_tests), waived_files=remarks.waived_files)
 
     def note_return(self, status: int) -> None:
         """pytest's main function has returned, but its process may yet crash."""

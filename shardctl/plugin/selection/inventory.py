@@ -1,22 +1,31 @@
 """What pytest has collected, and what shardctl calls it.
 
-A test has an id, which is pytest's with secrets masked, and a name, by which waivers and lists know it. The
-two differ if pytest's rootdir is not the project's base folder.
+A test has an id, which is pytest's with secrets masked and without xdist's `@group`, and a name, by which
+waivers and lists know it. The two differ if pytest's rootdir is not the project's base folder.
 
 Hooks may change an item's id, and its hash with it. So the plugin keys items by `id(item)` throughout.
 """
 
 from collections.abc import Generator
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
 from shardctl.files import relative
 from shardctl.masking import Secrets
 from shardctl.plugin import internals
-from shardctl.suite.ids import path_of
+from shardctl.suite.ids import path_of, without_group
 
 Items = list[pytest.Item]
+
+
+class WaivedFile(NamedTuple):
+    """A file or folder that failed to import, and that a waiver skips."""
+
+    collector: pytest.Collector
+    bug: str
+    error: str
 
 
 class Inventory:
@@ -28,6 +37,8 @@ class Inventory:
         self.files: dict[str, bool] = {}
         #: The ids of the files that failed to import.
         self.broken: list[str] = []
+        #: By name. They are not among the broken ones.
+        self.waived_files: dict[str, WaivedFile] = {}
         #: Every item, before anything was deselected.
         self.items: Items = []
         self._passed_over: set[str] = set()
@@ -35,7 +46,16 @@ class Inventory:
 
     def id_now(self, item: pytest.Item) -> str:
         """The id that an item has at this moment."""
-        return self.secrets.hide_in_id(item.nodeid)
+        return self.secrets.hide_in_id(self.unmasked_id(item))
+
+    def unmasked_id(self, item: pytest.Item) -> str:
+        test_id = item.nodeid
+        if "@" in test_id and internals.groups_as_worker(self.config):
+            return without_group(test_id)
+        return test_id
+
+    def group_suffix(self, item: pytest.Item) -> str:
+        return item.nodeid.removeprefix(self.unmasked_id(item))
 
     def name(self, node: pytest.Item | pytest.Collector, node_id: str) -> str:
         """The id with its path counted from the base folder, if the file lies in there."""

@@ -9,9 +9,10 @@ from shardctl.errors import ShardctlError, nearest
 from shardctl.plugin.internals import RunSplit
 from shardctl.plugin.selection.chooser import Chooser, Chosen, keep_only
 from shardctl.plugin.selection.inventory import Inventory, Items
+from shardctl.plugin.selection.stand_in import stand_ins
 from shardctl.suite.entries import match_entries, no_match, wanted_entries
 from shardctl.suite.grammar import Entry
-from shardctl.suite.ids import containers, path_of
+from shardctl.suite.ids import containers, path_of, rebase
 from shardctl.suite.list_files import read_test_list
 
 
@@ -32,6 +33,7 @@ class ListChooser(Chooser):
         return not self._paths.isdisjoint((*containers(name), *containers(file.nodeid)))
 
     def choose(self, items: Items, run_split: RunSplit) -> Chosen:
+        items += self._stand_ins()
         selected = {id(item) for item in items}
         listed: Items = []
         entries: dict[int, Entry] = {}
@@ -42,6 +44,15 @@ class ListChooser(Chooser):
                     entries[id(item)] = self._entries[name]
         keep_only(self._inventory.config, items, listed)
         return self._then.choose(items, run_split)._replace(entries=entries)
+
+    def _stand_ins(self) -> Items:
+        inventory = self._inventory
+        if not inventory.waived_files:
+            return []
+        base, rootdir = inventory.base, inventory.config.rootpath
+        if self._list.printed:
+            return stand_ins(inventory, {rebase(one, rootdir, base): one for one in self._entries})
+        return stand_ins(inventory, {one: rebase(one, base, rootdir) for one in self._entries})
 
     def _match(self, items: Items) -> dict[str, Items]:
         """The items that each entry stands for, even those that `-k`, `-m` or a hook has deselected."""

@@ -16,6 +16,7 @@ from shardctl.plugin.internals import PytestOptions, RunSplit
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.selection.chooser import Chooser, Chosen, Pinned, keep_only
 from shardctl.plugin.selection.inventory import Inventory, Items
+from shardctl.plugin.selection.stand_in import stand_ins
 from shardctl.sharding.agreement import Agreement
 from shardctl.sharding.plan import load_plan
 from shardctl.sharding.split import Split
@@ -85,6 +86,8 @@ class PlanChooser(Chooser):
         return report
 
     def choose(self, items: Items, run_split: RunSplit) -> Chosen:
+        if self._inventory.waived_files:
+            items += stand_ins(self._inventory, {test.name: test.id for test in self._own_tests})
         by_id: dict[str, Items] = {}
         for item in items:
             by_id.setdefault(self._inventory.id_now(item), []).append(item)

@@ -109,6 +109,8 @@ class ShardSelector(Interceptor):
                 "pytest-split chose other tests for it. The durations have changed, "
                 "or the order of collection has (a plugin that shuffles, or parameters from a set)"
             )
+        elif waived := list(self.inventory.waived_files):
+            cause = f"pytest collected other tests, perhaps because {some(waived)} cannot be imported here"
         else:
             cause = "pytest collected other tests. Some were added or removed, or ids differ from run to run"
         others = PytestOptions(self.config)

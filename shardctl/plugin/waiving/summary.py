@@ -42,6 +42,14 @@ def tally_lines(applied: Collection[Applied]) -> list[str]:
     return [f"{count(len(applied), 'test')} waived", *_shortened(lines, "bugs")]
 
 
+def waived_file_lines(inventory: Inventory) -> list[str]:
+    lines = [
+        f"{waived.bug}: {name} skipped, and cannot be imported: {waived.error}"
+        for name, waived in inventory.waived_files.items()
+    ]
+    return _shortened(lines, "files")
+
+
 def dead_waiver_warnings(
     waivers: Waivers, tags: Collection[str], inventory: Inventory, test_names: Collection[str]
 ) -> list[str]:

@@ -19,8 +19,15 @@ from shardctl.files import relative, shown
 from shardctl.plugin import internals
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.selection.selector import ShardSelector
+from shardctl.plugin.waiving.imports import WaivedImports
 from shardctl.plugin.waiving.subtests import ExpectedSubtestFailures
-from shardctl.plugin.waiving.summary import Applied, Effect, dead_waiver_warnings, tally_lines
+from shardctl.plugin.waiving.summary import (
+    Applied,
+    Effect,
+    dead_waiver_warnings,
+    tally_lines,
+    waived_file_lines,
+)
 from shardctl.suite.grammar import WAIVED_REASON, Entry, Marker
 from shardctl.waivers.matching import Waivers, waivers_of
 
@@ -78,6 +85,20 @@ class Waiving:
         #: Both are filled in when collection ends. The first also has other shards' tests.
         self.lifted_tests: list[str] = []
         self.summary: list[str] = []
+        imports = WaivedImports(selector.inventory, self._skipping_bug)
+        selector.config.pluginmanager.register(imports, WaivedImports.NAME)
+
+    @property
+    def waived_files(self) -> dict[str, str]:
+        """As `Selection.waived_files`."""
+        return dict.fromkeys(self._selector.inventory.waived_files, self._file)
+
+    def _skipping_bug(self, name: str) -> str | None:
+        waivers = waivers_of(self._selector.project)
+        waiver = waivers.find(name, self._tags)
+        if waiver and waiver.skips and not self._is_lifted(waiver):
+            return waivers.bugs.label(waiver)
+        return None
 
     def pytest_report_header(self) -> str | None:
         if not self._waivers.entries:
@@ -105,6 +126,7 @@ class Waiving:
         self.lifted_tests = self._lifted_among(names)
         self.summary = [
             *tally_lines(applied),
+            *waived_file_lines(inventory),
             *dead_waiver_warnings(self._waivers, self._tags, inventory, names.values()),
             *self._unknown_bug_warnings(),
         ]

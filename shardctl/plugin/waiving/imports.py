@@ -1,0 +1,38 @@
+"""Skips a file that cannot be imported, if a waiver skips the whole of it.
+
+The file is tried all the same: while it can be imported, its tests keep their places in the split. If it
+cannot, its tests are unknown, except those that a list or a plan names. `stand_in` keeps the places of those.
+"""
+
+from collections.abc import Callable, Generator
+
+import pytest
+
+from shardctl.plugin import internals
+from shardctl.plugin.selection.inventory import Inventory, WaivedFile
+from shardctl.suite.grammar import WAIVED_REASON
+
+
+class WaivedImports:
+    NAME = "shardctl-waived-imports"
+
+    def __init__(self, inventory: Inventory, skipping_bug: Callable[[str], str | None]) -> None:
+        """`skipping_bug` gives the bug under which the file or folder of a name is skipped, if it is."""
+        self._inventory = inventory
+        self._skipping_bug = skipping_bug
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        # A folder fails if its conftest cannot be imported.
+        if not report.failed or not isinstance(collector, pytest.File | pytest.Directory):
+            return report
+        name = self._inventory.name(collector, collector.nodeid)
+        bug = self._skipping_bug(name)
+        if bug is None:
+            return report
+        error = report.longreprtext.strip().rpartition("\n")[2].removeprefix("E ").strip()
+        self._inventory.waived_files[name] = WaivedFile(collector, bug, self._inventory.secrets.hide(error))
+        return internals.skipped_collect_report(collector, WAIVED_REASON + bug)

@@ -1,0 +1,73 @@
+"""pytest-randomly shuffles the tests before pytest-split sees them."""
+
+import re
+
+import pytest
+from support import need_plugin, ran, without_plugins
+
+TESTS = [f"test_{file}.py::test_{number}" for file in "abc" for number in range(4)]
+CHUNKS = ("--splits", 2, "--splitting-algorithm", "duration_based_chunks")
+
+
+@pytest.fixture(autouse=True)
+def shuffled(project, monkeypatch):
+    need_plugin("pytest_randomly")
+    monkeypatch.setenv("PYTEST_ADDOPTS", without_plugins("randomly"))
+    for file in "abc":
+        project.tests(f"test_{file}.py", *(f"test_{number}" for number in range(4)))
+    project.commit()
+
+
+def seeds_in(text):
+    return set(re.findall(r"--randomly-seed=(\d+)", text))
+
+
+def run_all(project, exports):
+    return [test for export in exports for test in ran(project.execute(export, "-v").out)]
+
+
+def test_all_shards_get_one_seed_that_is_new_and_printed(project):
+    done = project("command", *CHUNKS)
+    (seed,) = seeds_in(done.out)
+    assert seeds_in(done.err) == {seed}
+    assert sorted(run_all(project, done.lines)) == TESTS
+    assert seeds_in(project("command", *CHUNKS).out) != {seed}
+    assert project("command", *CHUNKS, "--", f"--randomly-seed={seed}").out == done.out
+
+
+def test_jobs_that_each_ask_for_their_own_group_share_a_split(project):
+    exports = [project("command", *CHUNKS, "--group", group).out for group in (1, 2)]
+    selected = [test for group in (1, 2) for test in project("select", *CHUNKS, "--group", group).lines]
+    assert run_all(project, exports) == selected
+    assert sorted(selected) == TESTS
+    project.tests("test_d.py", "test_0")
+    assert seeds_in(project("command", *CHUNKS, "--group", 1).out) != seeds_in(exports[0])
+
+
+@pytest.mark.parametrize(
+    ("make", "use"), [(("plan", "--splits", 2), "--plan"), (("collect",), "--test-list")]
+)
+def test_a_plan_and_a_collected_list_keep_their_seed(project, make, use):
+    project(*make, "-o", "kept")
+    done = project("command", "--splits", 2, use, "kept")
+    assert seeds_in(done.out) == seeds_in(project.read("kept")) != set()
+    assert sorted(run_all(project, done.lines)) == TESTS
+
+
+def test_a_hand_written_list_sets_the_order(project):
+    project.write("list.txt", "\n".join(TESTS))
+    assert run_all(project, project("command", *CHUNKS, "--test-list", "list.txt").lines) == TESTS
+
+
+def test_no_seed_is_added_if_the_user_has_one_or_turns_the_plugin_off(project):
+    assert not seeds_in(project("command", *CHUNKS, "--", "-p", "no:randomly").out)
+    project.write("pytest.ini", "[pytest]\naddopts = --randomly-seed 5")
+    assert not seeds_in(project("command", *CHUNKS).out)
+
+
+def test_what_nobody_can_predict_is_refused(project):
+    assert "cache" in project.refused("command", *CHUNKS, "--", "--randomly-seed=last")
+    unseeded = "pytest --splits 2 --group 1"
+    assert "--randomly-seed" in project.refused("select", "--pytest-command", unseeded)
+    selected = project("select", "--pytest-command", f"{unseeded} --randomly-seed=3").lines
+    assert selected == project.collected("--splits=2", "--group=1", "--randomly-seed=3")
