@@ -19,7 +19,7 @@ from shardctl.config.settings import (
     WaiverSettings,
 )
 from shardctl.config.shards import Algorithm
-from shardctl.config.tags import check_slurm_tags
+from shardctl.config.slurm_tags import check_slurm_tags
 from shardctl.config.yaml_file import YamlFile
 from shardctl.digests import digest
 from shardctl.errors import ShardctlError

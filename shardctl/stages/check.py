@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.config.settings import Stage
-from shardctl.config.tags import unknown_tag
 from shardctl.enums import StrEnum
 from shardctl.errors import ShardctlError, count, some
 from shardctl.files import shown
 from shardctl.sharding.split import Split
 from shardctl.stages.failures import Failures
-from shardctl.stages.inner import InnerWaivers, names_inside
+from shardctl.stages.inner import InnerWaivers, entries_among, names_inside
 from shardctl.stages.table import StageTable
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers, path_of
@@ -19,6 +18,7 @@ from shardctl.suite.tests import Test
 from shardctl.suite.whole import whole_suite
 from shardctl.timespans import show_span
 from shardctl.waivers.matching import Waivers
+from shardctl.waivers.platforms import unknown_platform
 
 _MAX_UNRUN_SHOWN = 3
 
@@ -154,7 +154,7 @@ def _unrun_tests(table: StageTable, splits: Sequence[Split], with_pytest: bool) 
         for entry in entries:
             name, where = table.project.test_name(entry.test), f"{list_name}:{entry.line}"
             if entry.platform and entry.platform not in known_tags:
-                flaws.append(Flaw(FlawKind.NEVER_RUN, where, unknown_tag(entry.platform, known_tags)))
+                flaws.append(Flaw(FlawKind.NEVER_RUN, where, unknown_platform(entry.platform, known_tags)))
             elif name not in accounted_for:
                 flaws.append(Flaw(FlawKind.NEVER_RUN, where, f"no stage runs {entry.test}"))
             accounted_for.add(name)
@@ -182,9 +182,13 @@ def _unrun_in_suite(project: Project, accounted_for: set[str]) -> Iterator[Flaw]
         tests = whole_suite(project).tests
     except ShardctlError as error:
         raise ShardctlError(f"{error}\nPass --no-collect to check only the tests that lists name.") from None
+    entries = entries_among(project, accounted_for)
     by_file: dict[str, list[str]] = {}
     for test in tests:
-        if test.name not in accounted_for and not test.dropped:
+        if test.name in accounted_for or test.dropped:
+            continue
+        is_run_by_entry = project.test_name(test.name) in accounted_for or entries.around(test.name)
+        if not is_run_by_entry:
             by_file.setdefault(path_of(test.name), []).append(test.name)
     for path, names in by_file.items():
         message = f"no stage runs {count(len(names), 'test')}: {some(names, _MAX_UNRUN_SHOWN)}"

@@ -25,6 +25,18 @@ def _refuse_rivals(request: Request) -> None:
             raise ShardctlError(f"{' and '.join(given)} cannot be used together.")
 
 
+def _refuse_unknown_platforms(project: Project, request: Request) -> None:
+    """Without stages, any tag may name an environment, such as py312."""
+    if not request.platforms or not project.settings.stages:
+        return
+    from shardctl.waivers.platforms import allowed_platforms, unknown_platform
+
+    allowed = allowed_platforms(project) or set()
+    for tag in comma_separated(*request.platforms):
+        if tag not in allowed:
+            raise ShardctlError(unknown_platform(tag, allowed))
+
+
 def inputs_of(request: Request, for_select: bool = False) -> Inputs:
     """What a request says, with its stage or its existing command read.
 
@@ -33,10 +45,7 @@ def inputs_of(request: Request, for_select: bool = False) -> Inputs:
     """
     _refuse_rivals(request)
     project = Project(Path(request.cwd or "."), request.waives_file)
-    if request.platforms and project.settings.stages:
-        from shardctl.config.tags import require_tags
-
-        require_tags(project.settings, comma_separated(*request.platforms), "--platform")
+    _refuse_unknown_platforms(project, request)
     if request.stage is not None:
         from shardctl.stages.table import StageTable
 

@@ -26,7 +26,7 @@ def listed(project):
 )
 def test_a_typed_tag(listed, args):
     error = listed.refused(*args)
-    assert "no stage has the platform" in error
+    assert "platform 'B200'" in error
     assert "Nearest: GB200" in error
 
 

@@ -83,5 +83,5 @@ def test_a_list_line_for_a_tag_that_no_stage_has(project):
     project.write("shardctl.yaml", "stages: [{name: H100, test-list: l.txt}]")
     project.write("l.txt", "full:H100/t.py::a\nfull:H10O/t.py::b")
     (line,) = project("stages", "check", "--no-collect", code=1).lines
-    assert line.startswith("l.txt:2: no stage has the platform tag 'H10O'")
+    assert line.startswith("l.txt:2: unknown platform 'H10O'")
     assert "Nearest: H100" in line

@@ -85,3 +85,17 @@ def test_passing_as_an_entry_says_nothing_of_the_runs_inside_another(project, en
     declare(project, entry, b200=INNER)
     trial(project, "--shardctl-platform=B200")
     assert pruned(project, RESULTS) == gone
+
+
+def test_a_collected_test_that_runs_inside_an_entry_is_not_called_unrun(project):
+    source = """
+        import pytest
+        @pytest.mark.parametrize("entry", ["unittest/dir", "unittest/long", "unittest/test_y.py::test_a"])
+        def test_entry(entry): pass
+    """
+    project.write("test_unit.py", source)
+    project.tests("unittest/dir/test_x.py", "test_a")
+    project.tests("unittest/test_y.py", "test_a", "test_forgotten")
+    declare(project, "unittest/dir", b200="unittest/test_y.py::test_a")
+    (line,) = project("stages", "check", code=1).lines
+    assert line.endswith("no stage runs 1 test: unittest/test_y.py::test_forgotten")
