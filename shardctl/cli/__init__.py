@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import sys
 from typing import Any
 
@@ -10,6 +9,7 @@ import click
 
 from shardctl import masking
 from shardctl.cli.command_files import CommandFiles
+from shardctl.cli.streams import prepare_streams
 from shardctl.errors import ShardctlError
 
 COMMANDS = [
@@ -34,16 +34,16 @@ COMMANDS = [
 
 
 class _Main(CommandFiles):
+    def main(self, *args: Any, **options: Any) -> Any:
+        prepare_streams()
+        return super().main(*args, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         """The one place where errors become messages."""
         gc.disable()  # commands build many objects and no cycles; collecting them costs a third of the time
         atexit.register(gc.freeze)
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # like every file
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # click ends quietly
         except OSError as error:
             message = str(error)
             if error.filename:

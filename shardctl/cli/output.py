@@ -44,19 +44,18 @@ def print_json(value: Any, indent: int | None = 2) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-
     print_lines(aligned([headers, *rows]))
 
 
 def stdin_is_not_a_terminal() -> bool:
-    return sys.stdin is not None and not sys.stdin.isatty()
+    return not sys.stdin.isatty()
 
 
 def stdin_is_data() -> bool:
     """A pipe or a file, as against a terminal or /dev/null."""
     try:
-        return sys.stdin is not None and not stat.S_ISCHR(os.fstat(sys.stdin.fileno()).st_mode)
-    except (OSError, ValueError):  # closed, or a stream in memory
+        return not stat.S_ISCHR(os.fstat(sys.stdin.fileno()).st_mode)
+    except (OSError, ValueError):  # a stream in memory
         return False
 
 
