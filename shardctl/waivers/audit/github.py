@@ -5,6 +5,7 @@ The token goes to one origin only: the scheme, host and port of the API of `GITH
 
 import json
 import os
+import re
 from http import HTTPStatus
 from http.client import HTTPException
 from typing import Any
@@ -15,6 +16,9 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 from shardctl.waivers.audit.bug_status import TIMEOUT_SECONDS, BugState, BugStatus
 
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+#: The second is the name that older Enterprise servers have for it.
+_RATE_LIMIT = re.compile(rb"(?i)rate limit|abuse detection")
+_MESSAGE_BYTES = 4096
 
 
 class GitHubClient:
@@ -34,10 +38,10 @@ class GitHubClient:
         try:
             return _status_of(self._get(url))
         except HTTPError as error:
-            error.close()
             status = BugStatus.unknown(f"{host} answered {error.code}")
             if _refuses_all_requests(error):  # asking on would not help, and can get a client banned
                 self._given_up[host] = status
+            error.close()
             return status
         except (OSError, HTTPException):
             self._given_up[host] = BugStatus.unknown(f"{host} cannot be reached")
@@ -79,4 +83,14 @@ def _refuses_all_requests(error: HTTPError) -> bool:
     """The token is bad, or a rate limit has been reached."""
     if error.code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.TOO_MANY_REQUESTS):
         return True
-    return bool(error.headers.get("Retry-After")) or error.headers.get("X-RateLimit-Remaining") == "0"
+    if error.headers.get("Retry-After") or error.headers.get("X-RateLimit-Remaining") == "0":
+        return True
+    return error.code == HTTPStatus.FORBIDDEN and _names_a_rate_limit(error)
+
+
+def _names_a_rate_limit(error: HTTPError) -> bool:
+    """Only the message tells a secondary rate limit from a repository that the token may not read."""
+    try:
+        return _RATE_LIMIT.search(error.read(_MESSAGE_BYTES)) is not None
+    except (OSError, HTTPException):
+        return True  # a server that breaks off is not asked again either

@@ -107,6 +107,24 @@ def test_githubs_documented_replies(project, waive_for_issues, monkeypatch):
     assert "cannot be reached" in with_server_gone.err
 
 
+@pytest.mark.parametrize(
+    ("message", "requests"),
+    [
+        ("You have exceeded a secondary rate limit. Please wait a few minutes before you try again.", 1),
+        ("You have triggered an abuse detection mechanism.", 1),
+        ("Resource not accessible by integration", 2),
+    ],
+)
+def test_a_403_without_headers_stops_the_requests_if_it_is_a_rate_limit(
+    project, waive_for_issues, monkeypatch, message, requests
+):
+    waive_for_issues([1, 2])
+    with serving({f"{ISSUES}/1": Reply(403, {"message": message}), f"{ISSUES}/2": CLOSED}) as github:
+        monkeypatch.setenv("GITHUB_API_URL", github.url)
+        assert "answered 403" in project("waivers", "audit", code=None).err
+    assert len(github.received) == requests
+
+
 @pytest.mark.parametrize(("old", "new"), [("127.0.0.1", "localhost"), ("http:", "https:")])
 def test_a_redirect_to_another_host_name_or_scheme_is_not_followed(
     project, waive_for_issues, monkeypatch, old, new
