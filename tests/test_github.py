@@ -15,9 +15,12 @@ WAIVERS = "workflows/waivers.yml"
 SHARD_ACTION = "actions/shard/action.yml"
 
 #: It logs its arguments, and answers `gh api PATH` with the reply that the test gave for that path.
+#: A list stands for the pages of a reply, and a status of 409 for a refusal.
 FAKE_GH = """#!/bin/bash
 jq -nc '$ARGS.positional' --args -- "$@" >> "$RUNNER_TEMP/gh.log"
-jq --arg path "$2" '.[$path] // {}' "$RUNNER_TEMP/replies.json"
+pages=$(jq -c --arg path "$2" '[.[$path] // {}] | flatten(1)[]' "$RUNNER_TEMP/replies.json")
+if [ "$3" = --paginate ]; then echo "$pages"; else head -1 <<<"$pages"; fi
+[ "$pages" != '{"status":"409"}' ]
 """
 BASE_REPOSITORY_ID = 1
 FORK_ID = 2
@@ -187,15 +190,36 @@ def test_a_hostile_comment_stays_text(project, run_step):
     assert not (project / "hacked").exists()
 
 
-def test_kill_cancels_only_this_pull_requests_other_runs(run_step):
+def listings(runs):
+    """GitHub's replies to requests for the bot's runs of each status, in pages of 100."""
+    replies = {}
+    for status in ("requested", "pending", "waiting", "queued", "in_progress"):
+        found = [run for run in runs if run["status"] == status]
+        pages = [{"workflow_runs": found[start : start + 100]} for start in range(0, len(found) + 1, 100)]
+        replies[f"repos/o/r/actions/workflows/bot.yml/runs?status={status}&per_page=100"] = pages
+    return replies
+
+
+def cancelled_runs(step):
+    return [call[1].split("/")[-2] for call in step.gh_calls if "POST" in call]
+
+
+def test_kill_cancels_only_this_pull_requests_other_runs_however_many_are_newer(run_step):
     this_run = {"id": 1, "display_title": "bot for #7", "status": "in_progress"}
+    newer = [{"id": 1000 + n, "display_title": "bot for #70", "status": "in_progress"} for n in range(150)]
     queued = {"id": 2, "display_title": "bot for #7", "status": "queued"}
-    finished = {"id": 3, "display_title": "bot for #7", "status": "completed"}
-    of_another_pull_request = {"id": 4, "display_title": "bot for #70", "status": "in_progress"}
-    runs = [this_run, queued, finished, of_another_pull_request]
-    replies = {"repos/o/r/actions/workflows/bot.yml/runs?per_page=100": {"workflow_runs": runs}}
-    _list_runs, *cancellations = run_step(BOT, "kill", comment_context("/bot kill"), replies).gh_calls
-    assert cancellations == [["api", "-X", "POST", f"repos/o/r/actions/runs/{queued['id']}/cancel"]]
+    running = {"id": 3, "display_title": "bot for #7", "status": "in_progress"}
+    finished = {"id": 4, "display_title": "bot for #7", "status": "completed"}
+    replies = listings([this_run, *newer, queued, running, finished])
+    assert cancelled_runs(run_step(BOT, "kill", comment_context("/bot kill"), replies)) == ["2", "3"]
+
+
+@pytest.mark.parametrize(("status_afterwards", "code"), [("completed", 0), ("in_progress", 1)])
+def test_kill_goes_on_after_a_refusal_and_fails_if_that_run_goes_on(run_step, status_afterwards, code):
+    replies = listings([{"id": n, "display_title": "bot for #7", "status": "queued"} for n in (2, 3)])
+    replies["repos/o/r/actions/runs/2/cancel"] = {"status": "409"}
+    replies["repos/o/r/actions/runs/2"] = {"status": status_afterwards}
+    assert cancelled_runs(run_step(BOT, "kill", comment_context("/bot kill"), replies, code)) == ["2", "3"]
 
 
 def test_the_test_workflow_ends_with_proof(project, run_step):

@@ -89,11 +89,18 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           TITLE: "bot for #${{ github.event.issue.number }}"
         run: |
-          gh api "repos/$GITHUB_REPOSITORY/actions/workflows/bot.yml/runs?per_page=100" |
-            jq '.workflow_runs[] | select(.display_title == env.TITLE and .status != "completed") | .id' |
-            while read -r id; do
-              [ "$id" = "$GITHUB_RUN_ID" ] || gh api -X POST "repos/$GITHUB_REPOSITORY/actions/runs/$id/cancel"
-            done
+          actions="repos/$GITHUB_REPOSITORY/actions"
+          # Every comment starts a run, so it lists only unfinished ones. Between two jobs, a run is queued again.
+          for status in requested pending waiting queued in_progress queued; do
+            gh api "$actions/workflows/bot.yml/runs?status=$status&per_page=100" --paginate
+          done > "$RUNNER_TEMP/runs.json"
+          ids=$(jq -s '[.[].workflow_runs[] | select(.display_title == env.TITLE) | .id] | unique[]' "$RUNNER_TEMP/runs.json")
+          for id in $ids; do
+            [ "$id" != "$GITHUB_RUN_ID" ] || continue
+            # GitHub refuses to cancel a run that has just ended.
+            gh api "$actions/runs/$id/cancel" -X POST || [ "$(gh api "$actions/runs/$id" | jq -r .status)" = completed ] || failed=1
+          done
+          exit "${failed:-0}"
   reply:
     needs: [authorize, plan, shards]
     if: always() && needs.authorize.result == 'success'
