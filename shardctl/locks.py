@@ -11,7 +11,10 @@ if sys.platform != "win32":
 
 
 def try_lock(descriptor: int, shared: bool = False) -> bool:
-    """Take a lock without waiting; False if another process has it. Child processes inherit it."""
+    """Take a lock without waiting; False if another process has it. Child processes inherit it.
+
+    On NFS, the file must be open for reading if the lock is shared, and for writing if it is not.
+    """
     if sys.platform != "win32":
         try:
             fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)

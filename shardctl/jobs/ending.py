@@ -41,7 +41,7 @@ def _ending_by_files(job: Job, exited: Exited, limits: TimeLimits) -> JobStatus:
     """The first cause that applies is named, so those that explain others come first."""
     code = job.exit_code()
     ledger = job.ledger()
-    failures = _failures_by_outcome(ledger, code, limits)
+    failures = _failures_by_outcome(job, ledger, code, limits)
     if Outcome.TIMEOUT in failures:
         return JobStatus(JobState.TIMED_OUT, some(failures[Outcome.TIMEOUT], 1))
     if Outcome.DIED in failures:
@@ -60,20 +60,23 @@ def _ending_by_files(job: Job, exited: Exited, limits: TimeLimits) -> JobStatus:
     return JobStatus(JobState.PASSED)
 
 
-def _failures_by_outcome(ledger: Ledger, code: int | None, limits: TimeLimits) -> dict[Outcome, list[str]]:
+def _failures_by_outcome(
+    job: Job, ledger: Ledger, code: int | None, limits: TimeLimits
+) -> dict[Outcome, list[str]]:
+    ended = job.ended or time.time()
     failures: dict[Outcome, list[str]] = {}
     for failure in ledger.standing_failures:
         outcome = failure.result.outcome
         # A hard time-out ends the process with this code, and leaves it no time to record why.
-        if outcome is Outcome.DIED and code == ExitCode.TESTS_FAILED and _is_overdue(failure, limits):
+        if outcome is Outcome.DIED and code == ExitCode.TESTS_FAILED and _is_overdue(failure, limits, ended):
             outcome = Outcome.TIMEOUT
         failures.setdefault(outcome, []).append(failure.result.id)
     return failures
 
 
-def _is_overdue(failure: Posting, limits: TimeLimits) -> bool:
+def _is_overdue(failure: Posting, limits: TimeLimits, ended: float) -> bool:
     limit = limits.of(failure.result.id)
     if not limit:
         return False
     began = failure.session.header.started + failure.result.start
-    return time.time() - began >= limit
+    return ended - began >= limit

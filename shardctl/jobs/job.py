@@ -45,7 +45,7 @@ class JobStatus(NamedTuple):
 
 
 def ledger_of(folder: Path) -> Ledger:
-    """Of the records below a folder, which does not exist until a pytest has started."""
+    """Of the records below a folder, which does not exist until a job is launched."""
     if not folder.is_dir():
         return Ledger([])
     return read_records(ResultFiles([folder]).records)
@@ -169,6 +169,11 @@ class Job(msgspec.Struct, forbid_unknown_fields=True):
         """Lists the tests of a pytest process that runs only some of the shard."""
         return self.folder / f"{self.attempt}.step-{number}.json"
 
+    def prepare_files(self) -> None:
+        """For each launch. It forgets the exit code of an earlier one, and leaves no "not found" to cache."""
+        self.results_folder.mkdir(parents=True, exist_ok=True)
+        self.exit_file.write_bytes(b"")
+
     def exit_code(self) -> int | None:
         """What the job's script wrote as its last act. None if it has not got that far."""
         if not self.exit_file.exists():
@@ -192,7 +197,11 @@ class Job(msgspec.Struct, forbid_unknown_fields=True):
         return ledger_of(self.results_folder)
 
     def finished_tests(self) -> int:
+        try:
+            sessions = self.ledger().sessions
+        except ShardctlError:  # on NFS, a record that is being written can look damaged for a moment
+            return 0
         finished: set[str] = set()
-        for session in self.ledger().sessions:
+        for session in sessions:
             finished.update(result.id for result in session.results if result.outcome is not Outcome.DIED)
         return len(finished)

@@ -14,7 +14,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
 
 import msgspec
 
@@ -23,7 +22,7 @@ from shardctl.enums import StrEnum
 from shardctl.errors import ShardctlError, nearest
 from shardctl.files import read_own, shown, write_atomic
 from shardctl.jobs.job import Job, ledger_of
-from shardctl.locks import try_lock
+from shardctl.locks import is_held, try_lock
 from shardctl.results.ledger import Ledger
 
 RUN_FILE = "run.json"
@@ -144,13 +143,14 @@ class Run:
         """Of every attempt of every job."""
         return ledger_of(self.folder / "results")
 
-    def _open_lock(self) -> TextIO:
-        return open(self.folder / "runner.lock", "a")
+    @property
+    def _lock_file(self) -> Path:
+        return self.folder / "runner.lock"
 
     @contextmanager
     def owned(self) -> Iterator[None]:
         """Held by the one process that runs the jobs. It lapses if that process is killed."""
-        with self._open_lock() as lock:
+        with open(self._lock_file, "a") as lock:
             for _ in range(_LOCK_TRIES):
                 if try_lock(lock.fileno()):
                     yield
@@ -161,5 +161,4 @@ class Run:
         )
 
     def has_runner(self) -> bool:
-        with self._open_lock() as lock:
-            return not try_lock(lock.fileno(), shared=True)
+        return is_held(self._lock_file)

@@ -9,8 +9,9 @@ writes its script and *launches* it. On this machine it is running at once; on S
 queue. A backend may hand back a job that never got its chance, as when its node failed. That job waits to be
 launched again, in the same attempt.
 
-A job is *over* when its script exits, and `ending` then reads its exit code and its records. It is over too
-when its backend ends it, when it exceeds its time-out, or when somebody writes its cancel file.
+A job is *over* when its script has exited and its files have arrived, and `ending` then reads its exit code
+and its records. It is over too when its backend ends it, when it exceeds its time-out, or when somebody
+writes its cancel file.
 
 The runner is one loop with no threads. In each round it asks the backend for news, acts on them, launches
 what it can, and sleeps. It saves each change to a job at once, so that `status` can show it, and so that
@@ -28,6 +29,7 @@ from shardctl.jobs.backends.protocol import Backend, Exited, News, Relaunch
 from shardctl.jobs.cancel import cancel_jobs
 from shardctl.jobs.ending import TimeLimits, ending_of
 from shardctl.jobs.job import Job, JobState, JobStatus
+from shardctl.jobs.late_files import AWAITING_FILES, files_may_be_late
 from shardctl.jobs.progress import ProgressTimer, Watcher
 from shardctl.jobs.run import Run
 from shardctl.jobs.script import JobScript
@@ -62,6 +64,8 @@ class Runner:
         self._fail_fast = fail_fast
         self._watcher = watcher
         self._progress = ProgressTimer(run, watcher)
+        #: By job name: the last news of the jobs whose files are waited for.
+        self._exited: dict[str, Exited] = {}
         self.stopped_by: signal.Signals | None = None
 
     @contextmanager
@@ -107,18 +111,27 @@ class Runner:
             self._cancel_rest(_unfinished(jobs), reason_to_stop or "by an error")
 
     def _poll(self, jobs: Sequence[Job]) -> None:
-        news = self._backend.poll([job for job in jobs if job.launched])
+        news = self._backend.poll([job for job in jobs if job.launched and job.name not in self._exited])
         for job in jobs:
-            self._act_on(job, news.get(job.name, job.status))
+            if job.name in self._exited:
+                self._end_if_files_are_there(job)
+            else:
+                self._act_on(job, news.get(job.name, job.status))
 
     def _act_on(self, job: Job, news: News) -> None:
         if isinstance(news, Relaunch):
             job.launched = False
+            job.handle = ""
             job.started = None
             self._set_status(job, JobStatus(JobState.WAITING, news.reason))
-        elif isinstance(news, Exited) or news.state.is_over:
+        elif isinstance(news, Exited):
             self._backend.clean_up(job)
-            self._set_status(job, ending_of(job, news, self._time_limits[job.plan]))
+            job.ended = time.time()
+            self._exited[job.name] = news
+            self._end_if_files_are_there(job)
+        elif news.state.is_over:
+            self._backend.clean_up(job)
+            self._set_status(job, ending_of(job, news))
         elif job.is_marked_cancelled():
             self._cancel([job], reason="")  # the mark keeps the reason that it has
         elif self._must_time_out(job):
@@ -126,6 +139,14 @@ class Runner:
             self._set_status(job, JobStatus(JobState.TIMED_OUT, f"after {job.timeout:g}s"))
         else:
             self._set_status(job, news)
+
+    def _end_if_files_are_there(self, job: Job) -> None:
+        if not files_may_be_late(job):
+            self._set_status(job, ending_of(job, self._exited.pop(job.name), self._time_limits[job.plan]))
+        elif job.is_marked_cancelled():
+            self._cancel([job], reason="")
+        else:
+            self._set_status(job, AWAITING_FILES)
 
     def _must_time_out(self, job: Job) -> bool:
         """Whether it is past a time-out that its backend leaves to the runner."""
@@ -140,7 +161,7 @@ class Runner:
         job.status = status
         if job.state is JobState.RUNNING and not job.started:
             job.started = time.time()
-        if job.is_over:
+        if job.is_over and not job.ended:
             job.ended = time.time()
         job.save()
         self._watcher.job_changed(job)
@@ -167,6 +188,8 @@ class Runner:
             self._set_status(job, JobStatus(JobState.WAITING, obstacle))
             return
         script.write(self._backend.header(job))
+        if not job.handle:  # with one, a launch that seemed to fail may be running
+            job.prepare_files()
         job.save_as_launched()
         job.launched = self._backend.launch(job)
         job.save()
@@ -176,7 +199,11 @@ class Runner:
     def _cancel(self, jobs: Sequence[Job], reason: str) -> None:
         cancel_jobs(self._backend, jobs, reason)
         for job in jobs:
-            self._set_status(job, ending_of(job, Exited()))
+            self._exited.pop(job.name, None)
+            if files_may_be_late(job):
+                self._set_status(job, job.cancelled_status())
+            else:
+                self._set_status(job, ending_of(job, Exited()))
 
     def _cancel_rest(self, jobs: Sequence[Job], reason: str) -> None:
         if not jobs:

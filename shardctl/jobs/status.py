@@ -10,6 +10,7 @@ from shardctl.jobs.backends.choose import backend_of
 from shardctl.jobs.backends.protocol import Backend, Exited, News, Relaunch
 from shardctl.jobs.ending import ending_of
 from shardctl.jobs.job import Job, JobState, JobStatus
+from shardctl.jobs.late_files import AWAITING_FILES, files_may_be_late
 from shardctl.jobs.run import Run
 
 
@@ -48,21 +49,32 @@ def _catch_up(jobs: Sequence[Job], backend: Backend, has_runner: bool) -> None:
     news = backend.poll([job for job in jobs if job.launched])
     for job in jobs:
         if job.name in news:
-            _take_news(job, news[job.name])
+            _take_news(job, news[job.name], has_runner)
         elif job.is_marked_cancelled():
             job.status = job.cancelled_status()
         elif not (has_runner or job.launched):
             job.status = JobStatus(JobState.LOST, "the runner ended before starting it")
 
 
-def _take_news(job: Job, news: News) -> None:
+def _take_news(job: Job, news: News, has_runner: bool) -> None:
     if isinstance(news, Relaunch):
         job.status = JobStatus(JobState.WAITING, news.reason)
-    elif isinstance(news, Exited) or news.state.is_over:
+    elif isinstance(news, Exited):
+        _take_exit(job, news, has_runner)
+    elif news.state.is_over:
         job.status = ending_of(job, news)
         job.ended = _last_sign_of_life(job)
     else:
         job.status = news
+
+
+def _take_exit(job: Job, exited: Exited, has_runner: bool) -> None:
+    if not has_runner:  # a runner counts the wait for files from when it sees the end
+        job.ended = job.ended or exited.time or _last_sign_of_life(job)
+    if (has_runner or job.ended) and files_may_be_late(job):
+        job.status = AWAITING_FILES
+    else:
+        job.status = ending_of(job, exited)
 
 
 def _last_sign_of_life(job: Job) -> float | None:

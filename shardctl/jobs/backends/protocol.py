@@ -13,6 +13,8 @@ class Exited:
 
     #: What to say if it has left no exit code of its own.
     reason: str = ""
+    #: When it ended, if the backend knows.
+    time: float | None = None
 
 
 @dataclass(frozen=True)

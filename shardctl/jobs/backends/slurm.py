@@ -1,4 +1,4 @@
-"""Submits jobs to Slurm and watches them. It needs only sbatch, squeue and scancel.
+"""Submits jobs to Slurm and watches them. It needs only sbatch, squeue, sinfo and scancel.
 
 Jobs are found in the queue by name, since an id is lost if sbatch's answer is, or if the runner dies just
 then. One squeue serves all jobs, at intervals that grow while nothing new is submitted.
@@ -9,7 +9,7 @@ A cluster fails in several ways, and each has its own answer:
   accounts, and later jobs avoid the full one. When all are full, it waits in the last.
 - A *passing fault*, such as a time-out, says nothing about any job. The call is made again after a pause.
 - A job *loses its node*, to a failure or to preemption. It is submitted again.
-- Any other refusal, or a reason for pending that no wait can cure, ends the run with an error.
+- Any other refusal, or a wait that `slurm_pending` finds to be in vain, ends the run with an error.
 """
 
 import time
@@ -21,8 +21,10 @@ from shardctl.errors import ShardctlError
 from shardctl.jobs.backends import slurm_client
 from shardctl.jobs.backends.protocol import Exited, News, Relaunch
 from shardctl.jobs.backends.slurm_client import AccountFull, PassingFault, Submission
-from shardctl.jobs.backends.slurm_header import sbatch_header, slurm_name
+from shardctl.jobs.backends.slurm_header import sbatch_header, slurm_name, stated_options
+from shardctl.jobs.backends.slurm_pending import PendingJobs
 from shardctl.jobs.job import Job, JobState, JobStatus
+from shardctl.suite.exit_codes import ExitCode
 
 MAX_SUBMIT_TRIES = 5
 MAX_POLL_TRIES = 20
@@ -56,16 +58,21 @@ class _Pause:
     def reset(self) -> None:
         self._seconds = FIRST_PAUSE
 
+    def cut_short(self) -> None:
+        self._end = min(self._end, time.monotonic() + FIRST_PAUSE)
 
-def _news_in(submission: Submission) -> JobStatus | Exited:
+
+def _news_in(job: Job, submission: Submission) -> JobStatus | Exited:
     if submission.is_waiting:
         return JobStatus(JobState.WAITING, submission.reason)
     if not submission.is_over:
+        if job.has_pytests_verdict() and not submission.was_chosen_for_preemption:
+            return Exited()  # Slurm may take minutes more, for its epilog
         return JobStatus(JobState.RUNNING, f"Slurm job {submission.id}")
     reason = f"Slurm job {submission.id}: {submission.state}"
     if submission.imposed_state:
         return JobStatus(submission.imposed_state, reason)
-    return Exited(reason)
+    return Exited(reason, submission.end)
 
 
 class Slurm:
@@ -78,10 +85,13 @@ class Slurm:
         #: Submissions that a later one is to replace.
         self._abandoned_ids: set[str] = set()
         self._has_jobs_in_queue = False
+        self._pending = PendingJobs()
 
         self._submit_pause = _Pause(growth=2)
         self._last_refusal = ""
         self._poll_pause = _Pause(growth=1.3)
+        #: The jobs whose scripts had written an exit code by the last poll, by name.
+        self._with_exit_code: set[str] = set()
 
         #: The first two are by job name.
         self._failed_submits: Counter[str] = Counter()
@@ -153,7 +163,7 @@ class Slurm:
             if earlier:
                 return earlier.id
         job.handle = _UNSURE
-        return slurm_client.submit(slurm_name(job), job.script_file)
+        return slurm_client.submit(slurm_name(job), job.script_file, stated_options(job, self.header(job)))
 
     def _after_full_account(self, job: Job, account: SlurmAccount, refusal: AccountFull) -> None:
         self._full_accounts.add(account)
@@ -188,14 +198,21 @@ class Slurm:
 
     def poll(self, jobs: Sequence[Job]) -> dict[str, News]:
         self._has_jobs_in_queue = bool(jobs)
-        # pytest's own verdicts need no word from Slurm. Any other end may have been Slurm's doing.
-        news: dict[str, News] = {job.name: Exited() for job in jobs if job.has_pytests_verdict()}
+        # A pass needs no word from Slurm. Any other end may have been Slurm's doing.
+        codes = {job.name: job.exit_code() for job in jobs}
+        news: dict[str, News] = {name: Exited() for name, code in codes.items() if code == ExitCode.OK}
         others = [job for job in jobs if job.name not in news]
+        self._hurry_for_new_endings({job.name for job in others if codes[job.name] is not None})
         if others and self._poll_pause.is_over():
             self._poll_pause.lengthen()
             self._poll_pause.begin()
             news.update(self._ask_about(others))
         return news
+
+    def _hurry_for_new_endings(self, with_exit_code: set[str]) -> None:
+        if with_exit_code - self._with_exit_code:
+            self._poll_pause.cut_short()
+        self._with_exit_code = with_exit_code
 
     def _ask_about(self, jobs: Sequence[Job]) -> dict[str, News]:
         news = {}
@@ -216,13 +233,13 @@ class Slurm:
     def _news_of(self, job: Job, submission: Submission | None) -> News:
         if submission is None:
             return Exited("Slurm no longer knows the job")
-        news = _news_in(submission)
+        news = _news_in(job, submission)
         if job.name not in self._submitted_to:  # another process submitted it, so this one only looks
             return news
-        if submission.can_never_start:
+        if self._pending.can_never_start(submission):
             raise ShardctlError(
-                f"{job.name} can never start: Slurm holds job {submission.id} in {submission.partition} for "
-                f"{submission.reason}. "
+                f"{job.name} can never start: Slurm holds job {submission.id} in "
+                f"{','.join(submission.partitions)} for {submission.reason}. "
                 "Check its time-out, nodes and GPUs against the limits of the partition and the account."
             )
         if self._is_to_be_replaced(job, submission):
@@ -251,7 +268,10 @@ class Slurm:
         job_names = {slurm_name(job): job.name for job in jobs if job.state is JobState.WAITING}
         if not job_names:
             return {}
-        positions = slurm_client.pending_positions()
+        try:
+            positions = slurm_client.pending_positions()
+        except PassingFault:
+            return {}
         return {job_names[name]: position for name, position in positions.items() if name in job_names}
 
     # Ending

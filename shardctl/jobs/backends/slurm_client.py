@@ -1,31 +1,39 @@
-"""Calls sbatch, squeue and scancel, and sorts what they say by what to do about it."""
+"""Calls Slurm's commands, and sorts what they say by what to do about it."""
 
-import os
+import math
 import re
 import subprocess
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.errors import ShardctlError
+from shardctl.jobs.backends.slurm_environment import client_environment, sbatch_environment
 from shardctl.jobs.job import JobState
 
 CALL_SECONDS = 120
+#: The reason comes last, since it can be any text.
+_SQUEUE_FIELDS = (
+    "Name",
+    "JobID",
+    "State",
+    "Partition",
+    "NumNodes",
+    "TimeLimit",
+    "PreemptTime",
+    "EndTime",
+    "Reason",
+)
 
 _AUTHENTICATION = re.compile(r"(?i)authenticat|munge|credential")
 _PASSING = re.compile(
     r"(?i)timed out|unable to contact|temporarily|zero bytes|connection (?:failure|refused|reset)"
-    r"|transport endpoint|standby mode|try again"
+    r"|transport endpoint|standby mode|try again|rate limit exceeded|(?:send|receive|shutdown) failure"
 )
 #: Limits on a group, an account or a user: other jobs fill them, and another account may have room.
 _FULL = re.compile(
     r"(?:QOS|Assoc)(?:Grp|MaxJobs|MaxSubmit|JobLimit|ResourceLimit|UsageThreshold)|Max\w+Per(?:User|Account)"
-)
-#: Reasons for waiting that no wait can cure.
-_NEVER = re.compile(
-    r"Partition(?:Config|TimeLimit|NodeLimit)|BadConstraints|DependencyNeverSatisfied|Invalid(?:Account|QOS)"
-    r"|(?:Account|QOS)NotAllowed|Max\w+Per(?:Job|Node)|QOSMin|launch failed requeued held"
 )
 
 #: Slurm's states of a job. Any that is not named here counts as running.
@@ -55,7 +63,14 @@ class Submission(NamedTuple):
     name: str
     id: str
     state: str
-    partition: str
+    #: While it waits, all those that it may run in.
+    partitions: list[str]
+    #: What it asks for.
+    nodes: float
+    seconds: float
+    was_chosen_for_preemption: bool
+    #: In seconds since 1970. It is only a forecast until the job is over.
+    end: float | None
     reason: str
 
     @property
@@ -79,15 +94,22 @@ class Submission(NamedTuple):
     def waits_in_full_account(self) -> bool:
         return self.is_waiting and _FULL.search(self.reason) is not None
 
-    @property
-    def can_never_start(self) -> bool:
-        return self.is_waiting and _NEVER.search(self.reason) is not None
+
+class PartitionLimits(NamedTuple):
+    """The most that one job may ask for."""
+
+    nodes: float = math.inf
+    seconds: float = math.inf
+
+    def admit(self, submission: Submission) -> bool:
+        return submission.nodes <= self.nodes and submission.seconds <= self.seconds
 
 
-def submit(name: str, script: Path) -> str:
+def submit(name: str, script: Path, stated_options: Iterable[str]) -> str:
     """Returns the submission's id."""
     # The name is given here too, where no configured argument or variable can override it.
-    answer = _call("sbatch", "--parsable", f"--job-name={name}", str(script))
+    env = sbatch_environment(stated_options)
+    answer = _call("sbatch", "--parsable", f"--job-name={name}", str(script), env=env)
     last_line = answer.strip().rpartition("\n")[2]
     return last_line.partition(";")[0]  # ID, or ID;CLUSTER
 
@@ -100,15 +122,66 @@ def submissions_named(names: Iterable[str]) -> list[Submission]:
         "--all",
         "--states=all",
         f"--name={','.join(names)}",
-        "--format=%j|%i|%T|%P|%r",
+        f"--Format={':|,'.join(_SQUEUE_FIELDS)}:",  # without a colon, a field is cut at 20 letters
+        env=client_environment() | {"SLURM_TIME_FORMAT": "%s"},
     )
-    columns = len(Submission._fields)
-    submissions = []
-    for line in answer.splitlines():
-        values = line.strip().split("|", columns - 1)
-        if len(values) == columns:
-            submissions.append(Submission(*values))
+    submissions = [_submission(row) for row in _rows(answer, len(_SQUEUE_FIELDS))]
     return sorted(submissions, key=lambda submission: (len(submission.id), submission.id))
+
+
+def _rows(answer: str, columns: int) -> Iterator[list[str]]:
+    """Without other lines, such as the name of a cluster."""
+    for line in answer.splitlines():
+        row = [value.strip() for value in line.split("|", columns - 1)]
+        if len(row) == columns:
+            yield row
+
+
+def _submission(row: list[str]) -> Submission:
+    field = dict(zip(_SQUEUE_FIELDS, row, strict=True))
+    state = field["State"]
+    was_chosen_for_preemption = bool(_number(field["PreemptTime"]))
+    # Before 24.05, Slurm says FAILED of a job that obeys the SIGTERM with which its grace time begins.
+    if was_chosen_for_preemption and state == "FAILED":
+        state = "PREEMPTED"
+    return Submission(
+        name=field["Name"],
+        id=field["JobID"],
+        state=state,
+        partitions=field["Partition"].split(","),
+        nodes=_number(field["NumNodes"]) or 1,
+        seconds=_seconds(field["TimeLimit"]) or 0,
+        was_chosen_for_preemption=was_chosen_for_preemption,
+        end=_number(field["EndTime"]),
+        reason=field["Reason"],
+    )
+
+
+def _number(text: str) -> int | None:
+    """None for a word, such as N/A or infinite."""
+    if not text.isdecimal():
+        return None
+    return int(text)
+
+
+def _seconds(text: str) -> int | None:
+    """Of [[DAYS-]HOURS:]MINUTES:SECONDS. None for a word."""
+    span = re.fullmatch(r"(?:(?:(\d+)-)?(\d+):)?(\d+):(\d+)", text)
+    if not span:
+        return None
+    days, hours, minutes, seconds = map(int, span.groups("0"))
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+
+
+def partition_limits() -> dict[str, PartitionLimits]:
+    """By the partition's name."""
+    answer = _call("sinfo", "--noheader", "--all", "--format=%R|%D|%s|%l")
+    limits = {}
+    for name, its_nodes, job_sizes, time_limit in _rows(answer, 4):
+        largest_job = job_sizes.rpartition("-")[2]
+        nodes = min(_number(its_nodes) or math.inf, _number(largest_job) or math.inf)
+        limits[name] = PartitionLimits(nodes, _seconds(time_limit) or math.inf)
+    return limits
 
 
 def pending_positions() -> dict[str, int]:
@@ -116,8 +189,7 @@ def pending_positions() -> dict[str, int]:
     answer = _call("squeue", "--noheader", "--all", "--states=PENDING", "--sort=-p,i", "--format=%P|%j")
     lengths: Counter[str] = Counter()
     positions = {}
-    for line in answer.splitlines():
-        partition, _, name = line.strip().partition("|")
+    for partition, name in _rows(answer, 2):
         lengths[partition] += 1
         positions[name] = lengths[partition]
     return positions
@@ -133,9 +205,9 @@ def cancel_if_pending(submission: Submission) -> None:
     _call("scancel", "--state=PENDING", submission.id)
 
 
-def _call(program: str, *args: str) -> str:
-    # A user's own defaults, such as SQUEUE_PARTITION, would hide our jobs from us.
-    env = {name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SCANCEL_"))}
+def _call(program: str, *args: str, env: Mapping[str, str] | None = None) -> str:
+    if env is None:
+        env = client_environment()
     try:
         done = subprocess.run(
             [program, *args],

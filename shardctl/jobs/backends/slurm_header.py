@@ -2,10 +2,28 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 from shardctl.config.settings import SlurmAccount, SlurmSettings
 from shardctl.errors import ShardctlError
 from shardctl.jobs.job import Job
+
+#: An option in a line of the header, and the long names of those letters that a variable could override.
+_OPTION = re.compile(r"\s(?:--(?P<name>[\w-]+)|-(?P<letter>\w))")
+_LONG_NAMES = {
+    "A": "account",
+    "C": "constraint",
+    "c": "cpus-per-task",
+    "G": "gpus",
+    "k": "no-kill",
+    "M": "clusters",
+    "m": "distribution",
+    "p": "partition",
+    "q": "qos",
+    "S": "core-spec",
+    "s": "oversubscribe",
+    "t": "time",
+}
 
 
 def slurm_name(job: Job) -> str:
@@ -31,6 +49,16 @@ def sbatch_header(job: Job, settings: SlurmSettings, account: SlurmAccount) -> l
     args.append("--no-requeue")  # the runner decides what is submitted again
     args += settings.args or ()
     return [_directive(arg) for arg in args]
+
+
+def stated_options(job: Job, header: Iterable[str]) -> set[str]:
+    """The long names of the options that a job does not leave open."""
+    stated = set()
+    for option in _OPTION.finditer("\n".join(header)):
+        stated.add(option["name"] or _LONG_NAMES.get(option["letter"], option["letter"]))
+    if job.gpus == 0:  # which no line says
+        stated.add("gres")
+    return stated
 
 
 def _gres(job: Job, settings: SlurmSettings) -> str | None:

@@ -27,6 +27,8 @@ MpiDefault=none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
 SlurmdParameters=config_overrides
 StateSaveLocation={folder}
 SlurmdSpoolDir={folder}/spool
@@ -35,6 +37,8 @@ SlurmdPidFile={folder}/slurmd.pid
 NodeName={host} NodeAddr=127.0.0.1 CPUs=2
 PartitionName=main Nodes=ALL Default=YES State=UP
 PartitionName=short Nodes=ALL MaxTime=1 State=UP
+PartitionName=spot Nodes=ALL PriorityTier=0 GraceTime=60 State=UP
+PartitionName=brief Nodes=ALL MaxTime=2 State=UP
 PartitionName=drained Nodes=ALL State=DRAIN
 """
 
@@ -97,3 +101,28 @@ def slurm():
             yield
             subprocess.run(["scancel", "--user=root"], check=True)
             wait_for(queue_is_empty)
+
+
+@pytest.fixture
+def stand_in(project, monkeypatch):
+    """Puts a script before a real command, for replies that one node without accounting cannot give.
+
+    In the script, $real is the command and $n is the number of this call. Unless it exits, $real follows.
+    """
+    monkeypatch.setenv("PATH", str(project / "bin"), prepend=":")
+    project.tests("test_a.py", "test_a", "test_b")
+
+    def install(command, script):
+        real = project.bash(f"command -v {command}").out.strip()
+        calls = project / f"{command}.calls"
+        lines = [
+            "#!/bin/bash",
+            f"real={real}",
+            f"echo >> {calls}",
+            f"n=$(wc -l < {calls})",
+            script,
+            'exec "$real" "$@"',
+        ]
+        project.write(f"bin/{command}", "\n".join(lines) + "\n").chmod(0o755)
+
+    return install

@@ -91,6 +91,35 @@ def test_a_job_is_submitted_again_when_its_node_fails(project):
     assert "1 test ran exactly once" in project("verify", ".shardctl/latest").out
 
 
+@pytest.mark.parametrize("launcher", [["srun"], ["bash", "-c", 'srun "$@" || exit 1', "-"]], ids=["143", "1"])
+def test_a_job_that_is_preempted_with_a_grace_time_is_submitted_again(project, launcher):
+    project.tests("test_a.py", "test_a")
+    project.tests("test_b.py", "test_b", body=HELD)
+    spot = {"partition": "spot", "args": ["--cpus-per-task=2"]}
+    project.write("shardctl.yaml", {"slurm": {"default": spot}, "pytest": {"launcher": launcher}})
+    with project.background(*ON_SLURM, "--splits", 1) as runner:
+        wait_for_held(project, at_least=1)
+        project.run("sbatch", "--partition=main", "--output=/dev/null", "--wrap", "true")
+        wait_for(lambda: len(wait_for_held(project, at_least=1)) == 2 or runner.poll() is not None)
+        let_go(project)
+        assert runner.wait() == 0
+    assert "2 tests ran exactly once" in project("verify", ".shardctl/latest").out
+
+
+def test_a_job_waits_for_the_one_of_its_partitions_that_it_fits(project):
+    project.tests("test_a.py", "test_a")
+    project.write("shardctl.yaml", {"slurm": {"default": {"partition": "main,short"}}})
+    whole_node = ("--parsable", "--ntasks=2", "--output=/dev/null")
+    busy = project.run("sbatch", *whole_node, "--wrap", "sleep 60").out.strip()
+    # Slurm gives the first job in the queue the reason Resources, and this one that of its last partition.
+    project.run("sbatch", *whole_node, "--wrap", "true")
+    with project.background(*ON_SLURM, "--splits", 1, "--timeout", "5m") as runner:
+        (log,) = project.root.glob("background-*.log")
+        wait_for(lambda: "PartitionTimeLimit" in log.read_text())
+        project.run("scancel", busy)
+        assert runner.wait() == 0
+
+
 def test_slurm_ends_a_job_at_a_time_out_in_whole_minutes(project):
     project.tests("test_a.py", "test_a", body=HELD)
     with project.background(*ON_SLURM, "--splits", 1, "--timeout", "10m") as runner:
@@ -115,6 +144,7 @@ def test_the_runner_ends_a_job_at_any_other_time_out(project):
         ({"partition": "drained"}, "partition not available"),
         ({"gres": "gpu:h100"}, "Invalid generic resource"),
         ({"partition": "short"}, "can never start"),
+        ({"partition": "short,brief"}, "can never start"),
     ],
 )
 def test_refusals_stop_at_once_and_leave_no_job(project, settings, cause):
@@ -123,31 +153,6 @@ def test_refusals_stop_at_once_and_leave_no_job(project, settings, cause):
     project.write("shardctl.yaml", {"slurm": {"X": settings}, "stages": [stage]})
     assert cause in project.refused(*ON_SLURM, "--stage-list", "X-Y")
     wait_for(lambda: not project.run("squeue", "-h").out)
-
-
-@pytest.fixture
-def stand_in(project, monkeypatch):
-    """Puts a script before a real command, for replies that one node without accounting cannot give.
-
-    In the script, $real is the command and $n is the number of this call. Unless it exits, $real follows.
-    """
-    monkeypatch.setenv("PATH", str(project / "bin"), prepend=":")
-    project.tests("test_a.py", "test_a", "test_b")
-
-    def install(command, script):
-        real = project.bash(f"command -v {command}").out.strip()
-        calls = project / f"{command}.calls"
-        lines = [
-            "#!/bin/bash",
-            f"real={real}",
-            f"echo >> {calls}",
-            f"n=$(wc -l < {calls})",
-            script,
-            'exec "$real" "$@"',
-        ]
-        project.write(f"bin/{command}", "\n".join(lines) + "\n").chmod(0o755)
-
-    return install
 
 
 def calls_of(project, command):
@@ -185,6 +190,33 @@ def test_it_moves_on_from_an_account_in_which_it_pends(project, stand_in):
     assert not project.run("squeue", "-h", "-t", "PENDING").out
 
 
+def test_a_hopeless_reason_is_believed_only_if_it_lasts(project, stand_in, monkeypatch):
+    monkeypatch.setattr("shardctl.jobs.backends.slurm.FIRST_PAUSE", 0.05)
+    monkeypatch.setattr("shardctl.jobs.backends.slurm_pending.STEADY_SECONDS", 0.01)
+    stand_in("sbatch", 'exec "$real" --hold "$@"')
+    flickers_then_stays = '[[ $n = [246] ]] || { "$real" "$@" | sed s/JobHeld.*/InvalidAccount/; exit; }'
+    stand_in("squeue", flickers_then_stays)
+    assert "can never start" in project.refused(*ON_SLURM, "--splits", 1)
+    sightings, to_cancel = 8, 1
+    assert calls_of(project, "squeue") == sightings + to_cancel
+
+
+def test_a_rate_limit_on_any_command_is_waited_out(project, stand_in):
+    project.tests("test_a.py", "test_a", body="assert 0")
+    for command in ("sbatch", "squeue"):
+        stand_in(command, '[ "$n" != 1 ] || { echo "Rate limit exceeded, please retry later" >&2; exit 1; }')
+    done = project(*ON_SLURM, "--splits", 1, "--format", "json", code=1)
+    assert done.json["states"] == {"shard-1": "failed"}
+
+
+def test_a_job_that_ends_before_its_submission_is_confirmed_has_passed(project, stand_in):
+    stand_in(
+        "sbatch", '"$real" --wait "$@"; echo "error: Socket timed out on send/recv operation" >&2; exit 1'
+    )
+    project(*ON_SLURM, "--splits", 1)
+    assert calls_of(project, "sbatch") == 1
+
+
 def test_passing_faults_neither_end_nor_double_a_job(project, stand_in):
     project.tests("test_a.py", "test_a", body="open('ran', 'a').write('x'); time.sleep(3)")
     time_out = 'echo "error: Socket timed out on send/recv operation" >&2; exit 1'
@@ -200,6 +232,7 @@ def test_passing_faults_neither_end_nor_double_a_job(project, stand_in):
     [
         ("Protocol authentication error", "no retry cures", 1),
         ("Unable to contact slurm controller", "gave up", 5),
+        ("Rate limit exceeded, please retry later", "gave up", 5),
     ],
 )
 def test_retries_are_bounded(project, stand_in, monkeypatch, message, cause, calls):
