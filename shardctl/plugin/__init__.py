@@ -28,6 +28,9 @@ from shardctl.plugin.recording import TESTIMONY
 if TYPE_CHECKING:
     from shardctl.plugin.pool.pool import Pool
 
+#: Every item in the order of collection, before any hook has moved one.
+COLLECTED = pytest.StashKey[list[pytest.Item]]()
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add_options(parser)
@@ -87,6 +90,10 @@ def pytest_sessionstart(session: pytest.Session) -> None:
             activate_waivers(session, options, start)
     except ShardctlError as error:
         pytest.exit(f"shardctl: {error}", returncode=2)
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    item.config.stash.setdefault(COLLECTED, []).append(item)
 
 
 @pytest.hookimpl(wrapper=True)

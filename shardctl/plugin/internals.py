@@ -223,6 +223,19 @@ def skipped_collect_report(collector: pytest.Collector, reason: str) -> pytest.C
     return pytest.CollectReport(collector.nodeid, "skipped", (str(collector.path), 1, reason), [])
 
 
+def grouped_by_parameters(config: pytest.Config, items: Sequence[pytest.Item]) -> list[pytest.Item]:
+    """The items as pytest itself orders them, so that each instance of a fixture is set up seldom."""
+    grouped = list(items)
+    _get(config.pluginmanager.get_plugin("funcmanage"), "pytest_collection_modifyitems")(items=grouped)
+    return grouped
+
+
+def item_modifiers(config: pytest.Config) -> list[Callable[..., object]]:
+    """Every implementation of pytest_collection_modifyitems."""
+    hooks = config.hook.pytest_collection_modifyitems.get_hookimpls()
+    return [_get(hook, "function", _PLUGGY) for hook in hooks]
+
+
 def wrap_package_setup(package: pytest.Package, wrapper: Callable[[Callable[[], None]], None]) -> None:
     """`wrapper` gets the method that calls the `setup_module` of the package's __init__.py."""
     real = _get(package, "setup")

@@ -29,6 +29,7 @@ class Loader:
         self._waivers = waivers
         self._durations: dict[Path, Durations] = {}
         self._suites: dict[str, Suite] = {}
+        self._failures: dict[str, ShardctlError] = {}
 
     @property
     def waivers(self) -> Waivers:
@@ -46,8 +47,14 @@ class Loader:
         """All that pytest collects with these options."""
         pytest = options.pytest
         key = repr([pytest.cwd, pytest.args, pytest.env])
+        if key in self._failures:
+            raise self._failures[key]
         if key not in self._suites:
-            self._suites[key] = options.collector.collect()
+            try:
+                self._suites[key] = options.collector.collect()
+            except ShardctlError as error:
+                self._failures[key] = error
+                raise
         return self._without_waived_files(self._suites[key], options)
 
     def _without_waived_files(self, suite: Suite, options: Options) -> Suite:

@@ -11,7 +11,8 @@ from shardctl.suite.tests import Suite, Test
 
 WAYS_OUT = (
     "Write the list with `shardctl collect` where the tests can be imported, "
-    "or pass --assume-functions if they are all plain functions that the list names one by one."
+    "or pass --assume-functions (`assume-functions: true` in shardctl.yaml) if they are all plain "
+    "functions that the list names one by one."
 )
 
 

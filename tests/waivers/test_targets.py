@@ -7,7 +7,6 @@ COLLECTS_YAML = """
     import pytest
     class Case(pytest.Item):
         def runtest(self): assert 0
-        def reportinfo(self): return self.path, 0, self.name
     class Cases(pytest.File):
         def collect(self): yield Case.from_parent(self, name="log in as a@b")
     def pytest_collect_file(parent, file_path):

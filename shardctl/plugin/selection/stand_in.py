@@ -1,7 +1,6 @@
 """Holds the place of a listed or planned test whose waived file cannot be imported. So no shard changes."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import pytest
 
@@ -14,9 +13,6 @@ class _StandIn(pytest.Item):
 
     def runtest(self) -> None:
         pytest.fail("its file cannot be imported", pytrace=False)
-
-    def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.name
 
     def __repr__(self) -> str:
         return f"<Function {self.name}>"  # what shardctl assumes of a listed test; pytest-split sorts by it

@@ -9,7 +9,7 @@ is given with --shardctl-waives-file is always the plugin's to apply.
 """
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from typing import NamedTuple
 
 import pytest
@@ -130,6 +130,17 @@ class Waiving:
             *dead_waiver_warnings(self._waivers, self._tags, inventory, names.values()),
             *self._unknown_bug_warnings(),
         ]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
+        """pytest crashes on a skip mark of an item without a line number, but not on a raised skip."""
+        try:
+            return (yield)
+        except pytest.skip.Exception as skipped:
+            _, line, _ = item.location
+            if WAIVED in item.stash and line is None:
+                raise pytest.skip.Exception(str(skipped.msg)) from None
+            raise
 
     def _collected_names(self) -> dict[int, str]:
         """What waivers call each collected item: its node id, but from the project's base folder.
