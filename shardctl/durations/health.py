@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from shardctl.suite.ids import path_of
+from shardctl.durations.file import with_plain_ids
+from shardctl.results.possible_times import only_possible
+from shardctl.suite.ids import path_of, without_group
 
 #: The parts of an id that are likely to differ in the next collection.
 _UNSTABLE = (
@@ -28,6 +30,8 @@ class Health(NamedTuple):
     prefix: str | None
     #: The tests without a duration whose ids look as if they change from run to run.
     unstable: list[str]
+    #: The keys whose time no test can have taken.
+    impossible: list[str]
 
     @property
     def share(self) -> float:
@@ -61,14 +65,17 @@ def check_health(
     tests: Collection[str], durations: Mapping[str, float], is_mapped: Callable[[str], bool]
 ) -> Health:
     """A key that `is_mapped` is an entry as lists spell it. No collection shows it, yet it is not dead."""
-    missing = [test for test in tests if test not in durations]
-    unmatched_keys = durations.keys() - set(tests)
+    collected = set(tests)
+    unmatched_keys = {key for key in durations.keys() - collected if without_group(key) not in collected}
+    timed = with_plain_ids(durations)
+    missing = [test for test in tests if test not in timed]
     unstable = re.compile(_UNSTABLE)
     return Health(
         tests=len(tests),
         matched=len(tests) - len(missing),
         dead=sorted(key for key in unmatched_keys if not is_mapped(key)),
-        prefix=likely_prefix(tests, durations),
+        prefix=likely_prefix(tests, timed),
         # An id that matches its key came out the same twice, whatever it looks like.
         unstable=[test for test in missing if unstable.search(test)],
+        impossible=sorted(durations.keys() - only_possible(durations).keys()),
     )

@@ -1,23 +1,47 @@
 """Gathers what `durations update` was given: results, and the shards' files of --store-durations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.config.project import Project
-from shardctl.durations.file import load_durations, load_durations_if_any
+from shardctl.durations.file import load_durations_if_any, read_numbers
 from shardctl.errors import ShardctlError, some
 from shardctl.results.ledger import Ledger
 from shardctl.results.load import ResultFiles, load
+from shardctl.results.possible_times import is_possible, only_possible
 from shardctl.results.record import RECORD_SUFFIX
+from shardctl.results.session import Session
 
 _RESULT_SUFFIXES = (".xml", RECORD_SUFFIX)
 
 
 class Measurements(NamedTuple):
     ledger: Ledger
-    #: The content of each file of --store-durations.
+    #: The content of each file of --store-durations, less its impossible times.
     stored: list[dict[str, float]]
+    #: The tests for which some file gives an impossible time.
+    untimed: Collection[str] = ()
+
+    @property
+    def timed_sessions(self) -> list[Session]:
+        """The ledger's sessions, less their impossible times."""
+        sessions = []
+        for session in self.ledger.sessions:
+            untimed = _untimed_tests(session)
+            lanes = [[result for result in lane if result.id not in untimed] for lane in session.lanes]
+            costs = [cost for cost in session.costs if is_possible(cost.seconds)]
+            sessions.append(replace(session, lanes=lanes, costs=costs))
+        return sessions
+
+
+def _untimed_tests(session: Session) -> set[str]:
+    untimed = set(session.untimed)
+    for result in session.results:
+        if not (is_possible(result.seconds) and is_possible(result.shared)):
+            untimed.add(result.id)
+    return untimed
 
 
 def without_secrets(project: Project, durations: Mapping[str, float]) -> dict[str, float]:
@@ -37,8 +61,13 @@ def read_measurements(
         ledger = ledger.where(lambda session: session.header.environment.stage in (None, stage))
     if not stored_files and not any(session.results for session in ledger.sessions):
         raise ShardctlError(f"found no test result in {some(given)}.")
-    stored = [without_secrets(project, load_durations(file)) for file in stored_files]
-    return Measurements(ledger, stored)
+    untimed = set[str]().union(*map(_untimed_tests, ledger.sessions))
+    stored = []
+    for file in stored_files:
+        times = without_secrets(project, read_numbers(file))
+        stored.append(only_possible(times))
+        untimed |= times.keys() - stored[-1].keys()
+    return Measurements(ledger, stored, untimed)
 
 
 def _find_files(given: Sequence[str]) -> tuple[ResultFiles, list[Path]]:

@@ -3,58 +3,74 @@
 - A new test gets the median of its samples, or else the time of a skip.
 - A known test gets that median too, unless the change is jitter.
 - Jitter counts after all in a test file where it adds up: that file has *drifted*.
-- A drastic change with only one sample is *held*: it waits for a second update that agrees with it.
+- A drastic change with only one sample is *held*: it waits for a second run that agrees with it.
+- An old time that no test can have taken counts as none.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from shardctl.durations.noise import is_drastic, is_jitter, rounded, typical
+from shardctl.durations.runs import Sample
 from shardctl.durations.samples import Samples
+from shardctl.results.possible_times import only_possible
 from shardctl.suite.ids import path_of
 
 #: A test file has drifted if its total has moved by more than jitter, and by more than this.
 _DRIFT_SECONDS = 2.0
 
 
+class Doubts(NamedTuple):
+    """Decides whether one sample is enough for a drastic change."""
+
+    held_before: Mapping[str, Sequence[Sample]]
+    #: The tests whose old times may include a set-up, so that a fall is expected.
+    relieved: Collection[str]
+    trust: bool
+
+    def to_hold(self, test: str, old: float, new: Sample) -> list[Sample]:
+        """Nothing if the change is to be made. Else the sample, with what other files told of its run."""
+        if not self._needs_second_run(test, old, new.seconds):
+            return []
+        is_rise = new.seconds > old
+        agreeing = [held for held in self.held_before.get(test, ()) if (held.seconds > old) == is_rise]
+        if not all(map(new.is_of_same_run, agreeing)):
+            return []
+        if any(held.run.kind is new.run.kind for held in agreeing):
+            return agreeing
+        return [*agreeing, new]
+
+    def _needs_second_run(self, test: str, old: float, new: float) -> bool:
+        if self.trust or (new < old and test in self.relieved):
+            return False
+        return is_drastic(old, new)
+
+
 class OwnTimes(NamedTuple):
-    """What the samples mean for the durations. No test is in two of these, and most are in none."""
+    """What the samples mean for the tests' own times. Most tests are in neither of these."""
 
-    added: dict[str, float]
-    changed: dict[str, float]
-    held: dict[str, float]
+    new: dict[str, float]
+    held: dict[str, list[Sample]]
 
 
-def own_times(
-    old: Mapping[str, float], samples: Samples, held_before: Mapping[str, float], trusted: Collection[str]
-) -> OwnTimes:
-    """No change is held for the `trusted` tests."""
-    added = {test: rounded(seconds) for test, seconds in samples.skips.items() if test not in old}
-    changed = {}
+def own_times(old: Mapping[str, float], samples: Samples, doubts: Doubts) -> OwnTimes:
+    old = only_possible(old)
+    new = {test: rounded(seconds) for test, seconds in samples.skips.items() if test not in old}
     held = {}
     jittered = {}
-    for test, times in samples.times.items():
+    for test, own in samples.of_test.items():
         before = old.get(test)
-        new = rounded(typical(times, before))
+        seconds = typical([sample.seconds for sample in own], before)
         if before is None:
-            added[test] = new
-        elif is_jitter(before, new):
-            jittered[test] = new
-        elif len(times) == 1 and test not in trusted and _is_doubtful(before, new, held_before.get(test)):
-            held[test] = new
+            new[test] = seconds
+        elif is_jitter(before, seconds):
+            jittered[test] = seconds
+        elif len(own) == 1 and (waiting := doubts.to_hold(test, before, own[0])):
+            held[test] = waiting
         else:
-            changed[test] = new
-    return OwnTimes(added, changed | _drifted(old, jittered), held)
-
-
-def _is_doubtful(old: float, new: float, held: float | None) -> bool:
-    """Whether a change is drastic, and no time that was held before points the same way."""
-    if not is_drastic(old, new):
-        return False
-    if held is None or held == new:  # the very same time is the same run, given again
-        return True
-    return (new > old) != (held > old)
+            new[test] = seconds
+    return OwnTimes(new | _drifted(old, jittered), held)
 
 
 def _drifted(old: Mapping[str, float], jittered: Mapping[str, float]) -> dict[str, float]:

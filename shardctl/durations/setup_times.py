@@ -16,7 +16,7 @@ from shardctl.durations.noise import is_drastic, is_jitter, rounded, typical
 from shardctl.durations.setups import MIN_SETUP_SECONDS, LearnedSetup
 from shardctl.results.result import Outcome, Phase
 from shardctl.results.session import Session
-from shardctl.suite.setups import Setup
+from shardctl.suite.setups import IMPORT, Setup
 
 
 @dataclass
@@ -63,7 +63,9 @@ def setup_times(
     for setup in setups:
         measured = timings.get(setup, _Timings())
         tests = usage.needers.get(setup, set())
+        share = 0.0
         if setup in old:
+            share = old[setup].share
             seconds = _revised_seconds(old[setup].seconds, measured, is_used=bool(tests))
             tests = tests | (set(old[setup].tests) - usage.fully_seen)
         elif _is_new_by_chance(measured, tests, known_tests):
@@ -71,7 +73,7 @@ def setup_times(
         else:
             seconds = measured.seconds
         if tests and seconds >= MIN_SETUP_SECONDS:
-            learned[setup] = LearnedSetup(rounded(seconds), sorted(tests))
+            learned[setup] = LearnedSetup(rounded(seconds), sorted(tests), share)
     return learned
 
 
@@ -79,7 +81,8 @@ def _timings(records: Sequence[Session]) -> dict[Setup, _Timings]:
     timings: dict[Setup, _Timings] = defaultdict(_Timings)
     for session in records:
         for cost in session.costs:
-            timings[cost.setup].by_phase.setdefault(cost.phase, []).append(cost.seconds)
+            if cost.setup.fixture != IMPORT:
+                timings[cost.setup].by_phase.setdefault(cost.phase, []).append(cost.seconds)
     return timings
 
 

@@ -1,6 +1,6 @@
 """The file beside the durations: what shared set-ups cost, and which tests need them."""
 
-import json
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -8,14 +8,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shardctl.durations.file import MAX_SECONDS, setups_path
+from shardctl.durations.runs import Kind, Run, Sample
 from shardctl.errors import ShardctlError
 from shardctl.files import read_own, shown
-from shardctl.suite.setups import Setup
+from shardctl.suite.ids import without_group
+from shardctl.suite.setups import LearnedImport, Setup
 
 #: A cheaper shared fixture counts as part of the test that sets it up.
 MIN_SETUP_SECONDS = 0.01
+#: A share, and a line that includes one, is whole microseconds.
+SHARE_DIGITS = 6
 
 _FORMAT_KEY = "shardctl_setups"
+_FORMAT = 2
 
 
 class LearnedSetup(NamedTuple):
@@ -25,16 +30,20 @@ class LearnedSetup(NamedTuple):
     seconds: float
     #: The ids of the tests that need it.
     tests: Sequence[str]
+    #: How much of it each of those tests' lines in the durations file includes. See `shares`.
+    share: float = 0.0
 
 
 class SetupsFile(NamedTuple):
     """Besides the set-ups, it holds what one `durations update` must tell the next."""
 
     setups: dict[Setup, LearnedSetup]
-    #: Lone measurements far from a test's duration, which wait for a second one.
-    held: dict[str, float]
+    #: Lone measurements far from a test's duration, which wait for a second run. A test's are all of one run.
+    held: dict[str, list[Sample]]
     #: The times that files of --store-durations replaced, and that other shards' files still repeat.
     replaced: dict[str, float]
+    #: By the name of the test file or package.
+    imports: Mapping[str, LearnedImport] = {}
 
 
 def load_setups(durations: Path) -> SetupsFile:
@@ -42,8 +51,10 @@ def load_setups(durations: Path) -> SetupsFile:
     path = setups_path(durations)
     if not path.exists():
         return SetupsFile(setups={}, held={}, replaced={})
-    data = read_own(path, _FORMAT_KEY)
-    with suppress(KeyError, TypeError, AttributeError):
+    data = read_own(path, _FORMAT_KEY, newest=_FORMAT)
+    with suppress(KeyError, TypeError, AttributeError, ValueError):
+        if data[_FORMAT_KEY] == 1:
+            data = _from_format_1(data)
         file = _parsed(data)
         if _is_sound(file):
             return file
@@ -52,41 +63,99 @@ def load_setups(durations: Path) -> SetupsFile:
     )
 
 
+def with_plain_tests(file: SetupsFile) -> SetupsFile:
+    """For looking up collected tests: an id that ends in xdist's `@group` is there without it too."""
+    setups = {}
+    for setup, learned in file.setups.items():
+        if grouped := {without_group(test) for test in learned.tests if "@" in test}:
+            learned = learned._replace(tests=sorted(grouped.union(learned.tests)))
+        setups[setup] = learned
+    return file._replace(setups=setups)
+
+
+def _from_format_1(data: Mapping[str, Any]) -> dict[str, Any]:
+    """The durations beside it include no shares, and a held time does not tell its run."""
+    held = {
+        test: [_sample_as_data(Sample(seconds, seconds, Run(Kind.STORED)))]
+        for test, seconds in data["held"].items()
+    }
+    rows = [{**row, "share": 0.0} for row in data["setups"]]
+    return {"imports": {}, **data, "held": held, "setups": rows}
+
+
 def _parsed(data: Mapping[str, Any]) -> SetupsFile:
     setups = {}
     for row in data["setups"]:
-        setup = Setup(str(row["fixture"]), str(row["node"]), str(row["params"]))
-        setups[setup] = LearnedSetup(row["seconds"], row["tests"])
-    return SetupsFile(setups, held=data["held"], replaced=data["replaced"])
+        setup = Setup(row["fixture"], row["node"], row["params"])
+        setups[setup] = LearnedSetup(row["seconds"], sorted(row["tests"]), row["share"])
+    held = {test: [_parsed_sample(row) for row in rows] for test, rows in data["held"].items()}
+    imports = {name: LearnedImport(row["seconds"], row["files"]) for name, row in data["imports"].items()}
+    return SetupsFile(setups, held, data["replaced"], imports)
+
+
+def _parsed_sample(row: Mapping[str, Any]) -> Sample:
+    run = Run(Kind(row["kind"]), row["name"], row["started"], row["ended"])
+    return Sample(row["seconds"], row["total"], run)
 
 
 def _is_sound(file: SetupsFile) -> bool:
-    """A value of the wrong type raises an error instead."""
-    times = [*file.held.values(), *file.replaced.values()]
-    for learned in file.setups.values():
-        if not learned.tests or not all(isinstance(test, str) for test in learned.tests):
+    """A value of the wrong type may raise an error instead."""
+    times = list(file.replaced.values())
+    names: list[str] = []
+    for setup, learned in file.setups.items():
+        if not learned.tests:
             return False
-        times.append(learned.seconds)
-    return all(0 <= seconds < MAX_SECONDS for seconds in times)
+        times += [learned.seconds, learned.share]
+        names += [setup.fixture, setup.node, setup.params, *learned.tests]
+    for samples in file.held.values():
+        for sample in samples:
+            times += [sample.seconds, sample.total, sample.run.started, sample.run.ended]
+    for imported in file.imports.values():
+        times.append(imported.seconds)
+        names += imported.files
+    return all(0 <= time < MAX_SECONDS for time in times) and all(isinstance(name, str) for name in names)
 
 
-def dump_setups(file: SetupsFile) -> str:
-    rows = [
-        {**asdict(setup), "seconds": learned.seconds, "tests": sorted(learned.tests)}
-        for setup, learned in sorted(file.setups.items())
-    ]
-    data = {_FORMAT_KEY: 1, "held": file.held, "replaced": file.replaced, "setups": rows}
-    return json.dumps(data, indent=1, sort_keys=True) + "\n"
+def setups_as_data(file: SetupsFile) -> dict[str, Any]:
+    return {
+        _FORMAT_KEY: _FORMAT,
+        "held": {test: list(map(_sample_as_data, samples)) for test, samples in file.held.items()},
+        "imports": {name: learned._asdict() for name, learned in file.imports.items()},
+        "replaced": file.replaced,
+        "setups": [{**asdict(setup), **learned._asdict()} for setup, learned in sorted(file.setups.items())],
+    }
+
+
+def _sample_as_data(sample: Sample) -> dict[str, Any]:
+    return {"seconds": sample.seconds, "total": sample.total, **sample.run._asdict()}
+
+
+def shares_by_test(setups: Collection[LearnedSetup]) -> dict[str, float]:
+    shares: dict[str, float] = defaultdict(float)
+    for learned in setups:
+        if learned.share:
+            for test in learned.tests:
+                shares[test] += learned.share
+    return shares
+
+
+def without_shares(lines: Mapping[str, float], setups: Collection[LearnedSetup]) -> dict[str, float]:
+    """Each test's own time. A line too small for its shares was written by something else, without them."""
+    own = dict(lines)
+    for test, share in shares_by_test(setups).items():
+        if lines.get(test, 0) > share:
+            own[test] = round(lines[test] - share, SHARE_DIGITS)
+    return own
 
 
 def predicted_seconds(
-    durations: Mapping[str, float], setups: Collection[LearnedSetup], tests: Collection[str]
+    lines: Mapping[str, float], setups: Collection[LearnedSetup], tests: Collection[str]
 ) -> float | None:
     """How long a shard should take that no plan estimates. None if none of its tests is known."""
-    known = [durations[test] for test in tests if test in durations]
+    known = {test: lines[test] for test in tests if test in lines}
     if not known:
         return None
-    mean = sum(known) / len(known)
     in_shard = set(tests)
-    shared = sum(setup.seconds for setup in setups if not in_shard.isdisjoint(setup.tests))
-    return mean * len(tests) + shared
+    needed = [setup for setup in setups if not in_shard.isdisjoint(setup.tests)]
+    mean = sum(without_shares(known, needed).values()) / len(known)
+    return mean * len(tests) + sum(setup.seconds for setup in needed)

@@ -1,23 +1,30 @@
 """Folds new measurements into the durations, so that the files change only when the tests have.
 
-1. `samples` picks out the measurements that count.
-2. `setup_times` learns the shared set-ups.
-3. `own_times` decides each test's duration.
+1. `twins` gives each test its plain id, and `shares` its own time.
+2. `setup_times` learns the shared set-ups, and `imports` what importing the test files costs.
+3. `samples` picks out the measurements that count, and `own_times` decides each test's own time.
 4. The tests that are gone are pruned. Any other test without a measurement keeps its old time.
+5. `shares` and `twins` make the lines that pytest-split reads.
 
 Each of those modules opens with its rules, and `noise` holds the thresholds that they share.
 """
 
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from shardctl.durations.imports import import_times
 from shardctl.durations.measurements import Measurements
-from shardctl.durations.own_times import own_times
-from shardctl.durations.samples import Samples
+from shardctl.durations.own_times import Doubts, own_times
+from shardctl.durations.samples import Samples, measured_in
 from shardctl.durations.setup_times import setup_times
-from shardctl.durations.setups import LearnedSetup, SetupsFile
+from shardctl.durations.setups import LearnedSetup, SetupsFile, without_shares
+from shardctl.durations.shares import overwritten, with_shares
+from shardctl.durations.twins import Twins
 from shardctl.errors import ShardctlError
 from shardctl.suite.setups import Setup
+
+_Value = TypeVar("_Value")
+_Setups = Mapping[Setup, LearnedSetup]
 
 
 class Update(NamedTuple):
@@ -34,75 +41,71 @@ class Update(NamedTuple):
 
 def update(
     old: Mapping[str, float],
-    old_setups: SetupsFile,
+    old_file: SetupsFile,
     measurements: Measurements,
+    twins: Twins,
     gone: Collection[str] = (),
     trust: bool = False,
 ) -> Update:
-    """Tests that are `gone` are pruned. With `trust`, a drastic change is taken at once."""
-    samples = Samples(old, old_setups)
-    for session in measurements.ledger.sessions:
-        samples.add_session(session)
-    samples.add_stored(measurements.stored, trust)
+    """Keys that are `gone` are pruned. With `trust`, a drastic change is taken at once."""
+    _refuse_to_prune_all(old, gone)
+    old_lines = twins.plain_lines(old)
+    old_setups = twins.plain_setups(old_file.setups)
+    old_own = without_shares(old_lines, old_setups.values())
 
-    records = [session for session in measurements.ledger.sessions if not session.is_junit]
-    setups = setup_times(old_setups.setups, records, known_tests=old)
+    sessions = [twins.plain_session(session) for session in measurements.timed_sessions]
+    records = [session for session in sessions if not session.is_junit]
+    setups = setup_times(old_setups, records, known_tests=old_own)
 
-    trusted = _relieved_tests(old_setups.setups, setups)
-    if trust:
-        trusted.update(samples.times)
-    times = own_times(old, samples, old_setups.held, trusted)
-    durations = {**old, **times.added, **times.changed}
+    samples = Samples(old_own, setups.values())
+    samples.add_sessions(sessions)
+    for key, seconds in measured_in(measurements.stored, old, old_file.replaced):
+        samples.add_stored(twins.plain_id(key), seconds, trust)
+    relieved = _relieved_tests(old_lines, old_setups, setups)
+    times = own_times(old_own, samples, Doubts(old_file.held, relieved, trust))
 
-    held = _without(old_setups.held, samples.times) | times.held
-    replaced = dict(old_setups.replaced)
+    own = _without(old_own | times.new, gone)
+    setups = _pruned(setups, gone)
+    lines = with_shares(own, setups.values(), old_lines)
+    durations = twins.added_to(lines, old, confirmed=_without(samples.of_test, times.held))
+
+    changed = {key: old[key] for key in old.keys() & durations.keys() if old[key] != durations[key]}
+    replaced = _without(old_file.replaced, gone)
     if measurements.stored:
-        replaced |= {test: old[test] for test in times.changed}
-    new = Update(
+        replaced |= changed
+    held = _without(old_file.held, {*samples.of_test, *gone}) | times.held
+    return Update(
         durations=durations,
-        setups=SetupsFile(setups, held, replaced),
-        added=len(times.added),
-        changed=len(times.changed),
-        pruned=0,
-        held=times.held,
+        setups=SetupsFile(setups, held, replaced, import_times(old_file.imports, records, own)),
+        added=len(durations.keys() - old.keys()),
+        changed=len(changed),
+        pruned=len(old.keys() - durations.keys()),
+        held={test: waiting[-1].seconds for test, waiting in times.held.items()},
     )
-    if gone:
-        return _pruned(new, gone, old_keys=old.keys())
-    return new
 
 
-def _relieved_tests(old: Mapping[Setup, LearnedSetup], new: Mapping[Setup, LearnedSetup]) -> set[str]:
-    """Those that need a newly learned set-up. Their old durations may include it, so a fall is expected."""
+def _refuse_to_prune_all(old: Collection[str], gone: Collection[str]) -> None:
+    """It is far more likely that the keys count from another folder."""
+    if old and all(key in gone for key in old):
+        raise ShardctlError("no key matches a collected test, so nothing was pruned. Run `durations check`.")
+
+
+def _relieved_tests(old_lines: Mapping[str, float], old: _Setups, new: _Setups) -> set[str]:
+    """Those whose old lines may include the whole of a set-up, as --store-durations writes them."""
     tests: set[str] = set()
-    for setup in new.keys() - old.keys():
-        tests.update(new[setup].tests)
+    for setup, learned in new.items():
+        if setup not in old or overwritten(old_lines, old[setup]):
+            tests.update(learned.tests)
     return tests
 
 
-def _without(times: Mapping[str, float], tests: Collection[str]) -> dict[str, float]:
-    return {test: seconds for test, seconds in times.items() if test not in tests}
+def _without(by_test: Mapping[str, _Value], tests: Collection[str]) -> dict[str, _Value]:
+    return {test: value for test, value in by_test.items() if test not in tests}
 
 
-def _only(times: Mapping[str, float], tests: Collection[str]) -> dict[str, float]:
-    return {test: seconds for test, seconds in times.items() if test in tests}
-
-
-def _pruned(new: Update, gone: Collection[str], old_keys: Collection[str]) -> Update:
-    durations = _without(new.durations, gone)
-    # If every old key seems gone, it is far more likely that the keys count from another folder.
-    if old_keys and durations.keys().isdisjoint(old_keys):
-        raise ShardctlError("no key matches a collected test, so nothing was pruned. Run `durations check`.")
-    setups = {}
-    for setup, learned in new.setups.setups.items():
-        tests = [test for test in learned.tests if test not in gone]
-        if tests:
-            setups[setup] = LearnedSetup(learned.seconds, tests)
-    return new._replace(
-        durations=durations,
-        setups=SetupsFile(
-            setups=setups,
-            held=_only(new.setups.held, durations),
-            replaced=_only(new.setups.replaced, durations),
-        ),
-        pruned=len(new.durations) - len(durations),
-    )
+def _pruned(setups: _Setups, gone: Collection[str]) -> dict[Setup, LearnedSetup]:
+    kept = {}
+    for setup, learned in setups.items():
+        if tests := [test for test in learned.tests if test not in gone]:
+            kept[setup] = learned._replace(tests=tests)
+    return kept

@@ -3,34 +3,52 @@
 `junit_ids` recovers the tests' ids, and `stamp` reads what shardctl's plugin has added to the file.
 """
 
-import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import cache
+from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from msgspec.structs import replace
 
+from shardctl.config.project import Project
 from shardctl.digests import digest
 from shardctl.errors import ShardctlError
-from shardctl.masking import Secrets
 from shardctl.results import stamp
 from shardctl.results.junit_ids import CaseName, IdRecovery
+from shardctl.results.possible_times import is_possible
 from shardctl.results.result import FAILURES, Details, Outcome, Result, Try, UsedWaiver
 from shardctl.results.session import Header, Origin, Selection, Session, Unmatched
 from shardctl.results.stamp import Stamp
 from shardctl.results.stored import DAMAGE, from_json
+from shardctl.results.xdist_groups import GroupSuffixes
 from shardctl.suite.grammar import WAIVED_REASON
+from shardctl.suite.ids import without_group
 
 #: A place in a traceback, such as `test_a.py:12: `.
 _PLACE = re.compile(r"^(\S+:\d+): ", re.MULTILINE)
+#: A case may seem this much longer than its suite, since some writers round to whole seconds.
+_ROUNDING_SECONDS = 1.0
+
+
+class _Found(NamedTuple):
+    """What the cases of one suite tell. `Session` and `Selection` explain the fields."""
+
+    results: list[Result]
+    unmatched: list[Unmatched]
+    untimed: frozenset[str]
+    grouped: tuple[str, ...]
 
 
 class JUnitReader:
-    def __init__(self, ids: IdRecovery, secrets: Secrets) -> None:
-        self._ids = ids
-        self._secrets = secrets
+    def __init__(self, project: Project, known: Mapping[str, str]) -> None:
+        """`known` gives each test's id by the id that it runs under."""
+        self._ids = IdRecovery(project, known)
+        self._known = set(known.values())
+        self._secrets = project.secrets
+        self._suffixes = cache(lambda rootdir: GroupSuffixes(project.base / rootdir))
 
     def read(self, name: str, text: str) -> list[Session]:
         try:
@@ -55,9 +73,10 @@ class JUnitReader:
             origin = Origin.PLAIN_JUNIT
             stamped = Stamp(Header(content, _started(suite)), exit=None, lifted_tests=())
             rootdir = self._ids.rootdir_of([self._name(case) for case in cases])
-        results, unmatched = self._results(cases, rootdir)
+        found = self._results(cases, rootdir, _suite_seconds(suite))
         selection = Selection(
-            tests=tuple(result.id for result in results),
+            tests=tuple(result.id for result in found.results),
+            grouped=found.grouped,
             lifted_tests=stamped.lifted_tests,
             waived_files=stamped.waived_files,
             errors=self._collection_errors(suite),
@@ -68,30 +87,58 @@ class JUnitReader:
             stamped.header,
             rootdir or ".",
             selection,
-            lanes=[results],
+            lanes=[found.results],
             exit=stamped.exit,
-            unmatched=unmatched,
+            unmatched=found.unmatched,
+            untimed=found.untimed,
         )
 
-    def _results(self, cases: Sequence[Element], rootdir: str | None) -> tuple[list[Result], list[Unmatched]]:
+    def _results(self, cases: Sequence[Element], rootdir: str | None, suite_seconds: float | None) -> _Found:
         """JUnit XML has no start times, so each test is taken to start when the one before it ends."""
+        names = [self._name(case) for case in cases]
+        spellings = [self._spelling(rootdir, name) for name in names]
+        plain_ids = self._plain_ids(rootdir, list(filter(None, spellings)))
         results: dict[str, Result] = {}
         unmatched = []
+        untimed = set()
         clock = 0.0
-        for case in cases:
-            name = self._name(case)
+        for case, name, spelling in zip(cases, names, spellings, strict=True):
             last = self._last_try(case)
-            test = self._ids.recover(rootdir, name)
-            if test is None:
+            if spelling is None:
                 unmatched.append(Unmatched(name.classname, name.name, last.outcome))
                 continue
-            seconds = _seconds(case)
+            test = plain_ids.get(spelling, spelling)
+            seconds = _seconds(case, suite_seconds)
+            if seconds is None:
+                untimed.add(test)
+                seconds = 0.0
             result = Result(test, clock, last.outcome, call=seconds, details=_details(case, last))
             if test in results:
                 result = _merged(results.pop(test), result)
             results[test] = result
             clock += seconds
-        return list(results.values()), unmatched
+        return _Found(list(results.values()), unmatched, frozenset(untimed), grouped=tuple(plain_ids))
+
+    def _spelling(self, rootdir: str | None, name: CaseName) -> str | None:
+        """The case's id, with xdist's `@group` if it has that."""
+        test = self._ids.recover(rootdir, name)
+        if test is not None or "@" not in name.name:
+            return test
+        plain_name = without_group(f"::{name.name}").removeprefix("::")
+        if test := self._ids.recover(rootdir, name._replace(name=plain_name)):
+            return test + name.name.removeprefix(plain_name)
+        return None
+
+    def _plain_ids(self, rootdir: str | None, tests: Sequence[str]) -> dict[str, str]:
+        """For those that end in xdist's `@group`."""
+        plain_ids = self._suffixes(rootdir or ".").in_run(tests)
+        in_suite = set(tests)
+        for test in tests:
+            if test in self._known:
+                plain_ids.pop(test, None)
+            elif without_group(test) in self._known and without_group(test) not in in_suite:
+                plain_ids[test] = without_group(test)
+        return plain_ids
 
     def _collection_errors(self, suite: Element) -> tuple[str, ...]:
         errors = []
@@ -138,10 +185,27 @@ def _started(suite: Element) -> float:
     return datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp()  # Python 3.10 cannot read the Z
 
 
-def _seconds(case: Element) -> float:
-    seconds = float(case.get("time") or 0)
-    if not math.isfinite(seconds):
-        raise ValueError("not a finite number")
+def _time_of(element: Element) -> float | None:
+    """None if it is no number, or an impossible one."""
+    try:
+        seconds = float(element.get("time") or 0)
+    except ValueError:
+        return None
+    if not is_possible(seconds):
+        return None
+    return seconds
+
+
+def _suite_seconds(suite: Element) -> float | None:
+    """A suite without a time, or one that ran under a frozen clock, does not limit its cases."""
+    return _time_of(suite) or None
+
+
+def _seconds(case: Element, suite_seconds: float | None) -> float | None:
+    """None if the case cannot have taken its time."""
+    seconds = _time_of(case)
+    if seconds and suite_seconds and seconds > suite_seconds + _ROUNDING_SECONDS:
+        return None
     return seconds
 
 

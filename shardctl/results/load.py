@@ -12,7 +12,6 @@ from shardctl.errors import ShardctlError
 from shardctl.files import read_text, shown
 from shardctl.results.joining import join
 from shardctl.results.junit import JUnitReader
-from shardctl.results.junit_ids import IdRecovery
 from shardctl.results.ledger import Ledger
 from shardctl.results.record import RECORD_SUFFIX, Record, read_record
 from shardctl.results.session import Exit, Session, shard_of_record
@@ -82,7 +81,7 @@ def load(project: Project, files: ResultFiles, known: Mapping[str, str] = {}) ->
 
 
 def _read_junit(project: Project, files: ResultFiles, known: Mapping[str, str]) -> Iterator[Session]:
-    reader = JUnitReader(IdRecovery(project, known), project.secrets)
+    reader = JUnitReader(project, known)
     for path in files.junit:
         yield from reader.read(shown(path), read_text(path))
     for path in files.beside_records:

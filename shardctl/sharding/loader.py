@@ -1,25 +1,46 @@
 """Loads what splits are made from. Stages often share a file or a collection, which is loaded only once."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from shardctl.config.project import Project
-from shardctl.durations.file import load_durations, setups_path
+from shardctl.durations.file import load_durations, setups_path, with_plain_ids
 from shardctl.errors import ShardctlError
 from shardctl.sharding.options import Options
 from shardctl.suite.tests import Suite
 from shardctl.waivers.matching import Waivers, waivers_of
 
+if TYPE_CHECKING:
+    from shardctl.durations.setups import SetupsFile
 
-class Durations(NamedTuple):
-    path: Path
-    seconds: Mapping[str, float]
+
+class Durations:
+    """A durations file. The set-ups file beside it is read only if it is asked for."""
+
+    def __init__(self, path: Path, seconds: Mapping[str, float]) -> None:
+        self.path = path
+        #: As pytest-split reads them, so with shares of set-ups.
+        self.seconds = seconds
 
     @property
     def knows_setups(self) -> bool:
         """Whether shared set-ups have been learned beside this file."""
         return setups_path(self.path).exists()
+
+    @cached_property
+    def learned(self) -> "SetupsFile":
+        from shardctl.durations.setups import load_setups, with_plain_tests
+
+        return with_plain_tests(load_setups(self.path))
+
+    @cached_property
+    def own_seconds(self) -> Mapping[str, float]:
+        """By each test's plain id, and without the set-ups of `learned`."""
+        from shardctl.durations.setups import without_shares
+
+        return without_shares(with_plain_ids(self.seconds), self.learned.setups.values())
 
 
 class Loader:

@@ -5,14 +5,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.config.project import Project
-from shardctl.durations.file import dump_durations, load_durations_if_any, setups_path
+from shardctl.durations.file import load_durations_if_any
 from shardctl.durations.measurements import Measurements, read_measurements, without_secrets
-from shardctl.durations.setups import dump_setups, load_setups
+from shardctl.durations.saving import save_durations, save_setups
+from shardctl.durations.setups import load_setups
+from shardctl.durations.twins import Twins
 from shardctl.durations.update import Update, update
 from shardctl.errors import some
-from shardctl.files import write_atomic
 from shardctl.sharding.options import settle
 from shardctl.sharding.request import Request
+from shardctl.suite.ids import without_group
 from shardctl.suite.whole import gone_keys
 from shardctl.tasks.requests import inputs_of
 
@@ -42,14 +44,22 @@ def update_durations(
     with project.editing(file):
         old = load_durations_if_any(file)
         old_setups = load_setups(file)
-        new = update(without_secrets(project, old), old_setups, measurements, gone, trust)
+        masked = without_secrets(project, old)
+        new = update(
+            masked, old_setups, measurements, Twins.find(masked, measurements, project.base), gone, trust
+        )
         if not dry_run:
             if new.durations != old:
-                write_atomic(file, dump_durations(new.durations))
+                save_durations(file, new.durations)
             if new.setups != old_setups:
-                write_atomic(setups_path(file), dump_setups(new.setups))
+                save_setups(file, new.setups)
 
     notes = list(measurements.ledger.unmatched())
+    if measurements.untimed:
+        notes.append(
+            f"rejected an impossible time for {some(sorted(measurements.untimed))}: "
+            "a test may have frozen or set the clock."
+        )
     if gone:
         notes.append(f"pruned {some(sorted(gone))}")
     if new.held:
@@ -71,4 +81,7 @@ def _gone_tests(project: Project, file: Path, measurements: Measurements) -> set
     """A test that has a result is not gone, whatever a collection on this machine finds."""
     keys = set(without_secrets(project, load_durations_if_any(file)))
     keys.update(*measurements.stored)
-    return gone_keys(project, keys) - measurements.ledger.by_test.keys()
+    gone = gone_keys(project, keys.union(map(without_group, keys)))
+    for test in measurements.ledger.by_test:
+        gone -= {test, without_group(test)}
+    return {key for key in gone & keys if without_group(key) in gone}  # xdist's `@group` is never collected

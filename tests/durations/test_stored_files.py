@@ -11,7 +11,7 @@ def test_the_files_of_store_durations(project, order):
     project.write("shards/1/.test_durations", {"a": 5, "b": 1, "skipped": 0.0002})
     project.write("shards/2/.test_durations", [["a", 1], ["b", 7], ["skipped", 100]])
     project("durations", "update", *(f"shards/{name}" for name in order), "--durations-path", "base.json")
-    assert project.read("base.json") == json.dumps({"a": 5, "b": 7, "skipped": 100}, indent=4) + "\n"
+    assert project.read("base.json") == json.dumps({"a": 5, "b": 7, "skipped": 100})
 
 
 def test_stored_files_can_be_folded_again_or_one_at_a_time(project):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from shardctl.durations.measurements import Measurements
 from shardctl.durations.setups import SetupsFile
+from shardctl.durations.twins import Twins
 from shardctl.durations.update import update
 from shardctl.results.ledger import Ledger
 from shardctl.results.result import Outcome, Result
@@ -21,8 +22,8 @@ def result(test, seconds, outcome=Outcome.PASSED):
 
 def folded(old, *runs, old_setups=NO_SETUPS, trust=False):
     """The update of the `old` durations by recorded runs, each of which is a list of results."""
-    ledger = Ledger(Session("f", Origin.RECORD, Header("s", 0), lanes=[run]) for run in runs)
-    return update(old, old_setups, Measurements(ledger, stored=[]), trust=trust)
+    ledger = Ledger(Session("f", Origin.RECORD, Header(repr(run), 0), lanes=[run]) for run in runs)
+    return update(old, old_setups, Measurements(ledger, stored=[]), Twins({}), trust=trust)
 
 
 any_result = st.builds(

@@ -50,4 +50,6 @@ def _lines(file: str, health: Health) -> list[str]:
         lines.append(f"likely prefix mismatch: {health.prefix}")
     if health.unstable:
         lines.append(f"ids that look unstable: {some(health.unstable)}")
+    if health.impossible:
+        lines.append(f"impossible times, which the next measurement replaces: {some(health.impossible)}")
     return lines
