@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from shardctl.config.file_names import shard_file_name, stage_file_name
+from shardctl.config.file_names import stage_file_name
 from shardctl.config.project import Project
 from shardctl.files import write_atomic
 from shardctl.jobs.backends.choose import backend_of
@@ -73,7 +73,7 @@ def _new_job(run_folder: Path, shards: ChosenShards, group: int) -> Job:
     destination = shards.split.options.destination
     return Job(
         run_folder=run_folder,
-        folder_name=shard_file_name(destination.project.settings, destination.stage, group),
+        folder_name=destination.file_name(group),
         name=destination.shard_name(group),
         plan=shards.plan,
         group=group,

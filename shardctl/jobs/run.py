@@ -147,12 +147,21 @@ class Run:
     def _lock_file(self) -> Path:
         return self.folder / "runner.lock"
 
+    def _try_lock(self, descriptor: int) -> bool:
+        try:
+            return try_lock(descriptor)
+        except OSError as error:
+            raise ShardctlError(
+                f"cannot lock {shown(self._lock_file)}: {error.strerror}. "
+                "Use a file system with locks; Lustre needs the mount option flock."
+            ) from None
+
     @contextmanager
     def owned(self) -> Iterator[None]:
         """Held by the one process that runs the jobs. It lapses if that process is killed."""
         with open(self._lock_file, "a") as lock:
             for _ in range(_LOCK_TRIES):
-                if try_lock(lock.fileno()):
+                if self._try_lock(lock.fileno()):
                     yield
                     return
                 time.sleep(_LOCK_PAUSE_SECONDS)

@@ -160,7 +160,7 @@ class Runner:
             return
         job.status = status
         if job.state is JobState.RUNNING and not job.started:
-            job.started = time.time()
+            job.started = job.ended or time.time()
         if job.is_over and not job.ended:
             job.ended = time.time()
         job.save()

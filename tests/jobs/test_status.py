@@ -43,6 +43,15 @@ def test_status_where_a_lock_needs_the_matching_access_as_on_nfs(project, monkey
     assert project("run", "--splits", 1).out.endswith("PASSED: 2 passed in 1 shard\n")
 
 
+def test_a_file_system_without_locks_is_named_as_the_cause(project, monkeypatch):
+    def no_flock(_file, _operation):
+        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
+
+    monkeypatch.setattr(fcntl, "flock", no_flock)
+    project.tests("test_a.py", "test_a")
+    assert "Use a file system with locks" in project.refused("run", "--splits", 1)
+
+
 def test_a_record_whose_end_reads_as_nul_bytes_does_not_stop_status(project):
     project.tests("test_a.py", "test_a", body=held_body())
     with project.background("run", "--splits", 1):
