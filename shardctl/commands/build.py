@@ -11,6 +11,7 @@ from functools import cached_property
 
 from shardctl.checkout.source import checkout_of
 from shardctl.commands.command import Command
+from shardctl.commands.conftest_files import ConftestFiles
 from shardctl.config.shards import Algorithm
 from shardctl.errors import ShardctlError
 from shardctl.files import reached_from, read_text, relative
@@ -53,6 +54,7 @@ class CommandBuilder:
         self._pytest = split.options.pytest
         self._destination = split.options.destination
         self._existing = split.options.existing
+        self._conftest = ConftestFiles(split, has_plugin=guard)
         if self._existing and not self._existing.is_plain:
             raise ShardctlError(
                 "the command uses shell variables or operators, so it cannot be written again."
@@ -67,7 +69,7 @@ class CommandBuilder:
         placeholders = Placeholders(group, self._split.splits, name, output_dir)
         words = [*self._start(placeholders), *self._args(placeholders), *more]
         words += self._loading_args + self._file_options
-        words += self._shards_own_list(group)
+        words += self._conftests_options(group)
         if self._guard:
             words += self._guard_options(group)
         elif not tests:
@@ -146,28 +148,26 @@ class CommandBuilder:
         if self._existing:
             its_own = set(map(_option_name, self._existing.args))
             options = [option for option in options if _option_name(option) not in its_own]
+        if not self._is_pinned and self._filtering_list and self._pytest.list_option:
+            options += self._conftest.list_options()  # the last use of an option counts
         return options
 
     def _waives_option(self) -> list[str]:
         project = self._project
-        path = relative(project.waives_file, self._pytest.cwd)
-        conftests_option = project.settings.pytest.waives_option
-        if conftests_option and project.waives_file.exists():
-            return [f"{conftests_option}={path}"]
-        if not conftests_option and project.waives_file_is_named and self._guard:
-            return [f"--shardctl-waives-file={path}"]
+        if project.waives_file_is_named and self._guard and not project.settings.pytest.waives_option:
+            return [f"--shardctl-waives-file={relative(project.waives_file, self._pytest.cwd)}"]
         return []
 
     def _list_option(self) -> list[str]:
-        test_list, conftests_option = self._filtering_list, self._pytest.list_option
-        if test_list is None:
+        test_list = self._filtering_list
+        if test_list is None or self._pytest.list_option:
             return []
         path = test_list.path
-        if test_list.printed and (conftests_option or not path):  # only shardctl reads pytest's output
+        if test_list.printed and not path:  # only shardctl reads pytest's output
             path = self._rendered("tests.txt", "".join(f"{format_entry(one)}\n" for one in test_list.entries))
         elif not path:
             path = self._rendered("tests.txt", test_list.text())
-        return [f"{conftests_option or '--shardctl-test-list'}={path}"]
+        return [f"--shardctl-test-list={path}"]
 
     def _durations_option(self) -> list[str]:
         path, file = self._split.options.split_options.durations, self._split.options.durations_file
@@ -179,15 +179,11 @@ class CommandBuilder:
             path = self._rendered("durations.json", read_text(file))
         return [f"--durations-path={path}"]  # as two words, it can move pytest's rootdir
 
-    def _shards_own_list(self, group: int) -> list[str]:
-        """Under a plan, a conftest with its own list option gets just this shard's entries."""
-        if not (self._is_pinned and self._pytest.list_option):
-            return []
-        entries = dict.fromkeys(test.entry for test in self._split.assigned(group) if test.entry)
-        if not entries:
-            return []
-        path = self._rendered("tests.txt", "".join(f"{entry.raw}\n" for entry in entries))
-        return [f"{self._pytest.list_option}={path}"]
+    def _conftests_options(self, group: int) -> list[str]:
+        options = self._conftest.waives_options(group)
+        if self._is_pinned:
+            options += self._conftest.planned_list_options(group)
+        return options
 
     @cached_property
     def _recording_options(self) -> dict[str, str]:

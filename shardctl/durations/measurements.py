@@ -56,7 +56,7 @@ def read_measurements(
     known_ids = {}
     if result_files.junit:  # the keys help to recover the ids of its test cases
         known_ids = {test: test for test in load_durations_if_any(durations_file)}
-    ledger = load(project, result_files, known_ids)
+    ledger = load(project, result_files, known_ids).where(lambda session: not session.was_only_found)
     if stage:
         ledger = ledger.where(lambda session: session.header.environment.stage in (None, stage))
     if not stored_files and not any(session.results for session in ledger.sessions):

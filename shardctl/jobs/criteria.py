@@ -40,6 +40,9 @@ class _CurrentWaivers:
         waivers = self._by_file[file]
         if waivers is None:
             return Answer.UNKNOWN
+        if excuse.inside:
+            inner_names = map(self._project.test_name, excuse.inside)
+            return Answer.of(all(waivers.find(name, session.tags) for name in inner_names))
         # A test outside the project is waived by its own id.
         names = (session.name_of(excuse.subject, self._project.base), excuse.subject)
         return Answer.of(any(waivers.find(name, session.tags) for name in names))

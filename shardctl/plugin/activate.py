@@ -25,6 +25,7 @@ from shardctl.plugin.internals import PytestOptions
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.recording import TESTIMONY
 from shardctl.plugin.selection.chooser import Chooser, SplitChooser
+from shardctl.plugin.selection.conftest_list import ConftestList
 from shardctl.plugin.selection.inventory import Inventory
 from shardctl.plugin.selection.list_chooser import ListChooser
 from shardctl.plugin.selection.plan_chooser import PlanChooser
@@ -60,15 +61,24 @@ def activate(session: pytest.Session, options: PluginOptions, start: Path) -> No
         plugins.register(EntryTimeouts(selector), "shardctl-entry-timeouts")
         plugins.register(HardTimeouts(config), "shardctl-hard-timeouts")
 
+    if project.settings.pytest.list_option:
+        plugins.register(ConftestList(inventory, project), "shardctl-conftest-list")
+
     waiving = None
-    if project.has_waivers or options.has_list_or_plan or options.run_bug:
-        waiving = Waiving(selector, options, tags, has_result_files)
+    if _may_waive(project, options):
+        waiving = Waiving(selector, options, tags)
         plugins.register(waiving, "shardctl-waiving")
     announcer = Announcer(selector, waiving)
     plugins.register(announcer, Announcer.NAME)
 
     if writes_results:
         wiring.follow_tests(selector, announcer, record)
+
+
+def _may_waive(project: Project, options: PluginOptions) -> bool:
+    settings = project.settings.pytest
+    has_own_conftest = settings.list_option or settings.waives_option
+    return bool(project.has_waivers or options.has_list_or_plan or options.run_bug or has_own_conftest)
 
 
 def _open_project(config: pytest.Config, options: PluginOptions, start: Path) -> Project:

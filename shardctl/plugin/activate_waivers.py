@@ -22,6 +22,6 @@ def activate_waivers(session: pytest.Session, options: PluginOptions, start: Pat
     selector = ShardSelector(session, options, project, inventory, SplitChooser(inventory))
     plugins.register(selector, ShardSelector.NAME)
     if project.has_waivers:
-        waiving = Waiving(selector, options, tags, writes_results=False)
+        waiving = Waiving(selector, options, tags)
         plugins.register(waiving, "shardctl-waiving")
         plugins.register(Announcer(selector, waiving), Announcer.NAME)

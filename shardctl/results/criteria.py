@@ -37,6 +37,8 @@ class Excuse(NamedTuple):
     #: The test, or the file that could not be imported.
     subject: str
     waives_file: str
+    #: If the subject is a mapped entry that ran: what was waived inside it.
+    inside: Sequence[str] = ()
 
 
 class CheckoutFacts(NamedTuple):

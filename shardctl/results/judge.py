@@ -23,6 +23,7 @@ from shardctl.results.environment_check import EnvironmentCheck
 from shardctl.results.expected import Expected, ExpectedShard, by_digests, by_plan, without_unasked
 from shardctl.results.ledger import Ledger, Posting, can_replace
 from shardctl.results.order import Later
+from shardctl.results.result import PASSES, Result
 from shardctl.results.roster import count_unnamed, named_groups
 from shardctl.results.session import Environment, Origin, shard_of_record
 from shardctl.results.sources import of_one_source
@@ -162,10 +163,17 @@ def _excused_results(ledger: Ledger, checkout: CheckoutFacts) -> dict[Answer, li
     for session in ledger.sessions:
         for result in session.results:
             waiver = result.details.waiver
-            if waiver and waiver.file and result.is_excused:
-                answer = checkout.is_waived(Excuse(session, result.id, waiver.file))
+            if waiver and waiver.file and _leans_on_waiver(result):
+                answer = checkout.is_waived(Excuse(session, result.id, waiver.file, waiver.inside))
                 excused[answer].append(Posting(session, result))
     return excused
+
+
+def _leans_on_waiver(result: Result) -> bool:
+    waiver = result.details.waiver
+    if waiver and waiver.inside:
+        return result.outcome in PASSES
+    return result.is_excused
 
 
 def _unwaived_files(ledger: Ledger, checkout: CheckoutFacts) -> set[str]:

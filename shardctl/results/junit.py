@@ -65,6 +65,8 @@ class JUnitReader:
 
     def _session(self, file: str, suite: Element, content: str, stamped: Stamp | None) -> Session:
         cases = [case for case in suite.iterfind("testcase") if not _is_module(case)]
+        arguments = stamped.header.arguments if stamped else ()
+        names = self._ids.without_prefixes([self._name(case) for case in cases], arguments)
         rootdir: str | None
         if stamped:
             origin = Origin.STAMPED_JUNIT
@@ -72,8 +74,8 @@ class JUnitReader:
         else:
             origin = Origin.PLAIN_JUNIT
             stamped = Stamp(Header(content, _started(suite)), exit=None, lifted_tests=())
-            rootdir = self._ids.rootdir_of([self._name(case) for case in cases])
-        found = self._results(cases, rootdir, _suite_seconds(suite))
+            rootdir = self._ids.rootdir_of(names)
+        found = self._results(cases, names, rootdir, _suite_seconds(suite))
         selection = Selection(
             tests=tuple(result.id for result in found.results),
             grouped=found.grouped,
@@ -93,9 +95,14 @@ class JUnitReader:
             untimed=found.untimed,
         )
 
-    def _results(self, cases: Sequence[Element], rootdir: str | None, suite_seconds: float | None) -> _Found:
+    def _results(
+        self,
+        cases: Sequence[Element],
+        names: Sequence[CaseName],
+        rootdir: str | None,
+        suite_seconds: float | None,
+    ) -> _Found:
         """JUnit XML has no start times, so each test is taken to start when the one before it ends."""
-        names = [self._name(case) for case in cases]
         spellings = [self._spelling(rootdir, name) for name in names]
         plain_ids = self._plain_ids(rootdir, list(filter(None, spellings)))
         results: dict[str, Result] = {}

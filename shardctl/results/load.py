@@ -10,6 +10,7 @@ from shardctl.config.project import Project
 from shardctl.config.shards import shard_name
 from shardctl.errors import ShardctlError
 from shardctl.files import read_text, shown
+from shardctl.results.inner_runs import with_inner_runs_marked
 from shardctl.results.joining import join
 from shardctl.results.junit import JUnitReader
 from shardctl.results.ledger import Ledger
@@ -77,7 +78,7 @@ def load(project: Project, files: ResultFiles, known: Mapping[str, str] = {}) ->
     recorded = {test: test for test in records.by_test}
     for session in _read_junit(project, files, {**recorded, **known}):
         sessions.setdefault(session.header.session, session)  # a record says all that its JUnit does
-    return Ledger(sessions.values(), records.cut_off)
+    return Ledger(with_inner_runs_marked(project, list(sessions.values())), records.cut_off)
 
 
 def _read_junit(project: Project, files: ResultFiles, known: Mapping[str, str]) -> Iterator[Session]:

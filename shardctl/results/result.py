@@ -52,6 +52,8 @@ class UsedWaiver(Stored, frozen=True):
     is_lifted: bool = False
     #: The waivers file, from the project's root. Empty for a marker in a test list.
     file: str = ""
+    #: Of a mapped entry: the tests that were waived inside it. The entry itself was not excused.
+    inside: tuple[str, ...] = ()
 
 
 class Details(Stored, frozen=True):
@@ -119,7 +121,7 @@ class Result(NamedTuple):
     def is_excused(self) -> bool:
         """It did not pass, and a waiver allows that."""
         waiver = self.details.waiver
-        if waiver is None or waiver.is_lifted:
+        if waiver is None or waiver.is_lifted or waiver.inside:
             return False
         return self.outcome in (Outcome.SKIPPED, Outcome.XFAILED)
 

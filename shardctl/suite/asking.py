@@ -7,6 +7,7 @@ from shardctl.suite.collection import Collector
 from shardctl.suite.entries import match_entries, no_match
 from shardctl.suite.existence.files import SourceFiles
 from shardctl.suite.ids import path_of
+from shardctl.suite.simple_lines import exact_list
 from shardctl.suite.tests import Suite, Test
 
 WAYS_OUT = (
@@ -24,14 +25,22 @@ def ask_pytest(collector: Collector, list_name: str, listed: Suite, about: Itera
     """`listed`, with pytest's own tests in the files of `about`. `why` ends the words "pytest was asked"."""
     if collector.pytest.list_option:  # such a conftest complains about entries whose files are left out
         about = listed.tests
+        collector = collector._replace(test_list=exact_list(collector.pytest.project, list_name, about))
     files = {path_of(test.name) for test in about}
-    collected = _collect(collector, files, why)
-    asked, waived = [], []
-    for test in listed.tests:
-        if collected.is_in_waived_file(test.name):
-            waived.append(test)
-        elif path_of(test.name) in files:
-            asked.append(test)
+    asked = [test for test in listed.tests if path_of(test.name) in files]
+    return _answered(list_name, listed, asked, _collect(collector, files, why))
+
+
+def spell_out(collector: Collector, list_name: str, listed: Suite, wide: list[Test]) -> Suite:
+    """`listed`, with the tests that `wide` stand for. A conftest that got the list would find none."""
+    files = {path_of(test.name) for test in wide}
+    collected = _collect(collector._replace(test_list=None), files, "which tests the list stands for")
+    return _answered(list_name, listed, wide, collected)
+
+
+def _answered(list_name: str, listed: Suite, about: list[Test], collected: Suite) -> Suite:
+    asked = [test for test in about if not collected.is_in_waived_file(test.name)]
+    waived = [test for test in listed.tests if collected.is_in_waived_file(test.name)]
     found = _found_for(asked, collected) | _as_listed(waived)
     _refuse_dead(list_name, [test for test in asked if not found[test.name]], collected)
     return listed._replace(

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from shardctl.suite.asking import CannotAsk, spell_out
 from shardctl.suite.collection import Collector
 from shardctl.suite.entries import no_match, wanted_entries
 from shardctl.suite.existence.source_tree import source_tree
@@ -51,6 +52,8 @@ class EntriesResolver(ListResolver):
                 f"assumed that {' '.join(deselecting)} deselects nothing in {self._list.name}."
             )
         self._refuse_dead(suite)
+        if self._pytest.list_option and not self._list.printed:
+            suite = self._spelled_out(suite)
         if deselecting or self._needs_markers or self._names_scopes(suite) or self._masked(suite):
             return self._ask(suite, suite.tests, "which tests the list stands for")
         return self._ask_if_in_doubt(suite, self._acting_args())
@@ -104,6 +107,18 @@ class EntriesResolver(ListResolver):
         dead = {test.entry: test.name for test in suite.tests if test.entry and tree.missing(test.name)}
         if dead:
             raise no_match(self._list.name, dead, lambda name: f" {tree.missing(name)}")
+
+    def _spelled_out(self, suite: Suite) -> Suite:
+        """A conftest matches ids exactly, so an entry that may stand for several must give way to them."""
+        wide = [test for test in suite.tests if self._tree.may_be_wide(test.name)]
+        if not wide:
+            return suite
+        try:
+            return spell_out(self._collector, self._list.name, suite, wide)
+        except CannotAsk:
+            if self._names_scopes(suite):
+                raise
+        return suite.with_note("pytest cannot collect here, so each entry was taken for one test.")
 
     def _names_scopes(self, suite: Suite) -> bool:
         """Whether an entry visibly stands for a folder, a file, a class or a function's cases."""

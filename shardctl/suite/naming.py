@@ -1,6 +1,7 @@
 """Turns a test as someone typed it into the name that waivers and lists use."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,8 +18,16 @@ def named_from_root(project: Project, test: str) -> str:
         return test
     for folder in _likely_origins(project):
         if os.path.exists(folder / path):
-            return relative(folder / path, project.base) + test.removeprefix(path)
+            return as_mapped(project, relative(folder / path, project.base)) + test.removeprefix(path)
     return test
+
+
+def as_mapped(project: Project, path: str) -> str:
+    """The tests of a mapped entry may lie beside the base folder, and are named from the folder above."""
+    from_above = re.sub(r"^(\.\./)+", "", path)
+    if project.is_mapped(from_above):
+        return from_above
+    return path
 
 
 def _likely_origins(project: Project) -> Iterator[Path]:

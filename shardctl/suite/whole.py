@@ -8,7 +8,6 @@ from shardctl.config.project import Project, once_per_project
 from shardctl.errors import ShardctlError
 from shardctl.suite.collection import Collector
 from shardctl.suite.existence.collected import CollectedTests
-from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.ids import path_of, rebase
 from shardctl.suite.invocation import Invocation
 from shardctl.suite.rootdirs import possible_rootdirs
@@ -51,7 +50,7 @@ def _found_in(project: Project, suite: Suite) -> CollectedTests:
     if project.settings.pytest.list_option:
         # A conftest with its own list option makes the tests of an `entries` rule from that list.
         fully_known -= {path_of(rule.id) for rule in project.settings.entries}
-    return CollectedTests(source_tree(project), existing_names(suite), fully_known)
+    return CollectedTests(project, existing_names(suite), fully_known)
 
 
 def gone_keys(project: Project, keys: Collection[str]) -> set[str]:

@@ -7,10 +7,12 @@ from typing import NamedTuple, TypedDict
 from shardctl.config.shards import Algorithm
 from shardctl.errors import ShardctlError, count, some
 from shardctl.files import shown
+from shardctl.sharding.destination import Destination
 from shardctl.sharding.request import Request
 from shardctl.sharding.split import Split
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import params_of
+from shardctl.suite.tests import Test
 from shardctl.tasks.requests import inputs_of, split_of
 from shardctl.waivers.matching import DescribedWaiver, Waivers, waivers_of
 
@@ -60,7 +62,7 @@ def select(request: Request, expect_one: bool = False) -> Shard:
     split = _as_hooks_leave_it(split, group)
     name, tags = destination.shard_name(group), destination.tags(group)
     waivers = waivers_of(split.options.project)
-    tests = tuple(_shard_test(split, index, waivers, tags) for index in split.running(group))
+    tests = tuple(_shard_test(split, index, name, waivers, tags) for index in split.running(group))
     if expect_one and len(tests) != 1:
         held = f": {some([test.id for test in tests])}" if tests else ""
         raise ShardctlError(
@@ -99,12 +101,19 @@ def _as_hooks_leave_it(split: Split, group: int) -> Split:
     return replace(split, suite=split.suite._replace(tests=[seen[test.id] for test in tests]))
 
 
-def _shard_test(split: Split, index: int, waivers: Waivers, tags: Collection[str]) -> ShardTest:
+def _id_in(shard: str, test: Test, destination: Destination) -> str:
+    """pytest was asked as the first shard, whose name a hook may have put before the id."""
+    if test.renamed == f"{destination.shard_name(1)}/{test.id}":
+        return f"{shard}/{test.id}"
+    return test.runs_as
+
+
+def _shard_test(split: Split, index: int, shard: str, waivers: Waivers, tags: Collection[str]) -> ShardTest:
     test = split.suite.tests[index]
     entry = split.entry(index) or Entry(test.id)
     waiver = waivers.of_test(test, tags)
     return ShardTest(
-        id=test.runs_as,
+        id=_id_in(shard, test, split.options.destination),
         params=params_of(test.id),
         estimate=split.seconds[index],
         guessed=index in split.guessed,

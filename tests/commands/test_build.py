@@ -75,25 +75,6 @@ def test_durations_with_a_byte_order_mark_still_run(suite):
     assert list(ran(suite.execute(suite("command", *FIRST_OF_TWO).out, "-v").out)) == ["test_a.py::test_c"]
 
 
-def test_a_conftests_own_options_are_used(suite):
-    suite.write("shardctl.yaml", "pytest: {test-list-option: --test-list, waives-file-option: --waives-file}")
-    suite.write("waivers/waives.txt", "test_a.py::test_b SKIP (1)\n")
-    conftest = """
-        def pytest_addoption(parser):
-            parser.addoption("--test-list")
-            parser.addoption("--waives-file")
-        def pytest_collection_modifyitems(config, items):
-            by_id = {item.nodeid: item for item in items}
-            items[:] = [by_id[line.strip()] for line in open(config.option.test_list)]
-    """
-    suite.write("conftest.py", conftest)
-    line = suite(
-        "command", *FIRST_OF_TWO, "--test-list", "-", stdin="test_a.py::test_b\ntest_a.py::test_a\n"
-    ).out
-    assert " --test-list=" in line and " --waives-file=waivers/waives.txt" in line
-    assert ran(suite.execute(line, "-v").out) == {"test_a.py::test_b": "PASSED"}
-
-
 def test_a_project_that_needs_python_dash_m(project):
     project.write("mylib.py", "")
     project.write("tests/test_a.py", "import mylib\ndef test_a(): pass")

@@ -21,6 +21,8 @@ class Chosen(NamedTuple):
     entries: Mapping[int, Entry] = {}
     #: For the summary at the end of the run.
     notes: Sequence[str] = ()
+    #: The lines of the list that waive a test, in any shard.
+    list_waivers: Sequence[Entry] = ()
 
 
 class Pinned(NamedTuple):

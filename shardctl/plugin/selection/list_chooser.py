@@ -43,7 +43,8 @@ class ListChooser(Chooser):
                     listed.append(item)
                     entries[id(item)] = self._entries[name]
         keep_only(self._inventory.config, items, listed)
-        return self._then.choose(items, run_split)._replace(entries=entries)
+        waivers = [entry for entry in self._entries.values() if entry.marker]
+        return self._then.choose(items, run_split)._replace(entries=entries, list_waivers=waivers)
 
     def _stand_ins(self) -> Items:
         inventory = self._inventory

@@ -100,7 +100,8 @@ class PlanChooser(Chooser):
                 if test.entry:
                     entries[id(item)] = test.entry
         keep_only(self._inventory.config, items, planned)
-        return Chosen(self._split.suite_digest, entries)
+        waivers = [test.entry for test in self._split.suite.tests if test.entry and test.entry.marker]
+        return Chosen(self._split.suite_digest, entries, list_waivers=waivers)
 
     def _refuse_changes(self, by_id: Mapping[str, Items]) -> None:
         changes = []

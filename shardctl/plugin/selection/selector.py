@@ -70,6 +70,10 @@ class ShardSelector(Interceptor):
     def notes(self) -> Sequence[str]:
         return self._chosen.notes
 
+    @property
+    def list_waivers(self) -> Sequence[Entry]:
+        return self._chosen.list_waivers
+
     def id_of(self, item: pytest.Item) -> str:
         return self._ids.get(id(item)) or self.inventory.id_now(item)
 

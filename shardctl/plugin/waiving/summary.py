@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
+from shardctl.config.project import Project
 from shardctl.enums import StrEnum
 from shardctl.errors import count
-from shardctl.files import shown
 from shardctl.plugin.internals import PytestOptions
 from shardctl.plugin.selection.inventory import Inventory
+from shardctl.suite.entries import as_listed
 from shardctl.suite.existence.collected import CollectedTests
-from shardctl.suite.existence.source_tree import source_tree
+from shardctl.suite.ids import function_of
 from shardctl.waivers.matching import Waivers
 
 _MAX_LINES = 20
@@ -51,21 +52,26 @@ def waived_file_lines(inventory: Inventory) -> list[str]:
 
 
 def dead_waiver_warnings(
-    waivers: Waivers, tags: Collection[str], inventory: Inventory, test_names: Collection[str]
+    waivers: Waivers, file: str, tags: Collection[str], inventory: Inventory, test_names: Collection[str]
 ) -> list[str]:
     """Only warnings: the commit hook is the place to fail on waivers that match no test."""
     project = waivers.project
-    collected = CollectedTests(source_tree(project), test_names, _fully_collected_files(inventory))
+    collected = CollectedTests(project, test_names, _fully_collected_files(inventory))
     lines = []
     for name, entries in waivers.by_name.items():
-        if not collected.lacks(name):
+        if not _is_dead(project, collected, name):
             continue
         for entry in entries:
             if entry.applies_on(tags):
-                lines.append(
-                    f"warning: {shown(project.waives_file)}:{entry.line}: {entry.test} matches no test"
-                )
+                lines.append(f"warning: {file}:{entry.line}: {entry.test} matches no test")
     return _shortened(lines, "waivers that match no test")
+
+
+def _is_dead(project: Project, collected: CollectedTests, name: str) -> bool:
+    if not project.settings.pytest.list_option:
+        return collected.lacks(name)
+    # Such a conftest may make a function's cases from the list, which is only this stage's.
+    return as_listed(project, name) is None and collected.lacks(function_of(name))
 
 
 def _fully_collected_files(inventory: Inventory) -> Collection[str]:

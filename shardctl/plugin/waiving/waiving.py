@@ -3,13 +3,13 @@
 A test's waiver comes from the waivers file or, failing that, from the marker on its line of a test list.
 --shardctl-run-waived and --shardctl-run-bug lift waivers: the test then runs as if it had none.
 
-A project's conftest may apply the file itself, which shardctl.yaml says with `waives-file-option`. The plugin
-then marks and lifts nothing from it, and only notes for the results which waiver each test had. A file that
-is given with --shardctl-waives-file is always the plugin's to apply.
+A project's conftest may apply the file itself, which shardctl.yaml says with `waives-file-option`. A run
+without any of shardctl's options is then left to it. For the others, see `conftest_waivers`.
 """
 
 import functools
-from collections.abc import Generator, Mapping
+import os
+from collections.abc import Generator, Iterable, Mapping
 from typing import NamedTuple
 
 import pytest
@@ -19,6 +19,7 @@ from shardctl.files import relative, shown
 from shardctl.plugin import internals
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.selection.selector import ShardSelector
+from shardctl.plugin.waiving.conftest_waivers import ConftestWaivers, remove_conftests_mark
 from shardctl.plugin.waiving.imports import WaivedImports
 from shardctl.plugin.waiving.subtests import ExpectedSubtestFailures
 from shardctl.plugin.waiving.summary import (
@@ -28,7 +29,10 @@ from shardctl.plugin.waiving.summary import (
     tally_lines,
     waived_file_lines,
 )
+from shardctl.suite.entries import MappedEntries
 from shardctl.suite.grammar import WAIVED_REASON, Entry, Marker
+from shardctl.suite.ids import path_of, rebase
+from shardctl.waivers.bugs import Bugs
 from shardctl.waivers.matching import Waivers, waivers_of
 
 
@@ -38,6 +42,7 @@ class ItemWaiver(NamedTuple):
     bug: str
     is_lifted: bool = False
     file: str = ""
+    inside: tuple[str, ...] = ()
 
 
 #: Where an item holds its waiver, for the record and the JUnit XML.
@@ -62,26 +67,26 @@ def _pytest_marker(applied: Applied) -> pytest.MarkDecorator:
 
 
 class Waiving:
-    def __init__(
-        self, selector: ShardSelector, options: PluginOptions, tags: frozenset[str], writes_results: bool
-    ) -> None:
-        """
-        tags: this run's platform tags, such as H100, which choose among the waivers.
-        writes_results: whether a record or JUnit XML is written, which says what waiver each test had.
-        """
+    def __init__(self, selector: ShardSelector, options: PluginOptions, tags: frozenset[str]) -> None:
+        """`tags` are this run's platform tags, such as H100, which choose among the waivers."""
         project = selector.project
         self._selector = selector
         self._tags = tags
-        self._file = relative(project.waives_file, project.root)
-        #: The waivers to apply, and those only to note, since a conftest applies them.
-        self._waivers = Waivers(project, ())
-        self._left_to_conftest = Waivers(project, ())
-        if project.waives_file_is_named or not project.settings.pytest.waives_option:
-            self._waivers = waivers_of(project)
-        elif writes_results:
-            self._left_to_conftest = waivers_of(project)
+        self._bugs = Bugs(project)
         self._lifts_all = options.run_waived
-        self._lifted_bugs = [self._waivers.bugs.parse(text) for text in options.run_bug]
+        self._lifted_bugs = [self._bugs.parse(text) for text in options.run_bug]
+        self._file = relative(project.waives_file, project.root)
+        self._waivers = Waivers(project, ())
+        #: By name, the markers in a list that only the conftest was given.
+        self._in_conftests_list: dict[str, Entry] = {}
+        #: Whether the conftest can pass waivers on to the pytest inside a mapped entry.
+        self._reaches_inside = False
+        settings = project.settings.pytest
+        self._is_left_to_conftest = bool(settings.waives_option) and not options.any_given
+        if options.any_given and (settings.waives_option or settings.list_option):
+            self._share_with(ConftestWaivers(selector.config, project))
+        elif not self._is_left_to_conftest:
+            self._waivers = waivers_of(project)
         #: Both are filled in when collection ends. The first also has other shards' tests.
         self.lifted_tests: list[str] = []
         self.summary: list[str] = []
@@ -94,11 +99,23 @@ class Waiving:
         return dict.fromkeys(self._selector.inventory.waived_files, self._file)
 
     def _skipping_bug(self, name: str) -> str | None:
-        waivers = waivers_of(self._selector.project)
+        waivers = self._waivers
+        if self._is_left_to_conftest:  # which never sees a file that cannot be imported
+            waivers = waivers_of(self._selector.project)
         waiver = waivers.find(name, self._tags)
         if waiver and waiver.skips and not self._is_lifted(waiver):
             return waivers.bugs.label(waiver)
         return None
+
+    def _share_with(self, conftest: ConftestWaivers) -> None:
+        if conftest.is_inner_run:
+            self._lifted_bugs = []
+            return
+        self._file = conftest.file
+        self._waivers = conftest.waivers()
+        self._reaches_inside = conftest.has_file
+        self._in_conftests_list = conftest.share_list(self._is_lifted)
+        conftest.hand_over(self._waivers, self._tags, self._is_lifted)
 
     def pytest_report_header(self) -> str | None:
         if not self._waivers.entries:
@@ -107,7 +124,11 @@ class Waiving:
         line = f"shardctl: {count(active, 'waiver')}"
         if self._tags:
             line += f" on {', '.join(sorted(self._tags))}"
-        return f"{line} from {shown(self._selector.project.waives_file)}"
+        return f"{line} from {self._shown_file}"
+
+    @property
+    def _shown_file(self) -> str:
+        return shown(os.path.normpath(self._selector.project.root / self._file))
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         inventory = self._selector.inventory
@@ -123,11 +144,13 @@ class Waiving:
             internals.check_xfails(session.config)
             internals.check_subtests()
             session.config.pluginmanager.register(ExpectedSubtestFailures(), "shardctl-subtests")
+        if self._reaches_inside:
+            self._note_inner_waivers(session.items, names)
         self.lifted_tests = self._lifted_among(names)
         self.summary = [
             *tally_lines(applied),
             *waived_file_lines(inventory),
-            *dead_waiver_warnings(self._waivers, self._tags, inventory, names.values()),
+            *dead_waiver_warnings(self._waivers, self._shown_file, self._tags, inventory, names.values()),
             *self._unknown_bug_warnings(),
         ]
 
@@ -149,32 +172,62 @@ class Waiving:
         """
         selector = self._selector
         inventory = selector.inventory
-        if selector.config.rootpath == inventory.base:  # then names and ids are the same
-            return {id(item): selector.id_of(item) for item in inventory.items}
-        return {id(item): selector.name_of(item) for item in inventory.items}
+        ids_are_names = selector.config.rootpath == inventory.base
+        names = {}
+        for item in inventory.items:
+            name = selector.id_of(item)
+            # A hook may have put a prefix before the id of another shard's test.
+            if not (ids_are_names and path_of(name) in inventory.files):
+                name = selector.name_of(item)
+            names[id(item)] = name
+        return names
 
     def _apply(self, item: pytest.Item, name: str) -> Applied | None:
         if waiver := self._waivers.find(name, self._tags):
             return self._waive(item, waiver, self._file)
-        entry = self._selector.entry_of(item)
+        entry = self._selector.entry_of(item) or self._in_conftests_list.get(name)
         if entry and entry.marker:
             return self._waive(item, entry, file="")  # a list's marker is in no waivers file
-        if self._left_to_conftest.entries and (waiver := self._left_to_conftest.find(name, self._tags)):
-            item.stash[WAIVED] = ItemWaiver(self._left_to_conftest.bugs.label(waiver), file=self._file)
         return None
 
     def _waive(self, item: pytest.Item, waiver: Entry, file: str) -> Applied:
-        bug = self._waivers.bugs.label(waiver)
+        bug = self._bugs.label(waiver)
         is_lifted = self._is_lifted(waiver)
         item.stash[WAIVED] = ItemWaiver(bug, is_lifted, file)
         if is_lifted:
+            remove_conftests_mark(item, bug)
             return Applied(bug, Effect.LIFTED)
         applied = Applied(bug, _EFFECTS[waiver.marker])
         item.add_marker(_pytest_marker(applied), append=False)  # so that it wins over the test's own marks
         return applied
 
     def _is_lifted(self, waiver: Entry) -> bool:
-        return self._lifts_all or any(bug.same(self._waivers.bugs.of(waiver)) for bug in self._lifted_bugs)
+        return self._lifts_all or any(bug.same(self._bugs.of(waiver)) for bug in self._lifted_bugs)
+
+    def _note_inner_waivers(self, items: list[pytest.Item], names: Mapping[int, str]) -> None:
+        """A mapped entry's pass holds only while the tests that were waived inside it still are."""
+        inner = self._inner_waivers(names.values())
+        for item in items:
+            waivers = inner.get(names.get(id(item), ""))
+            if not waivers:
+                continue
+            inside = tuple(waiver.test for waiver in waivers)
+            own = item.stash.get(WAIVED, None)
+            if own is None:
+                item.stash[WAIVED] = ItemWaiver(self._bugs.label(waivers[0]), file=self._file, inside=inside)
+            elif own.is_lifted:
+                item.stash[WAIVED] = own._replace(file=self._file, inside=inside)
+
+    def _inner_waivers(self, test_names: Iterable[str]) -> dict[str, list[Entry]]:
+        """By the name of each mapped entry, the waivers that apply inside it."""
+        entries = MappedEntries(self._selector.project, test_names)
+        inner: dict[str, list[Entry]] = {}
+        for name in self._waivers.by_name:
+            for entry in entries.around(name):
+                waiver = self._waivers.find(name, self._tags)
+                if waiver and not self._is_lifted(waiver):
+                    inner.setdefault(entry, []).append(waiver)
+        return inner
 
     def _lifted_among(self, names: Mapping[int, str]) -> list[str]:
         """The ids of the collected tests whose waivers are lifted."""
@@ -184,10 +237,18 @@ class Waiving:
         for item in self._selector.inventory.items:
             waiver = self._waivers.find(names[id(item)], self._tags)
             if waiver and self._is_lifted(waiver):
-                lifted.append(self._selector.id_of(item))
+                lifted.append(self._id_without_prefix(item, names[id(item)]))
         return lifted
 
+    def _id_without_prefix(self, item: pytest.Item, name: str) -> str:
+        selector = self._selector
+        test_id = selector.id_of(item)
+        plain_id = rebase(name, selector.inventory.base, selector.config.rootpath)
+        if test_id.endswith(f"/{plain_id}"):
+            return plain_id
+        return test_id
+
     def _unknown_bug_warnings(self) -> list[str]:
-        waivers = self._waivers
-        unknown = [bug for bug in self._lifted_bugs if not waivers.bugs.held_by(bug, waivers.entries)]
+        known = [*self._waivers.entries, *self._selector.list_waivers, *self._in_conftests_list.values()]
+        unknown = [bug for bug in self._lifted_bugs if not self._bugs.held_by(bug, known)]
         return [f"warning: no waiver names the bug {bug.text}" for bug in unknown]

@@ -97,6 +97,8 @@ def _waived(verdict: Verdict) -> dict[str, list[str]]:
                 continue
             if waiver.is_lifted:
                 waived[waiver.bug].append(f"{result.id} (ran: {result.outcome})")
+            elif waiver.inside:
+                waived[waiver.bug].append(f"{result.id} (inside it: {', '.join(waiver.inside)})")
             else:
                 waived[waiver.bug].append(result.id)
     return dict(waived)

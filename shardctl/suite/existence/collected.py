@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from shardctl.config.project import Project
 from shardctl.errors import nearest
+from shardctl.suite.entries import MappedEntries
 from shardctl.suite.existence.files import is_arguments
-from shardctl.suite.existence.source_tree import SourceTree
+from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.ids import containers, function_of, path_of
 
 
@@ -16,15 +18,16 @@ class CollectedTests:
     so questions about it go to the source tree.
     """
 
-    def __init__(self, tree: SourceTree, names: Iterable[str], files: Iterable[str]) -> None:
+    def __init__(self, project: Project, names: Iterable[str], files: Iterable[str]) -> None:
         """`files` are those that pytest imported."""
-        self._tree = tree
+        self._tree = source_tree(project)
         self._names = set(names)
+        self._mapped = MappedEntries(project, self._names)
         self._imported = set(files)
 
     def has(self, name: str) -> bool:
-        """Whether pytest found this test, or one inside this function, class, file or folder."""
-        return name in self._names or name in self._scopes
+        """Whether pytest found this test, one inside this scope, or a mapped entry that runs it."""
+        return name in self._names or name in self._scopes or bool(self._mapped.around(name))
 
     def lacks(self, name: str) -> bool:
         """Whether a test is absent on this machine, as far as can be told without reading any source."""

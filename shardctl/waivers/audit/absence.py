@@ -6,6 +6,7 @@ from shardctl.checkout.source import Answer, checkout_of
 from shardctl.config.project import Project
 from shardctl.results.ledger import Ledger
 from shardctl.results.session import Session
+from shardctl.suite.entries import MappedEntries
 from shardctl.suite.existence.collected import CollectedTests
 from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.grammar import Entry
@@ -38,6 +39,7 @@ class AbsenceCheck:
             self._ran_in_any_code |= names
             if checkout_of(project).is_source(session.header.source) is not Answer.NO:
                 self._ran_in_this_code |= names
+        self._mapped_that_ran = MappedEntries(project, self._ran_in_any_code)
 
     def absence_of(self, waiver: Entry) -> Absence | None:
         """None if nothing suggests that the waiver's test is gone."""
@@ -46,6 +48,8 @@ class AbsenceCheck:
             return None
         if why := source_tree(self._project).missing(name):
             return Absence(why, is_certain=True)
+        if self._mapped_that_ran.around(name):
+            return None
         if self._would_be_collected_here(waiver, name) and (why := self._collected.missing(name)):
             is_certain = self._collected.is_certainly_gone(name) and not self._project.is_mapped(waiver.test)
             return Absence(why, is_certain)

@@ -1,0 +1,105 @@
+"""Shares the waivers with a project's own conftest, so that it does what the plugin does.
+
+The plugin marks the tests of this run in any case. But a lifted waiver must not reach the conftest, and only
+the conftest can pass a waiver on to the inner pytest of a mapped entry. So it gets a file for this very run.
+"""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+import pytest
+
+from shardctl.config.project import Project
+from shardctl.files import read_text, relative, split_lines
+from shardctl.plugin.conftest_option import ConftestOption
+from shardctl.suite.entries import as_listed, inner_name
+from shardctl.suite.grammar import WAIVED_REASON, Entry
+from shardctl.suite.ids import rebase
+from shardctl.suite.simple_lines import reason_for, text_of
+from shardctl.waivers.conftest_file import WRITTEN_FOR_RUN, WRITTEN_FROM, conftest_text, exact_waivers
+from shardctl.waivers.file import WaivesFile
+from shardctl.waivers.matching import Waivers, waivers_of
+
+
+def _marked_lines(file: Path | None) -> list[Entry]:
+    """The waivers in a conftest's file, each with the reason that it had before shardctl wrote it there."""
+    if file is None:
+        return []
+    waivers = WaivesFile.read(file).parsed.waivers
+    return [waiver._replace(reason=waiver.reason.removeprefix(WAIVED_REASON)) for waiver in waivers]
+
+
+class ConftestWaivers:
+    """For a run that has one of shardctl's options."""
+
+    def __init__(self, config: pytest.Config, project: Project) -> None:
+        self._config = config
+        self._project = project
+        self._option = ConftestOption(config, project.settings.pytest.waives_option)
+        self._given = self._option.file
+        self._first_line = ""
+        if self._given:
+            self._first_line = split_lines(read_text(self._given))[0]
+        self.has_file = self._given is not None
+        #: The waivers file that the run goes by, from the project's root.
+        self.file = relative(self._source, project.root)
+
+    @property
+    def is_inner_run(self) -> bool:
+        """A test has started this pytest, which inherits PYTEST_ADDOPTS. All is settled already."""
+        return self._first_line == WRITTEN_FOR_RUN
+
+    @property
+    def _source(self) -> Path:
+        if self._given is None or self._project.waives_file_is_named:
+            return self._project.waives_file
+        if self._first_line.startswith(WRITTEN_FROM):
+            return self._project.root / self._first_line.removeprefix(WRITTEN_FROM)
+        return self._given
+
+    def waivers(self) -> Waivers:
+        project, source = self._project, self._source
+        if self._given and not source.exists():  # a node may have only the files that its command names
+            return Waivers(project, _marked_lines(self._given))
+        if source == project.waives_file:
+            return waivers_of(project)
+        return Waivers(project, WaivesFile.read(source).waivers)
+
+    def hand_over(self, waivers: Waivers, tags: Collection[str], is_lifted: Callable[[Entry], bool]) -> None:
+        if self._given is None:
+            return
+        project = self._project
+        lines = _marked_lines(self._given)
+        tests = {line.test: self._name_of(line.test) for line in lines}
+        for name in waivers.by_name:
+            if inner_name(project, name):
+                tests[as_listed(project, name) or name] = name
+        # The conftest may know of a platform that shardctl was not told.
+        platforms = {line.platform for line in lines if line.platform}
+        exact = [one for one in exact_waivers(waivers, tests, tags, platforms) if not is_lifted(one.waiver)]
+        self._option.replace(conftest_text(WRITTEN_FOR_RUN, waivers, exact))
+
+    def share_list(self, is_lifted: Callable[[Entry], bool]) -> dict[str, Entry]:
+        """By name, the waivers in the conftest's list. It gets the list without those that are lifted."""
+        option = ConftestOption(self._config, self._project.settings.pytest.list_option)
+        marked = _marked_lines(option.file)
+        if option.file and any(map(is_lifted, marked)):
+            lines = split_lines(read_text(option.file))
+            for waiver in filter(is_lifted, marked):
+                lines[waiver.line - 1] = waiver.subject
+            option.replace(text_of(lines))
+        return {self._name_of(waiver.test): waiver for waiver in marked if not waiver.platform}
+
+    def _name_of(self, test: str) -> str:
+        project = self._project
+        if project.is_mapped(test):
+            return project.test_name(test)
+        name = rebase(test, self._config.rootpath, project.base)
+        if name.startswith("../"):  # a test outside the project goes by its id
+            name = test
+        return project.test_name(name)
+
+
+def remove_conftests_mark(item: pytest.Item, bug: str) -> None:
+    """Of a lifted waiver. A conftest may have read its file before the plugin could replace that."""
+    item.own_markers[:] = [mark for mark in item.own_markers if mark.kwargs.get("reason") != reason_for(bug)]
