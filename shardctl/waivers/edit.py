@@ -17,7 +17,6 @@ class Edit(NamedTuple):
     removed: list[Entry]
     notes: list[str]
     #: The comment lines that went with each removed waiver.
-    comments: Mapping[str, list[str]] = {}
     comments_above: Mapping[Entry, list[str]] = {}
 
 
@@ -31,7 +30,6 @@ def removal(file: WaivesFile, waivers: list[Entry]) -> Edit:
         added=[],
         removed=waivers,
         notes=[],
-        comments={waiver.raw: file.comments_of(waiver) for waiver in waivers},
         comments_above={waiver: file.comments_of(waiver) for waiver in waivers},
     )
 

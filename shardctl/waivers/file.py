@@ -111,12 +111,16 @@ class WaivesFile:
 
     def comments_above(self, waiver: Entry) -> range:
         """The numbers of the comment lines that belong to a waiver."""
-        first = waiver.line
+        return range(self._start_of_block(waiver.line), waiver.line)
+
+    def _start_of_block(self, number: int) -> int:
+        """The first line of the block whose waiver is, or would be, on this line."""
+        first = number
         while first > 1 and _is_comment(self._line(first - 1)):
             first -= 1
         if first == 1:  # they are the heading
-            first = waiver.line
-        return range(first, waiver.line)
+            return number
+        return first
 
     def comments_of(self, waiver: Entry) -> list[str]:
         """The text of those lines."""
@@ -187,9 +191,11 @@ class WaivesFile:
         return insertions
 
     def _line_before_blocks(self) -> int:
-        if not self.parsed.waivers:
-            return len(self.lines)
-        return self.comments_above(self.parsed.waivers[0]).start - 1
+        """A first waiver goes above any last comments, which would otherwise be removed with it."""
+        first_waiver = len(self.lines) + 1
+        if self.parsed.waivers:
+            first_waiver = self.parsed.waivers[0].line
+        return self._start_of_block(first_waiver) - 1
 
     def _line(self, number: int) -> str:
         return self.lines[number - 1]

@@ -47,7 +47,7 @@ def read_subjects(project: Project, given: GivenTests, advice: str = "") -> list
 
 def without_group(project: Project, subject: Entry) -> Entry:
     """The subject as the plugin knows it, if its id was pasted from a run under `--dist loadgroup`."""
-    return subject._replace(test=source_tree(project).without_xdist_group(subject.test))
+    return subject._replace(test=source_tree(project).misnomers.without_xdist_group(subject.test))
 
 
 def _check_tag(tag: str) -> None:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.files import relative
+from shardctl.suite.entries import inner_name
 from shardctl.suite.existence.collected import CollectedTests
-from shardctl.suite.existence.files import is_arguments
 from shardctl.suite.existence.source_tree import source_tree_at
 from shardctl.suite.grammar import Entry
-from shardctl.suite.ids import function_of, path_of
+from shardctl.suite.ids import path_of
 
 
 class Miss(NamedTuple):
@@ -42,7 +42,7 @@ class Targets:
             return None
         if self._project.is_mapped(waiver.test):
             why_gone = self._why_mapped_is_gone(waiver.test, name)
-        elif why := self._tree.why_no_test(name):
+        elif why := self._tree.misnomers.why_no_test(name):
             return Miss(why, is_gone=False)
         else:
             why_gone = self._why_gone(name)
@@ -56,19 +56,20 @@ class Targets:
         return self._tree.missing(name)
 
     def _why_mapped_is_gone(self, entry: str, name: str) -> str | None:
-        """A path may lie inside another entry, where only that entry's own pytest collects it."""
-        path = path_of(entry)
-        names_a_module = path.endswith(".py") and not is_arguments(entry)
-        if not names_a_module and not any(tree.has_file(path) for tree in self._inner_trees):
+        """A test or a path may lie inside another entry, where only that entry's own pytest collects it."""
+        inner = inner_name(self._project, entry)
+        if inner is None or not self._is_path(path_of(inner)):
             return self._why_gone(name)
-        return self._tree.missing(name) or self._why_inner_test_is_gone(entry)
+        return self._tree.missing(name) or self._why_inner_is_gone(inner)
 
-    def _why_inner_test_is_gone(self, entry: str) -> str | None:
-        """None unless the entry is one id, and every folder that it could count from lacks that test."""
-        if len(function_of(entry).split()) > 1:
-            return None
-        top_folder = path_of(entry).partition("/")[0]
-        whys = [tree.missing(entry) for tree in self._inner_trees if tree.has_file(top_folder)]
+    def _is_path(self, text: str) -> bool:
+        """An entry may as well be a mere label, which its test makes sense of."""
+        return text.endswith(".py") or any(tree.has_file(text) for tree in self._inner_trees)
+
+    def _why_inner_is_gone(self, inner: str) -> str | None:
+        """None unless it is gone from every folder that it could count from."""
+        top_folder = path_of(inner).partition("/")[0]
+        whys = [tree.missing(inner) for tree in self._inner_trees if tree.has_file(top_folder)]
         if whys and all(whys):
             return whys[0]
         return None

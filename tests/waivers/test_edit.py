@@ -14,6 +14,7 @@ from support import WAIVES
     [
         pytest.param(b"", id="empty"),
         pytest.param(b"# heading", id="only a heading"),
+        pytest.param(b"# heading\n\n# t.py::test_old SKIP (1)\n", id="only comments"),
         pytest.param(BOM + b"# heading\r\n\r\n# about z\r\nt.py::test_z SKIP (1)\r\n", id="from Windows"),
         pytest.param(b"t.py::test_a SKIP (1)", id="no last line end"),
         pytest.param(BOM + b"t.py::test_z  SKIP(1)\n\nt.py::test_a\tXFAIL (2) # unsorted\r\n", id="untidy"),

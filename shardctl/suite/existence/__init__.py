@@ -9,6 +9,7 @@ adds what pytest found. They draw on the other modules:
     plugins      the conftests and plugins that may act on a file
     installed    the plugins that are installed here
     contents     which files and folders hold no test
+    misnomers    which names can stand for no test
     definitions  proof that a module cannot define a name
     cases        proof that a function has the same cases on every machine
     syntax       what those two proofs need to know about syntax trees

@@ -7,20 +7,18 @@ from pathlib import Path
 from shardctl.config.project import Project, once_per_project
 from shardctl.errors import nearest
 from shardctl.suite.existence import cases
-from shardctl.suite.existence.contents import Contents, tool_folder_in
 from shardctl.suite.existence.definitions import certainly_lacks, conditional_tests
 from shardctl.suite.existence.files import SourceFiles, is_arguments
 from shardctl.suite.existence.gaps import Gaps
+from shardctl.suite.existence.misnomers import Misnomers
 from shardctl.suite.existence.outline import Outline, Width, outline_of
 from shardctl.suite.existence.plugins import GIVES_CASES, PluginSources
-from shardctl.suite.ids import function_of, path_of, without_group
+from shardctl.suite.ids import function_of, path_of
 
 #: Ways in which a function gets cases without a decorator that shows it.
 _HIDDEN_CASES = GIVES_CASES + rb"|(?m:^\s*\w+\s*=.*parametrize)"
 #: Ways in which a conftest drops or reorders tests.
 _SELECTS = rb"pytest_collection_modifyitems|pytest_ignore_collect|collect_ignore"
-#: As in `::test_a[1] -m slow`, or in a line of pytest's summary.
-_WORDS_AFTER_AN_ID = r"^[\w:]+(?:\[.*\])?\s"
 
 
 class SourceTree:
@@ -35,7 +33,7 @@ class SourceTree:
         self.gaps = Gaps(base)
         self._files = SourceFiles(base, deleted)
         self._plugins = PluginSources(base, pytest_args)
-        self._contents = Contents(base, self._files, self._plugins, self.gaps)
+        self.misnomers = Misnomers(base, self._files, self._plugins, self.gaps)
         # Many tests share a file or a function, so each of these is worked out once.
         self._outlines: dict[str, Outline] = {}
         self._hides_cases: dict[str, bool] = {}
@@ -111,60 +109,6 @@ class SourceTree:
         if self._files.is_module(name):
             return [name]
         return []
-
-    # What can be no test's name.
-
-    def without_xdist_group(self, name: str) -> str:
-        """A name without xdist's `@group`. It stays whole if a plugin may have put the `@` there."""
-        bare = without_group(name)
-        if bare == name or _is_one_case(bare):
-            return bare
-        if self._has_pytests_own_names(path_of(name)) or self._plugins.uses_xdist_groups:
-            return bare
-        return name
-
-    def why_no_test(self, name: str) -> str | None:
-        """Why a name can stand for no test, even if its files are all there; None if it may."""
-        path = path_of(name)
-        if path == "." or path.startswith("/"):
-            return "it is not a path below the folder that tests are named from."
-        if folder := tool_folder_in(path):
-            return f"{folder} holds a tool's own files, and no test."
-        if (bare := self.without_xdist_group(name)) != name:
-            return f"xdist adds {name.removeprefix(bare)} to the id. Write {bare}."
-        if self._is_arguments(name):
-            return (
-                "it reads as pytest's arguments, and a waiver names one test, class, file or folder. "
-                "If it is an entry of a test list, map it with an `entries` rule in shardctl.yaml."
-            )
-        if name != path and self._files.is_folder(path) and not self._plugins.may_collect(f"{path}/"):
-            return f"{path} is a folder, and an id starts with its test's file."
-        if self._holds_no_test(name):
-            return (
-                f"nothing here collects a test from {path}. If a plugin on other machines does, "
-                "name it in pytest's `required_plugins`."
-            )
-        return None
-
-    def _is_arguments(self, name: str) -> bool:
-        path = path_of(name)
-        if not self._files.has(path):
-            return is_arguments(path) and not self.gaps.may_hide(path)
-        if " " not in name or _is_one_case(name):
-            return False
-        return bool(re.search(_WORDS_AFTER_AN_ID, name.removeprefix(path))) and self._has_pytests_own_names(
-            path
-        )
-
-    def _holds_no_test(self, name: str) -> bool:
-        """An id in a file is never judged so: whoever has one has seen some pytest collect that file."""
-        path = path_of(name)
-        if name != path or not self._files.has(path):
-            return False
-        return not self._contents.may_hold_tests(path)
-
-    def _has_pytests_own_names(self, path: str) -> bool:
-        return path.endswith(".py") and not self._plugins.may_make_tests(path)
 
     # What is certainly gone.
 
