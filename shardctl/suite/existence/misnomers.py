@@ -10,7 +10,7 @@ from shardctl.suite.existence.plugins import PluginSources
 from shardctl.suite.ids import path_of, without_group
 
 #: As in `::test_a[1] -m slow`, or in a line of pytest's summary.
-_WORDS_AFTER_AN_ID = r"[\w:]+(?:\[.*\])?\s"
+_WORDS_AFTER_AN_ID = r"[\w:]+(?:\[.*\]\s|\s+-)"
 _ARGUMENTS = (
     "it reads as pytest's arguments, and a waiver names one test, class, file or folder. "
     "If it is an entry of a test list, map it with an `entries` rule in shardctl.yaml."
