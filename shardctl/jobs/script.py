@@ -1,7 +1,7 @@
 """The bash script of a job's attempt, which is the same on every backend but for its header.
 
 It runs each step, keeps the highest of their exit codes, and writes that into the job's exit file as its
-last act. So a missing exit file shows that the script was cut short, even to a process that never saw it run.
+last act. So an empty exit file shows that the script was cut short, even to a process that never saw it run.
 """
 
 import json

@@ -56,7 +56,7 @@ class Workload:
         from shardctl.sharding.setup_aware.costs import Costs, learned_setups
 
         setups = learned_setups(self._waivers.project, self.durations.path)
-        return Costs(self.suite.tests, self.durations.seconds, setups, self.idle)
+        return Costs(self.suite.tests, self.durations.own_seconds, setups, self.idle)
 
     def counts_setups(self, algorithm: Algorithm) -> bool:
         """Whether estimates come from `costs`, rather than from `seconds`."""
