@@ -5,5 +5,6 @@ repos:
         name: check waivers
         entry: shardctl waivers check
         language: system
+        stages: [pre-commit, pre-merge-commit, pre-push, manual]
         pass_filenames: false
         always_run: true

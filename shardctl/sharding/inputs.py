@@ -36,6 +36,8 @@ class KeptFromCommand(NamedTuple):
     #: It needs nothing from a shell but its words.
     is_plain: bool
     notes: Sequence[str]
+    #: The word that starts pytest, perhaps with a path.
+    program: str = "pytest"
 
 
 class Inputs(NamedTuple):

@@ -68,7 +68,8 @@ def _collect(collector: Collector, files: Collection[str], why: str) -> Suite:
         collected = collector.collect(sorted(present or files))
     except ShardctlError as error:
         raise CannotAsk(f"{error}\npytest was asked {why}. {WAYS_OUT}") from None
-    if skipped := [file for file in collected.skipped_files if file not in collected.waived_files]:
+    waived = set(map(path_of, collected.waived_files))
+    if skipped := [file for file in collected.skipped_files if file not in waived]:
         raise CannotAsk(f"pytest was asked {why}, but {some(skipped)} skips itself here. {WAYS_OUT}")
     return collected
 

@@ -2,6 +2,8 @@
 
 The file is tried all the same: while it can be imported, its tests keep their places in the split. If it
 cannot, its tests are unknown, except those that a list or a plan names. `stand_in` keeps the places of those.
+
+The same goes for a folder whose conftest cannot be imported, and for a class that cannot be collected.
 """
 
 from collections.abc import Callable, Generator
@@ -26,8 +28,7 @@ class WaivedImports:
         self, collector: pytest.Collector
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         report = yield
-        # A folder fails if its conftest cannot be imported.
-        if not report.failed or not isinstance(collector, pytest.File | pytest.Directory):
+        if not report.failed:
             return report
         name = self._inventory.name(collector, collector.nodeid)
         bug = self._skipping_bug(name)

@@ -46,6 +46,13 @@ def test_a_folder_whose_conftest_cannot_be_imported(project):
     assert sorted(test for outcomes in run_all(project) for test in outcomes) == GOOD
 
 
+def test_a_class_that_cannot_be_collected(project):
+    wrongly_parametrized = "    @pytest.mark.parametrize('absent', [1])\n    def test_x(self): pass"
+    project.write("gpu/test_model.py", f"import pytest\nclass TestModel:\n{wrongly_parametrized}")
+    assert sorted(test for outcomes in run_all(project) for test in outcomes) == GOOD
+    project("verify", "results")
+
+
 @pytest.mark.parametrize("args", [(), ("--", "-k", "test")], ids=["taken at its word", "pytest is asked"])
 def test_listed_tests_keep_their_places(project, args):
     project.write("list.txt", "\n".join(BROKEN + GOOD))
