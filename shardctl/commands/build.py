@@ -118,6 +118,8 @@ class CommandBuilder:
 
     def _start(self, placeholders: Placeholders) -> list[str]:
         words = [*map(placeholders.fill, self._split.launcher), "pytest"]
+        if self._existing and self._existing.program != "pytest":  # it may be another Python's
+            words = [*self._pytest.launcher, self._existing.program]
         if self._pytest.cwd != self._project.cwd:
             return ["env", "-C", relative(self._pytest.cwd, self._project.cwd), *words]
         return words

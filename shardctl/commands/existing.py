@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from shardctl.commands.folder import Folder, find_folder
 from shardctl.commands.read import ParsedCommand, read_command
-from shardctl.commands.script import find_command, find_folder
+from shardctl.commands.script import find_command
 from shardctl.config.project import Project
 from shardctl.config.shards import Algorithm
 from shardctl.digests import Expectation
@@ -41,6 +42,8 @@ class _SortedCommand(NamedTuple):
     parsed: ParsedCommand
     #: Where its pytest runs: in its own folder, if this host has that.
     cwd: Path
+    #: The `cd` that leads where only a shell could tell. The working directory then stands in.
+    lost_at: str | None
     #: The option by which it may give a list to the project's conftest.
     list_option: str
     #: The values of its options that name a list or durations, and of the guard's.
@@ -54,7 +57,7 @@ class _GivenCommand(NamedTuple):
     #: What messages call it.
     label: str
     #: Where its script has gone before it runs it.
-    start: str | None = None
+    start: Folder = Folder()
 
 
 def _given_command(project: Project, request: Request) -> _GivenCommand:
@@ -75,9 +78,9 @@ def _refuse_variables(args: list[str], label: str) -> None:
             raise ShardctlError(f"{label} chooses its tests by {word}. Give it with the variable expanded.")
 
 
-def _entered(cwd: Path, folder: str | None) -> Path:
+def _entered(cwd: Path, folder: str) -> Path:
     """Where a `cd` leads on this host. Another host's folder stands for the present one."""
-    if folder and os.path.isdir(cwd / folder):
+    if os.path.isdir(cwd / folder):
         return (cwd / folder).resolve()
     return cwd
 
@@ -87,14 +90,18 @@ def _read(project: Project, request: Request) -> _SortedCommand:
     parsed = read_command(given.text)
     if not parsed.is_plain:
         _refuse_variables(parsed.args, given.label)
-    scripts_cwd = _entered(project.cwd, given.start)
+    folder = given.start.entering(parsed.folder, f"cd {parsed.folder}")
+    cwd = project.cwd
+    if not folder.lost_at:
+        cwd = _entered(_entered(cwd, given.start.path), parsed.folder)
     list_option = project.settings.pytest.list_option or "--test-list"
     file_options = ("--durations-path", list_option, "--shardctl-test-list")
     values, other_args = take_options(parsed.args, [*file_options, *_GUARD_OPTIONS])
     return _SortedCommand(
         label=given.label,
         parsed=parsed,
-        cwd=_entered(scripts_cwd, parsed.folder),
+        cwd=cwd,
+        lost_at=folder.lost_at,
         list_option=list_option,
         files={option: values[option] for option in file_options if option in values},
         guard={option: values[option] for option in _GUARD_OPTIONS if option in values},
@@ -143,6 +150,28 @@ def _hear_durations(
     return [f"{path} is not on this host; read {shown(namesake)} instead."]
 
 
+def _depends_on_folder(own: Inputs, command: _SortedCommand) -> bool:
+    """Whether the tests or the durations are those that pytest finds in the folder in which it starts."""
+    list_path = command.files.get("--shardctl-test-list") or command.files.get(command.list_option, "")
+    durations_path = command.files.get("--durations-path", "")
+    knows_tests = own.test_list is not None or os.path.isabs(list_path)
+    knows_durations = bool(own.agreement.durations.value) or os.path.isabs(durations_path)
+    return not (knows_tests and knows_durations)
+
+
+def _notes_on_folder(own: Inputs, command: _SortedCommand) -> list[str]:
+    """Refuses if another folder could give another shard, and no guard's digest would show it."""
+    if command.lost_at is None:
+        return []
+    cause = f"only a shell can tell where {command.label} runs after `{command.lost_at}`"
+    if _depends_on_folder(own, command) and "--shardctl-expect" not in command.guard:
+        raise ShardctlError(
+            f"{cause}, and its tests or durations depend on that. "
+            "Go to that folder, and give the command, without any cd, with --pytest-command."
+        )
+    return [f"{cause}; took the working directory."]
+
+
 def _hear_default_algorithm(agreement: Agreement, command: _SortedCommand, pytest: Invocation) -> None:
     """A command that names no algorithm still means one, and it is not shardctl's default."""
     if not any(word.startswith("--splitting-algorithm") for word in command.other_args):
@@ -179,7 +208,7 @@ def with_existing_command(own: Inputs, request: Request) -> Inputs:
         pytest = _invocation(own, command, args=[])
         return Inputs(pytest, destination, agreement, None, own.guessing, plan, expectation=expectation)
 
-    notes = _hear_durations(agreement, project, request, command)
+    notes = _notes_on_folder(own, command) + _hear_durations(agreement, project, request, command)
     test_list = _test_list(own, command)
     # With a list, a command that shardctl did not make may name paths and plugins that are not here.
     may_be_foreign = test_list is not None and expectation is None
@@ -189,5 +218,6 @@ def with_existing_command(own: Inputs, request: Request) -> Inputs:
         pytest = _invocation(own, command, args)
     _hear_default_algorithm(agreement, command, pytest)
     file_args = [f"{option}={path}" for option, path in command.files.items()]
-    existing = KeptFromCommand([*args, *own.pytest.typed_args, *file_args], command.parsed.is_plain, notes)
+    kept_args = [*args, *own.pytest.typed_args, *file_args]
+    existing = KeptFromCommand(kept_args, command.parsed.is_plain, notes, command.parsed.program)
     return Inputs(pytest, destination, agreement, test_list, own.guessing, None, existing, expectation)

@@ -15,19 +15,21 @@ class ParsedCommand(NamedTuple):
     #: Where it runs pytest, by `cd` or by `env`'s option.
     folder: str
     launcher: list[str]
+    #: The word that starts pytest, perhaps with a path.
+    program: str
     args: list[str]
     #: It needs nothing from a shell but its words, so it can be written again from them.
     is_plain: bool
 
 
 def _around_pytest(commands: list[list[str]]) -> tuple[list[str], list[str]]:
-    """All the words before `pytest`, and its arguments."""
+    """All the words before `pytest`, and then that word with its arguments."""
     before: list[str] = []
     for words in commands:
         for position, word in enumerate(words):
             is_a_package = before[-1:] == ["--with"]  # uv run --with pytest pytest
             if re.fullmatch(_PYTEST, word) and not is_a_package:
-                return before, words[position + 1 :]
+                return before, words[position:]
             before.append(word)
     raise ShardctlError("the pytest command lacks the word `pytest`.")
 
@@ -43,7 +45,7 @@ def _unsets_addopts(launcher: list[str]) -> bool:
 
 def read_command(command: str) -> ParsedCommand:
     commands = split_commands(command)
-    before, args = _around_pytest(commands)
+    before, (program, *args) = _around_pytest(commands)
     env: dict[str, str] = {}
     folder = "."
     launcher: list[str] = []
@@ -61,5 +63,5 @@ def read_command(command: str) -> ParsedCommand:
     if _unsets_addopts(launcher):
         env.setdefault("PYTEST_ADDOPTS", "")
     return ParsedCommand(
-        env, folder, launcher, args, is_plain=len(commands) == 1 and not _needs_expansion(command)
+        env, folder, launcher, program, args, is_plain=len(commands) == 1 and not _needs_expansion(command)
     )

@@ -1,6 +1,5 @@
 """The `export pytestCommand="..."` line of a launch script: writing one, and finding one."""
 
-import posixpath
 import re
 
 from shardctl.errors import ShardctlError
@@ -9,52 +8,31 @@ from shardctl.shell import escape_in_double_quotes, quote, split_words, unescape
 
 #: A script's exports of these shape the split as much as the command's own assignments do.
 _SHAPING_VARIABLES = ("PYTEST_ADDOPTS", "PYTHONHASHSEED")
-_SETS_COMMAND = r"\s*(export\s+)?pytestCommand\+?="
+SETS_COMMAND = r"\s*(export\s+)?pytestCommand\+?="
 _QUOTED_COMMAND = r"""(?:export\s+)?pytestCommand=(?P<quote>["'])(?P<command>.*)(?P=quote)\s*;?(\s+#.*)?"""
 _WORD = r"""(?s:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s;&|'"\\])*"""
-_RUNS_COMMAND = r"\$\{?pytestCommand\b"
-_CHANGES_FOLDER = r"(?:^|[;&|]|\b(?:then|else|do)\s)\s*(?:cd|pushd|popd)\b"
-#: A `cd` that is sure to run, to a folder that is written out.
-_PLAIN_CD = rf"cd +(?![-~])(?P<folder>{_WORD})\s*(?:\|\|.*|#.*)?"
 
 
 def export_line(command: str) -> str:
     return f'export pytestCommand="{escape_in_double_quotes(command)}"'
 
 
-def _statements(script: str) -> list[str]:
+def statements(script: str) -> list[str]:
+    """Its lines, less comments, and with continued ones joined."""
     code = "\n".join(line for line in split_lines(script) if not line.lstrip().startswith("#"))
     return code.replace("\\\n", "").split("\n")
 
 
-def find_folder(script: str) -> str | None:
-    """Where a script is when it runs its command. None if only running it would tell."""
-    folder: str | None = "."
-    for line in _statements(script):
-        if re.search(_RUNS_COMMAND, line):
-            break
-        if re.match(_SETS_COMMAND, line) or not re.search(_CHANGES_FOLDER, line):
-            continue
-        plain = re.fullmatch(_PLAIN_CD, line)
-        if plain is None or re.search("[$`]", plain["folder"]):
-            folder = None
-            continue
-        target = "".join(split_words(plain["folder"]))
-        if folder is not None or posixpath.isabs(target):
-            folder = posixpath.normpath(posixpath.join(folder or ".", target))
-    return folder
-
-
 def find_command(script: str, name: str) -> str:
     """The command that a script exports, with the script's variables that matter put before it."""
-    statements = _statements(script)
-    exports = [line.strip() for line in statements if re.match(_SETS_COMMAND, line)]
+    lines = statements(script)
+    exports = [line.strip() for line in lines if re.match(SETS_COMMAND, line)]
     if len(set(exports)) != 1:
         raise ShardctlError(
             f"{name}: expected one line that exports pytestCommand, and found {len(exports)}."
         )
     command = _command_in(exports[0], name)
-    rest = "\n".join(line for line in statements if not re.match(_SETS_COMMAND, line))
+    rest = "\n".join(line for line in lines if not re.match(SETS_COMMAND, line))
     assignments = []
     for variable in _SHAPING_VARIABLES:
         if value := _exported(rest, variable, name):

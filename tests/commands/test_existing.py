@@ -87,7 +87,15 @@ def test_a_command_that_unsets_addopts_is_not_narrowed_by_them(suite, start, mon
 
 
 @pytest.mark.parametrize(
-    "moves", ["cd sub", "cd 'sub' || exit 1", "cd sub\ncd ..", "cd $HOME\ncd {root}/sub"]
+    "moves",
+    [
+        "cd sub",
+        "cd 'sub' || {{ echo no; exit 1; }}",
+        "cd sub\ncd ..",
+        "cd $HOME\ncd {root}/sub",
+        'if true; then\n echo "$pytestCommand"\nfi\n  pushd sub > /dev/null # there',
+        'HERE=$(cd sub && pwd)\n(cd sub; true)\necho "then cd sub"',
+    ],
 )
 def test_a_script_is_followed_to_the_folder_in_which_it_runs_pytest(suite, moves):
     suite.tests("sub/test_s.py", "test_x", "test_y")
@@ -97,3 +105,42 @@ def test_a_script_is_followed_to_the_folder_in_which_it_runs_pytest(suite, moves
     really_ran = list(ran(suite.bash(script).out))
     assert really_ran
     assert suite("select", "--script-prefix", "launch.sh").lines == really_ran
+
+
+@pytest.mark.parametrize("start", ["cd sub && {run}", "(cd sub; {run})"])
+def test_a_cd_on_the_line_that_runs_the_command_counts(suite, start):
+    suite.tests("sub/test_s.py", "test_x")
+    run = start.format(run='eval "$pytestCommand"')
+    suite.write("launch.sh", f'export pytestCommand="pytest --splits 1 --group 1"\n{run}')
+    assert suite("select", "--script-prefix", "launch.sh").lines == ["test_s.py::test_x"]
+
+
+@pytest.mark.parametrize(
+    "moves",
+    [
+        "cd $ROOT",
+        'cd "$(dirname "$0")"\ncd sub',
+        "if [ -d sub ]; then\ncd sub\nfi",
+        "[ -d sub ] && cd sub",
+        "case $1 in\na) cd sub;;\nesac",
+        "enter() {\ncd sub\n}",
+        "cd",
+    ],
+)
+def test_a_cd_that_only_a_shell_can_follow_is_refused_where_it_matters(launcher, moves):
+    launcher.write("here.sh", f'{moves}\nexport pytestCommand="pytest --splits 2 --group 2"')
+    assert "only a shell can tell" in launcher.refused("select", "--script-prefix", "here.sh")
+    launcher.write("launch.sh", f"{moves}\n{launcher.read('launch.sh')}")
+    done = launcher("select", "--script-prefix", "launch.sh", "--test-list", "l.txt")
+    assert done.lines == ["t.py::test[a]"]
+    assert "took the working directory" in done.err
+
+
+def test_a_commands_own_cd_with_a_variable_is_refused(suite):
+    assert "`cd $X`" in suite.refused("select", "--pytest-command", "cd $X && pytest --splits 1 --group 1")
+
+
+def test_a_command_keeps_the_path_of_its_pytest(suite):
+    suite.write("other/pytest", '#!/bin/sh\necho the other one\nexec pytest "$@"').chmod(0o755)
+    line = suite("command", "--pytest-command", "nice other/pytest --splits 2 --group 1").out
+    assert "the other one" in suite.execute(line).out
