@@ -16,7 +16,7 @@ from shardctl.suite.entries import MappedEntries, as_listed
 from shardctl.suite.grammar import Entry, format_entry
 from shardctl.suite.pytest_args import take_options
 from shardctl.suite.tests import Test
-from shardctl.waivers.conftest_file import WRITTEN_FROM, ExactWaiver, conftest_text, exact_waivers
+from shardctl.waivers.conftest_file import ExactWaiver, Origin, conftest_text, exact_waivers
 from shardctl.waivers.matching import Waivers, waivers_of
 
 _NEEDS_PLUGIN = "That needs shardctl's plugin, which --no-guard leaves out."
@@ -104,7 +104,8 @@ class ConftestFiles:
         for waiver in exact:
             self._check(waiver, is_inner=waiver.test in inner)
         source = relative(self._project.waives_file, self._project.root)
-        return conftest_text(WRITTEN_FROM + source, self._waivers, exact)
+        origin = Origin(source, self._destination.given_tags(group))
+        return conftest_text(origin.heading, self._waivers, exact)
 
     @cached_property
     def _machines_tags(self) -> set[str]:

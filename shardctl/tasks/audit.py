@@ -11,7 +11,6 @@ from shardctl.errors import ShardctlError, count
 from shardctl.results.ledger import Ledger
 from shardctl.results.load import ResultFiles, load
 from shardctl.shell import split_words
-from shardctl.stages.inner_waivers import waived_inside
 from shardctl.stages.waiver_reach import passed_everywhere
 from shardctl.suite import whole
 from shardctl.suite.grammar import Entry
@@ -79,18 +78,13 @@ def audit(request: AuditRequest) -> Audit:
     ledger = load(project, ResultFiles(request.results))
 
     passed = passed_everywhere(project, Trials(waivers, ledger, Relevance(project)), request.min_runs)
-    still_needed = waived_inside(project, ledger, passed.waivers)
     bug_statuses = {}
     if not request.offline:
         bug_statuses = ask_trackers(_bugs_of(waivers), bug_command)
     absences = _absence_check(request, waivers, ledger)
-    stale = stale_waivers(waivers, passed.waivers - still_needed.keys(), absences, bug_statuses, date.today())
+    stale = stale_waivers(waivers, passed.waivers, absences, bug_statuses, date.today())
 
-    notes = [
-        *passed.notes,
-        *sorted(f"{waiver.subject} has passed, but {why}" for waiver, why in still_needed.items()),
-        *_notes_on_unknown_bugs(bug_statuses),
-    ]
+    notes = passed.notes + _notes_on_unknown_bugs(bug_statuses)
     return Audit(_settle(waivers, stale, request.prune), notes)
 
 

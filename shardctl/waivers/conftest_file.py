@@ -1,19 +1,40 @@
 """The waivers file that a project's own conftest gets. It names each waived test exactly.
 
 A command names one that was written for its shard. The plugin writes it again when the shard starts, since
-only then are the machine's tags and the lifted waivers known. The first line tells the two apart.
+only then are the machine's tags and the lifted waivers known. The heading tells the two apart.
 """
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from shardctl.suite.grammar import Entry
 from shardctl.suite.simple_lines import text_of, waiver_line, why_unreadable
+from shardctl.text import comma_separated
 from shardctl.waivers.matching import Waivers
 
-#: The waivers file follows, from the project's root.
-WRITTEN_FROM = "# shardctl wrote this from "
 WRITTEN_FOR_RUN = "# shardctl wrote this for one pytest run"
+_COMMANDS_HEADING = re.compile(r"# shardctl wrote this from (?P<source>.+)\n# for the platforms:(?P<tags>.*)")
+
+
+class Origin(NamedTuple):
+    """What a command's file was written from."""
+
+    #: The waivers file, from the project's root.
+    source: str
+    #: A command without the guard tells the plugin its tags in no other way.
+    tags: Collection[str]
+
+    @property
+    def heading(self) -> str:
+        return f"# shardctl wrote this from {self.source}\n# for the platforms: {','.join(sorted(self.tags))}"
+
+    @classmethod
+    def of(cls, text: str) -> "Origin | None":
+        found = _COMMANDS_HEADING.match(text)
+        if found is None:
+            return None
+        return cls(found["source"], comma_separated(found["tags"]))
 
 
 class ExactWaiver(NamedTuple):
@@ -39,9 +60,9 @@ def exact_waivers(
         yield from reversed(own)
 
 
-def conftest_text(first_line: str, waivers: Waivers, exact: Iterable[ExactWaiver]) -> str:
+def conftest_text(heading: str, waivers: Waivers, exact: Iterable[ExactWaiver]) -> str:
     """It leaves out the tests that the conftest's parser would misread."""
-    lines = [first_line]
+    lines = [heading]
     for test, waiver, is_conditional in exact:
         if why_unreadable(waivers.project, test):
             continue

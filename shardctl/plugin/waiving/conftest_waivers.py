@@ -16,7 +16,7 @@ from shardctl.suite.entries import as_listed, inner_name
 from shardctl.suite.grammar import WAIVED_REASON, Entry
 from shardctl.suite.ids import rebase
 from shardctl.suite.simple_lines import reason_for, text_of
-from shardctl.waivers.conftest_file import WRITTEN_FOR_RUN, WRITTEN_FROM, conftest_text, exact_waivers
+from shardctl.waivers.conftest_file import WRITTEN_FOR_RUN, Origin, conftest_text, exact_waivers
 from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.matching import Waivers, waivers_of
 
@@ -37,24 +37,29 @@ class ConftestWaivers:
         self._project = project
         self._option = ConftestOption(config, project.settings.pytest.waives_option)
         self._given = self._option.file
-        self._first_line = ""
+        text = ""
         if self._given:
-            self._first_line = split_lines(read_text(self._given))[0]
+            text = read_text(self._given)
+        self._origin = Origin.of(text)
         self.has_file = self._given is not None
+        #: A test has started this pytest, which inherits PYTEST_ADDOPTS. All is settled already.
+        self.is_inner_run = text.startswith(WRITTEN_FOR_RUN)
         #: The waivers file that the run goes by, from the project's root.
         self.file = relative(self._source, project.root)
 
     @property
-    def is_inner_run(self) -> bool:
-        """A test has started this pytest, which inherits PYTEST_ADDOPTS. All is settled already."""
-        return self._first_line == WRITTEN_FOR_RUN
+    def tags(self) -> Collection[str]:
+        """The platform tags that the conftest's file was written for."""
+        if self._origin is None:
+            return ()
+        return self._origin.tags
 
     @property
     def _source(self) -> Path:
         if self._given is None or self._project.waives_file_is_named:
             return self._project.waives_file
-        if self._first_line.startswith(WRITTEN_FROM):
-            return self._project.root / self._first_line.removeprefix(WRITTEN_FROM)
+        if self._origin:
+            return self._project.root / self._origin.source
         return self._given
 
     def waivers(self) -> Waivers:

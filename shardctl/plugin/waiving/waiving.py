@@ -111,6 +111,7 @@ class Waiving:
         if conftest.is_inner_run:
             self._lifted_bugs = []
             return
+        self._tags = self._tags.union(conftest.tags)
         self._file = conftest.file
         self._waivers = conftest.waivers()
         self._reaches_inside = conftest.has_file

@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from shardctl.results.ledger import Ledger
 from shardctl.results.result import FAILURES, Outcome, Result
 from shardctl.results.session import ALL_BUGS, Origin, Session
+from shardctl.suite.entries import MappedEntries, inner_name
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import function_of
 from shardctl.waivers.audit.relevance import Relevance
@@ -70,6 +71,7 @@ def gather_evidence(waivers: Waivers, ledger: Ledger, relevance: Relevance) -> d
         reader.read(session)
     _doubt_what_cannot_be_read(reader.evidence, waivers, ledger)
     _doubt_what_was_not_collected(reader.evidence, ledger)
+    _doubt_what_also_ran_inside(reader.evidence, waivers, ledger)
     return dict(reader.evidence)
 
 
@@ -218,6 +220,20 @@ def _word_in_junit(name: str) -> str | None:
     else:
         return None
     return last_part.rpartition(".")[2]
+
+
+def _doubt_what_also_ran_inside(by_waiver: dict[Entry, Evidence], waivers: Waivers, ledger: Ledger) -> None:
+    """A waiver of one mapped entry may also apply inside another, whose result does not show its tests."""
+    project = waivers.project
+    mapped = [waiver for waiver in by_waiver if inner_name(project, waiver.test)]
+    if not mapped:
+        return
+    for session in ledger.sessions:
+        names = [session.name_of(test, project.base) for test in session.collected.tests]
+        entries = MappedEntries(project, names)
+        for waiver in mapped:
+            if waiver.applies_on(session.tags) and (around := entries.around(waiver.test)):
+                by_waiver[waiver].doubt = f"no result shows what ran inside {around[0]}"
 
 
 def _doubt_what_was_not_collected(by_waiver: dict[Entry, Evidence], ledger: Ledger) -> None:
