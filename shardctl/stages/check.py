@@ -1,5 +1,6 @@
 """Finds stages that would waste a machine, time out, or leave a test unrun."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ from shardctl.waivers.matching import Waivers
 from shardctl.waivers.platforms import unknown_platform
 
 _MAX_UNRUN_SHOWN = 3
+#: The id of the case that pytest makes up for an empty list of parameters. Older ones use its name and 0.
+_NO_PARAMETER = re.compile(r"NOTSET|\w+0")
 
 
 class FlawKind(StrEnum):
@@ -185,7 +188,7 @@ def _unrun_in_suite(project: Project, accounted_for: set[str]) -> Iterator[Flaw]
     entries = entries_among(project, accounted_for)
     by_file: dict[str, list[str]] = {}
     for test in tests:
-        if test.name in accounted_for or test.dropped:
+        if test.name in accounted_for or test.dropped or _stands_for_no_entry(project, test.name):
             continue
         is_run_by_entry = project.test_name(test.name) in accounted_for or entries.around(test.name)
         if not is_run_by_entry:
@@ -193,6 +196,14 @@ def _unrun_in_suite(project: Project, accounted_for: set[str]) -> Iterator[Flaw]
     for path, names in by_file.items():
         message = f"no stage runs {count(len(names), 'test')}: {some(names, _MAX_UNRUN_SHOWN)}"
         yield Flaw(FlawKind.NEVER_RUN, path, message)
+
+
+def _stands_for_no_entry(project: Project, name: str) -> bool:
+    """A conftest makes the cases of mapped entries from its list, and the whole suite has no list."""
+    parameter = name.rpartition("[")[2].removesuffix("]")
+    if not _NO_PARAMETER.fullmatch(parameter):
+        return False
+    return any(name == rule.id.replace("{entry}", parameter) for rule in project.settings.entries)
 
 
 def _idle_waivers(table: StageTable, splits: Sequence[Split]) -> Iterator[Flaw]:
