@@ -133,6 +133,15 @@ def test_every_way_waives_and_lifts_the_same(one_shard, way):
     assert lifted == waived | {FP8: "PASSED", FP16: "PASSED", LARGE: "FAILED"}
 
 
+def test_the_examples_stages_are_clean(example):
+    example("stages", "check")
+
+
+def test_the_bot_tries_a_bug_that_only_the_list_names(example):
+    (line,) = bots_commands(example, "/bot run --bug 104")
+    assert outcomes(example, [line], code=1)[LARGE] == "FAILED"
+
+
 def test_run_applies_the_same(example):
     example("run", "--stage-list", STAGE)
     assert verified(example, ".shardctl/latest", code=0)["failed"] == []

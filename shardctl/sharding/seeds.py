@@ -9,9 +9,12 @@ import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from shardctl.config.shards import Algorithm
 from shardctl.errors import ShardctlError
 from shardctl.sharding.inputs import Inputs
+from shardctl.sharding.notebooks import has_cells
 from shardctl.sharding.options import settle
+from shardctl.sharding.split import Split
 from shardctl.suite.invocation import Invocation
 from shardctl.suite.loading import Plugin, is_installed, is_loaded
 from shardctl.suite.pytest_args import RANDOM_ORDER_SEED, RANDOMLY_SEED, parse, take_options
@@ -44,6 +47,43 @@ def with_seed(inputs: Inputs, may_draw: bool) -> Seeded:
     if inputs.test_list and inputs.pytest.list_option and RANDOMLY_SEED in options:
         seed_args.append("--randomly-dont-reorganize")  # it would undo the order that the conftest sets
     return Seeded(inputs._replace(pytest=inputs.pytest.with_args(seed_args)), [note])
+
+
+def depends_on_seed(inputs: Inputs, split: Split) -> bool:
+    """Whether the next split of these inputs, which gets another seed, may move tests between shards."""
+    if split.splits == 1 or _has_settled_order(inputs):
+        return False
+    options = _unset_seed_options(inputs.pytest)
+    if not options:
+        return False
+    if split.algorithm is Algorithm.SETUP_AWARE:
+        return True
+    # pytest-random-order shuffles what a conftest has put in order.
+    list_is_last = not (inputs.pytest.list_option and RANDOM_ORDER_SEED in options)
+    if list_is_last and _has_a_line_for_each_test(split):
+        return False
+    return split.algorithm is Algorithm.CHUNKS or _order_decides_least_duration(split)
+
+
+def _has_a_line_for_each_test(split: Split) -> bool:
+    lines = {test.entry for test in split.suite.tests if test.entry}
+    return len(lines) == len(split.suite.tests)
+
+
+def _order_decides_least_duration(split: Split) -> bool:
+    """It sorts the tests by duration and printed form, which leaves little to their order."""
+    tests = split.suite.tests
+    if 0 < len(split.guessed) < len(tests):  # the guess is a mean, and the order decides how that is rounded
+        return True
+    if has_cells([test.id for test in tests]):
+        return True
+    group_of: dict[tuple[float, str], int] = {}
+    for group, members in enumerate(split.members):
+        for index in members:
+            sort_key = (split.seconds[index], tests[index].form_for_split)
+            if group_of.setdefault(sort_key, group) != group:
+                return True
+    return False
 
 
 def _has_settled_order(inputs: Inputs) -> bool:

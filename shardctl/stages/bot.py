@@ -58,19 +58,25 @@ def _check_shard_count(shards: int, options: BotOptions) -> None:
 
 def _locate_tests_and_bugs(table: StageTable, options: BotOptions) -> Whereabouts:
     locator = Locator(table)
-    of_tests: list[Place] = []
+    places: list[Place] = []
     for test in options.test:
-        of_tests += locator.of_test(test)
-    of_bugs: list[Place] = []
+        places += locator.of_test(test)
     for bug in options.bug:
-        of_bugs += locator.of_bug(bug)
+        places += locator.of_bug(bug)
 
-    lifted = set(of_bugs)  # --bug runs its tests in spite of their waivers
-    skipped = [place for place in of_tests if place.skipped and place not in lifted]
+    skipped = [place for place in dict.fromkeys(places) if _stays_skipped(table, place, options.bug)]
     notes = list(locator.notes)
     for place in skipped[:_MAX_SKIPPED_SHOWN]:
         notes.append(f"{place.inner or place.test} is waived, so {place.shard} will skip it.")
-    return Whereabouts(of_tests + of_bugs, notes)
+    return Whereabouts(places, notes)
+
+
+def _stays_skipped(table: StageTable, place: Place, lifted_bugs: Sequence[str]) -> bool:
+    """--bug lifts its own waivers, but another bug's may be the one that wins for a test."""
+    if place.waiver is None or not place.skipped:
+        return False
+    bugs = table.waivers.bugs
+    return not any(bugs.parse(text).same(bugs.of(place.waiver)) for text in lifted_bugs)
 
 
 def _usual_stages(table: StageTable, options: BotOptions) -> list[Stage]:

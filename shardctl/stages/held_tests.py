@@ -16,9 +16,11 @@ from shardctl.config.settings import Stage
 from shardctl.stages.table import StageTable
 from shardctl.suite.entries import wanted_entries
 from shardctl.suite.existence.source_tree import source_tree
+from shardctl.suite.grammar import Entry, Marker
 
 #: Searching each line for this many fragments is no faster than parsing it.
 _TOO_MANY_FRAGMENTS = 50
+_MARKER_WORD = re.compile("|".join(Marker), re.IGNORECASE)
 
 
 def names_by_stage(table: StageTable, fragments: Collection[str] = ()) -> dict[str, list[str]]:
@@ -27,6 +29,15 @@ def names_by_stage(table: StageTable, fragments: Collection[str] = ()) -> dict[s
     if 0 < len(fragments) < _TOO_MANY_FRAGMENTS:
         keep = _line_filter(table.project, fragments)
     return {stage.name: _names(table, stage, keep) for stage in table.stages}
+
+
+def markers_by_stage(table: StageTable) -> dict[str, list[Entry]]:
+    """The lines of each stage's list that waive their own tests."""
+    markers: dict[str, list[Entry]] = {stage.name: [] for stage in table.stages}
+    for stage in table.stages:
+        if test_list := table.test_list(stage, keep=lambda line: _MARKER_WORD.search(line) is not None):
+            markers[stage.name] = [entry for entry in test_list.entries if entry.marker]
+    return markers
 
 
 def _names(table: StageTable, stage: Stage, keep: Callable[[str], bool] | None) -> list[str]:

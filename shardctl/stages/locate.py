@@ -11,17 +11,18 @@ from typing import NamedTuple
 
 from shardctl.config.settings import Stage
 from shardctl.errors import ShardctlError, nearest
-from shardctl.stages.held_tests import names_by_stage
+from shardctl.stages.held_tests import markers_by_stage, names_by_stage
 from shardctl.stages.inner import InnerWaivers, names_inside
 from shardctl.stages.table import StageTable
 from shardctl.suite.entries import inner_name
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers
 from shardctl.suite.naming import named_from_root
+from shardctl.suite.tests import Test
 from shardctl.waivers.matching import Waivers
 
-#: From a test's name and its shard's tags to what a search wants: that name, names inside it, or nothing.
-_Wanted = Callable[[str, frozenset[str]], Iterable[str]]
+#: From a test and its shard's tags to what a search wants: the test's name, names inside it, or nothing.
+_Wanted = Callable[[Test, frozenset[str]], Iterable[str]]
 
 
 class Place(NamedTuple):
@@ -29,6 +30,7 @@ class Place(NamedTuple):
 
     test: str
     stage: str
+    #: The stage's own name if any of its shards may get the test.
     shard: str
     #: None if the durations lack the test.
     seconds: float | None
@@ -40,6 +42,17 @@ class Place(NamedTuple):
     @property
     def skipped(self) -> bool:
         return self.waiver is not None and self.waiver.skips
+
+
+class _Part(NamedTuple):
+    """A shard, or a whole stage whose shards get other tests with each seed."""
+
+    name: str
+    #: Indices into the suite of the stage's split.
+    tests: Sequence[int]
+    #: The tags that its tests are sure to run with, and those that they may run with.
+    tags: frozenset[str]
+    possible_tags: frozenset[str]
 
 
 class Whereabouts(NamedTuple):
@@ -80,7 +93,7 @@ class Locator:
         places = []
         for stage in self._table.stages:
             if not meant.keys().isdisjoint(names[stage.name]):
-                places += self._places_in(stage, lambda test, tags: meant.get(test, ()))
+                places += self._places_in(stage, lambda test, tags: meant.get(test.name, ()))
         if not places:
             raise ShardctlError(f"no stage runs a test like '{query}'.{nearest(name, self._all_names())}")
         return places
@@ -98,18 +111,35 @@ class Locator:
         return inside | {test: [test] for test in found & tests}
 
     def of_bug(self, text: str) -> list[Place]:
+        """Where the tests run that the waivers file, or a marker in a stage's list, waives for it."""
         waivers = self._table.waivers
         bug = waivers.bugs.parse(text)
-        held = waivers.bugs.held_by(bug, waivers.entries)
+        markers = markers_by_stage(self._table)
+        held = set(waivers.bugs.held_by(bug, chain(waivers.entries, *markers.values())))
         if not held:
             raise ShardctlError(f"no waiver names the bug {bug.text}.")
-        places = self.of_waivers(held)
+        places = self.of_waivers([waiver for waiver in waivers.entries if waiver in held])
+        for stage in self._table.stages:
+            if not held.isdisjoint(markers[stage.name]):
+                places += self._of_lines(stage, held)
         if not places:
             raise ShardctlError(f"no stage runs a test that is waived for {bug.text}.")
-        return places
+        return list(dict.fromkeys(places))
+
+    def _of_lines(self, stage: Stage, lines: Collection[Entry]) -> list[Place]:
+        """Where the tests run that these lines of a stage's list ask for."""
+
+        def listed(test: Test, tags: frozenset[str]) -> list[str]:
+            if test.entry in lines:
+                return [test.name]
+            return []
+
+        return self._places_in(stage, listed)
 
     def of_waivers(self, entries: Sequence[Entry]) -> list[Place]:
         """Where these waivers' tests run, on the waivers' platforms."""
+        if not entries:
+            return []
         waivers = Waivers(self._table.project, entries)
         machine_tags = self._table.names.unclaimed_tags()
         for tag in sorted(machine_tags.intersection(entry.platform for entry in entries)):
@@ -131,9 +161,9 @@ class Locator:
 
         places = []
         for stage in self._table.stages:
-            tags_of_any_shard = frozenset([*stage.platforms, stage.name, *stage.shards])
+            tags_of_any_shard = _tags_of_any_shard(stage)
             if any(waived_in(name, tags_of_any_shard) for name in names[stage.name]):
-                places += self._places_in(stage, waived_in)
+                places += self._places_in(stage, lambda test, tags: waived_in(test.name, tags))
         return places
 
     def _name_of(self, query: str) -> str:
@@ -151,21 +181,34 @@ class Locator:
     def _places_in(self, stage: Stage, wanted_in: _Wanted) -> list[Place]:
         split = self._table.split(stage)
         self.notes += [f"{stage.name}: {note}" for note in split.notes]
-        destination = split.options.destination
         places = []
-        for group in split.group_numbers:
-            shard, tags = destination.shard_name(group), destination.tags(group)
-            for index in split.running(group):
+        for part in self._parts_of(stage):
+            for index in part.tests:
                 test = split.suite.tests[index]
-                for name in wanted_in(test.name, tags):
+                for name in wanted_in(test, part.possible_tags):
                     seconds = None if index in split.guessed else split.seconds[index]
-                    place = Place(
-                        test.name, stage.name, shard, seconds, self._table.waivers.of_test(test, tags)
-                    )
+                    waiver = self._table.waivers.of_test(test, part.tags)
+                    place = Place(test.name, stage.name, part.name, seconds, waiver)
                     if name != test.name:
-                        place = self._inside(place, name, tags)
+                        place = self._inside(place, name, part.tags)
                     places.append(place)
         return places
+
+    def _parts_of(self, stage: Stage) -> list[_Part]:
+        split = self._table.split(stage)
+        destination = split.options.destination
+        if self._table.is_shuffled(stage):
+            self.notes.append(
+                f"{stage.name}: a plugin shuffles its tests, so any of its shards may get a test. "
+                "Give the plugin a seed in the stage's args to have one shard named."
+            )
+            tests = sorted(chain.from_iterable(map(split.running, split.group_numbers)))
+            return [_Part(stage.name, tests, destination.tags(), _tags_of_any_shard(stage))]
+        parts = []
+        for group in split.group_numbers:
+            tags = destination.tags(group)
+            parts.append(_Part(destination.shard_name(group), split.running(group), tags, tags))
+        return parts
 
     def _inside(self, entry: Place, inner: str, tags: Collection[str]) -> Place:
         """If the whole entry is skipped, no waiver inside it matters."""
@@ -177,6 +220,10 @@ class Locator:
     @cached_property
     def _inner_waivers(self) -> InnerWaivers:
         return InnerWaivers(self._table.waivers)
+
+
+def _tags_of_any_shard(stage: Stage) -> frozenset[str]:
+    return frozenset([*stage.platforms, stage.name, *stage.shards])
 
 
 def _may_apply(waivers: Iterable[Entry], tags: Collection[str], machine_tags: Collection[str]) -> bool:

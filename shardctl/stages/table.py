@@ -6,9 +6,10 @@ from shardctl.config.project import Project
 from shardctl.config.settings import Stage
 from shardctl.config.stage_names import StageNames
 from shardctl.errors import ShardctlError
-from shardctl.sharding.inputs import StageInputs, gather_stage
+from shardctl.sharding.inputs import Inputs, StageInputs, gather_stage
 from shardctl.sharding.loader import Loader
 from shardctl.sharding.request import Request
+from shardctl.sharding.seeds import depends_on_seed
 from shardctl.sharding.split import Split
 from shardctl.sharding.splitter import Splitter
 from shardctl.stages.testdb import TestDb
@@ -31,6 +32,7 @@ class StageTable:
         self._loader = Loader(project, waivers)
         self._test_dbs: dict[str, TestDb] = {}
         self._test_lists: dict[str, TestList] = {}
+        self._inputs: dict[str, Inputs] = {}
         self._splits: dict[str, Split] = {}
 
     @property
@@ -64,9 +66,17 @@ class StageTable:
     def split(self, stage: Stage) -> Split:
         if stage.name not in self._splits:
             try:
-                request = Request(stage=stage.name, assume_functions=self._assume_functions)
-                inputs = gather_stage(self.project, request, self.inputs(stage.name))
+                inputs = self._inputs[stage.name] = self._gather(stage)
                 self._splits[stage.name] = Splitter(inputs, self._loader).split()
             except ShardctlError as error:
                 raise ShardctlError(f"stage {stage.name}: {error}") from None
         return self._splits[stage.name]
+
+    def is_shuffled(self, stage: Stage) -> bool:
+        """Whether a later split of the same tests may put them into other shards."""
+        split = self.split(stage)
+        return depends_on_seed(self._inputs[stage.name], split)
+
+    def _gather(self, stage: Stage) -> Inputs:
+        request = Request(stage=stage.name, assume_functions=self._assume_functions)
+        return gather_stage(self.project, request, self.inputs(stage.name))

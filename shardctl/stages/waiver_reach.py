@@ -96,6 +96,8 @@ class _ReachFinder:
         for place in places:
             stage = table.names.find(place.stage).stage
             possible_tags = {*tags_of_any_machine, *stage.platforms, stage.name, place.shard}
+            if place.shard == stage.name:
+                possible_tags.update(stage.shards)
             if place.inner:
                 for waiver in inner.applying(place.inner, possible_tags):
                     self._reaches[waiver].why_incomplete = f"no result shows what ran inside {place.test}"
