@@ -143,8 +143,8 @@ def without_shares(lines: Mapping[str, float], setups: Collection[LearnedSetup])
     """Each test's own time. A line too small for its shares was written by something else, without them."""
     own = dict(lines)
     for test, share in shares_by_test(setups).items():
-        if lines.get(test, 0) > share:
-            own[test] = round(lines[test] - share, SHARE_DIGITS)
+        if test in lines and (rest := round(lines[test] - share, SHARE_DIGITS)) >= 0:
+            own[test] = abs(rest)  # rounding can leave -0.0
     return own
 
 

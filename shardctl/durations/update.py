@@ -18,7 +18,7 @@ from shardctl.durations.own_times import Doubts, own_times
 from shardctl.durations.samples import Samples, measured_in
 from shardctl.durations.setup_times import setup_times
 from shardctl.durations.setups import LearnedSetup, SetupsFile, without_shares
-from shardctl.durations.shares import overwritten, with_shares
+from shardctl.durations.shares import overwritten, shared_out, with_shares
 from shardctl.durations.twins import Twins
 from shardctl.errors import ShardctlError
 from shardctl.suite.setups import Setup
@@ -65,7 +65,7 @@ def update(
     times = own_times(old_own, samples, Doubts(old_file.held, relieved, trust))
 
     own = _without(old_own | times.new, gone)
-    setups = _pruned(setups, gone)
+    setups = shared_out(_pruned(setups, gone), own)
     lines = with_shares(own, setups.values(), old_lines)
     durations = twins.added_to(lines, old, confirmed=_without(samples.of_test, times.held))
 

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from support import WAIVES
 
 
@@ -48,11 +49,11 @@ def test_real_recordings(project):
     assert durations["test_a.py::test_waived"] == 100
     assert durations["other.py::x"] == 3
     assert one_try <= durations["test_a.py::test_flaky"] < 2 * one_try
-    # Neither the fixture's set-up nor its teardown is billed to a test.
-    assert 0 < durations["test_a.py::TestC::test_1"] < 0.2
-    assert durations["test_a.py::TestC::test_2"] < 0.2
 
     (setup,) = setups_of(project)
+    assert setup["share"] == pytest.approx(setup["seconds"] / 2, abs=1e-5)
+    assert 0 < durations["test_a.py::TestC::test_1"] - setup["share"] < 0.2
+    assert 0 < durations["test_a.py::TestC::test_2"] - setup["share"] < 0.2
     assert setup["node"] == "test_a.py::TestC"
     assert len(setup["tests"]) == 2
     assert setup["seconds"] >= slow_fixture

@@ -49,6 +49,8 @@ def test_an_old_key_follows_its_plain_id_and_goes_with_it(grouped):
     assert (health["matched"], health["dead"]) == (2, ["test_a.py::test_gone", "test_a.py::test_gone@db"])
     grouped.write("plain.json", {A: 2})
     assert updated(grouped, "plain.json", "--prune") == {A: 2, f"{A}@db": 2, f"{B}@db": 50}
+    plan = grouped("plan", "--splits", 1, "--splitting-algorithm", "setup_aware", "--format", "json")
+    assert plan.json["slowest"] == 52
 
 
 def test_junit_goes_by_the_plain_ids_even_without_the_files(grouped):
@@ -79,3 +81,10 @@ def test_other_collectors_names_are_their_own(project):
     project.write(".test_durations", times)
     project.write("shard.json", {"spec.yaml::me": 4, "spec.yaml::you@work": 5})
     assert list(updated(project, "shard.json").values()) == [4, 2, 5]
+
+
+def test_a_record_gives_every_key_that_pytest_split_looks_for(grouped):
+    """Whether or not the installed xdist adds suffixes."""
+    stored = ("--store-durations", "--durations-path=theirs.json")
+    grouped.pytest("-n1", "--dist=loadgroup", "--shardctl-record=r", *stored)
+    assert updated(grouped, "r").keys() == {A, B, *json.loads(grouped.read("theirs.json"))}
