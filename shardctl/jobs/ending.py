@@ -67,7 +67,8 @@ def _failures_by_outcome(
     failures: dict[Outcome, list[str]] = {}
     for failure in ledger.standing_failures:
         outcome = failure.result.outcome
-        # A hard time-out ends the process with this code, and leaves it no time to record why.
+        # The plugin records its time-outs, unless the test holds the interpreter's lock. Then it can only
+        # end the process with this code, and only the runner knows when that was.
         if outcome is Outcome.DIED and code == ExitCode.TESTS_FAILED and _is_overdue(failure, limits, ended):
             outcome = Outcome.TIMEOUT
         failures.setdefault(outcome, []).append(failure.result.id)

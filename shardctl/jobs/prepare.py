@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 
 from shardctl.commands.build import CommandBuilder
+from shardctl.commands.limits import NO_ISOLATION, Limits, isolated_ids
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError, some
 from shardctl.jobs.backends.protocol import Backend
@@ -22,18 +23,15 @@ def check_jobs(project: Project, backend: Backend, jobs: Sequence[Job]) -> None:
         backend.check(job)
 
 
-def _ids_by_step(tests: Sequence[Test]) -> list[list[str]]:
-    """The ordinary tests share the first step, and each ISOLATION test has one of its own."""
-    together = []
-    isolated: dict[str, list[str]] = {}
+def _ids_by_launch(tests: Sequence[Test]) -> list[list[str]]:
+    """Each ISOLATION test has a launch of its own. They go first, as they do in the plugin."""
+    isolated: dict[str, list[str]] = {test: [] for test in isolated_ids(tests)}
+    together: list[str] = []
     for test in tests:
-        if test.entry and test.entry.isolation:
-            isolated.setdefault(test.id, []).append(test.id)
-        else:
-            together.append(test.id)
+        isolated.get(test.id, together).append(test.id)
     if isolated and not together:
         return list(isolated.values())
-    return [together, *isolated.values()]  # even an empty shard starts pytest, to leave a record
+    return [*isolated.values(), together]  # even an empty shard starts pytest, to leave a record
 
 
 class Preparer:
@@ -55,19 +53,28 @@ class Preparer:
         shard = [split.suite.tests[index] for index in split.running(job.group)]
         tests = [test for test in shard if only is None or test.id in only]
         job.begin_attempt(len(tests))
+        return JobScript(self._project, job, self._steps(job, tests, len(shard)), self._fail_fast)
 
+    def _steps(self, job: Job, tests: Sequence[Test], shard_size: int) -> list[Step]:
+        split = self._splits[job.plan]
         builder = CommandBuilder(
             split, record=str(job.results_folder), stages=self._stage_sizes, plan=str(job.plan_file)
         )
+        common_args = []
+        if self._fail_fast:
+            common_args.append("--exitfirst")
+        ids_by_step = [[test.id for test in tests]]
+        if Limits(split, has_plugin=True).needs_a_launch_to_isolate:
+            ids_by_step = _ids_by_launch(tests)
+            common_args.append(NO_ISOLATION)
+
         steps = []
-        for number, ids in enumerate(_ids_by_step(tests), 1):
-            args = []
-            if self._fail_fast:
-                args.append("--exitfirst")
+        for number, ids in enumerate(ids_by_step, 1):
+            args = list(common_args)
             list_file = None
-            if len(ids) < len(shard):
+            if len(ids) < shard_size:
                 list_file = job.step_file(number)
                 args.append(f"--shardctl-only={list_file}")
             command = builder.build(job.group, str(job.folder / "output"), args)
             steps.append(Step(command.export, ids, list_file))
-        return JobScript(self._project, job, steps, self._fail_fast)
+        return steps

@@ -23,7 +23,7 @@ _WAIT_FOR_MASKER = 'exec >&- 2>&-; for _ in {1..50}; do kill -0 "$hider" || brea
 
 
 class Step(NamedTuple):
-    """One pytest process of a job."""
+    """One launch of a job's command."""
 
     #: The line that exports its pytestCommand.
     export: str

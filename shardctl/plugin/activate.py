@@ -5,6 +5,8 @@ Each part is a pytest plugin of its own, and reads only from those that were mad
     Testimony      begins and ends the record, and stamps the JUnit XML
     Inventory      knows what pytest collected
     ShardSelector  has a `Chooser` pick this shard's tests, and holds them against the prediction
+    TimeLimits     holds each test to its limit, with a `Watchdog` for those that do not react
+    Parent         has a child run each ISOLATION test. In that child, an `Errand` says which.
     Waiving        marks the waived ones
     Announcer      tells the user of a refusal, and of the waivers
     Recorder       records each test, from what `Tries` and `Meter` saw
@@ -22,15 +24,18 @@ from shardctl import masking
 from shardctl.config.project import Project, find_root
 from shardctl.plugin.announcer import Announcer
 from shardctl.plugin.internals import PytestOptions
+from shardctl.plugin.isolation.messages import CHILD, Errand
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.recording import TESTIMONY
 from shardctl.plugin.selection.chooser import Chooser, SplitChooser
 from shardctl.plugin.selection.conftest_list import ConftestList
+from shardctl.plugin.selection.errand_chooser import ErrandChooser
 from shardctl.plugin.selection.inventory import Inventory
 from shardctl.plugin.selection.list_chooser import ListChooser
 from shardctl.plugin.selection.plan_chooser import PlanChooser
 from shardctl.plugin.selection.selector import ShardSelector
-from shardctl.plugin.timeouts import EntryTimeouts, HardTimeouts
+from shardctl.plugin.timeouts.limits import TimeLimits
+from shardctl.plugin.timeouts.watchdog import Watchdog
 from shardctl.plugin.waiving.waiving import Waiving
 
 if TYPE_CHECKING:
@@ -43,23 +48,29 @@ def activate(session: pytest.Session, options: PluginOptions, start: Path) -> No
     others = PytestOptions(config)
     project = _open_project(config, options, start)
     tags = project.machine_tags | options.tags
-    has_result_files = others.junit_file is not None or options.record is not None
+    errand = _errand(config)
+    has_result_files = any((others.junit_file, options.record, errand and errand.record))
     writes_results = has_result_files and others.runs_tests
 
     record = None
     if writes_results:
         from shardctl.plugin.recording import wiring
 
-        record = wiring.begin_results(session, options, project)
+        record = wiring.begin_results(session, options, project, errand)
 
     inventory = Inventory(config, project.base, project.secrets)
     plugins.register(inventory, "shardctl-inventory")
-    chooser = _chooser(options, project, inventory, tags)
+    chooser: Chooser
+    if errand:
+        chooser = ErrandChooser(inventory, errand)
+    else:
+        chooser = _chooser(options, project, inventory, tags)
     selector = ShardSelector(session, options, project, inventory, chooser)
     plugins.register(selector, ShardSelector.NAME)
-    if options.has_list_or_plan:
-        plugins.register(EntryTimeouts(selector), "shardctl-entry-timeouts")
-        plugins.register(HardTimeouts(config), "shardctl-hard-timeouts")
+    watchdog = Watchdog(config)
+    plugins.register(TimeLimits(selector, options.timeout, watchdog), "shardctl-time-limits")
+    if errand is None:
+        _isolate(selector, options)
 
     if project.settings.pytest.list_option:
         plugins.register(ConftestList(inventory, project), "shardctl-conftest-list")
@@ -72,7 +83,23 @@ def activate(session: pytest.Session, options: PluginOptions, start: Path) -> No
     plugins.register(announcer, Announcer.NAME)
 
     if writes_results:
-        wiring.follow_tests(selector, announcer, record)
+        wiring.follow_tests(selector, announcer, watchdog, record)
+
+
+def _errand(config: pytest.Config) -> Errand | None:
+    """None unless this process is the child for an ISOLATION test."""
+    child = config.pluginmanager.get_plugin(CHILD)
+    if child is None:
+        return None
+    errand: Errand = child.errand
+    return errand
+
+
+def _isolate(selector: ShardSelector, options: PluginOptions) -> None:
+    if options.may_isolate and PytestOptions(selector.config).runs_tests:
+        from shardctl.plugin.isolation.parent import Parent
+
+        selector.config.pluginmanager.register(Parent(selector, options), "shardctl-parent")
 
 
 def _may_waive(project: Project, options: PluginOptions) -> bool:

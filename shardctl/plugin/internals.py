@@ -8,9 +8,13 @@ the names that it needs. A fixture's request exists only while a test runs, so i
 """
 
 import importlib.metadata
+import io
 import os
+import tempfile
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple, NewType
 
 import pytest
@@ -109,6 +113,22 @@ _ONLY_LOOKING = (
     "cacheshow",
 )
 _QUIET = {"store_durations": False, "xmlpath": None, "verbose": -2, "maxfail": 0}
+#: For the child of an ISOLATION test: no workers, no choice by the cache, and none of the parent's files.
+_AS_CHILD = {
+    "numprocesses": 0,
+    "distload": False,
+    "dist": "no",
+    "tx": [],
+    "looponfail": False,
+    "lf": False,
+    "stepwise": False,
+    "stepwise_skip": False,
+    "stepwise_reset": False,
+    "cacheclear": False,
+    "store_durations": False,
+    "log_file": os.devnull,
+    "report_log": None,
+}
 
 
 def early_namespace(config: pytest.Config) -> Namespace | None:
@@ -193,6 +213,12 @@ class PytestOptions:
         """
         self._override(_QUIET)
         self._override(split or {"splits": 1, "group": 1, "durations_path": stand_in})
+
+    def leave_files_to_parent(self, basetemp: Path, stand_in: str) -> None:
+        """`stand_in` is for durations, as above. JUnit XML is still made, for the sake of its properties."""
+        self._override({**_AS_CHILD, "basetemp": str(basetemp), "durations_path": stand_in})
+        if self.junit_file:
+            self._override({"xmlpath": os.devnull})
 
     def check_only_look(self, split: Mapping[str, object] | None) -> None:
         self.check_durations()
@@ -537,6 +563,67 @@ def sent_by_worker(worker: Worker, key: str) -> dict[str, Any] | None:
     return fields
 
 
+def worker_input(config: pytest.Config) -> dict[str, Any] | None:
+    """None unless this is a worker."""
+    return getattr(config, "workerinput", None)
+
+
+def act_as_worker(config: pytest.Config, given: dict[str, Any]) -> None:
+    """Plugins go by these names, such as to give each worker a database of its own."""
+    vars(config).update(workerinput=given, workeroutput={})
+
+
+# The process of an ISOLATION test, and its parent
+
+
+def tear_down_everything(session: pytest.Session) -> None:
+    """As after the last test. pytest sets up again whatever a later test needs."""
+    _get(_get(session, "_setupstate"), "teardown_exact")(None)
+
+
+def new_basetemp(config: pytest.Config) -> Path:
+    """Among this run's temporary folders. Under xdist it is beside the workers', which share their parent."""
+    if not config.pluginmanager.has_plugin("tmpdir"):
+        return Path(os.devnull)
+    folder: Path = _get(config, "_tmp_path_factory").getbasetemp()
+    if is_worker(config):
+        folder = folder.parent
+    return Path(tempfile.mkdtemp(prefix="isolated-", dir=folder))
+
+
+def leave_coverage_report_to_parent(config: pytest.Config) -> None:
+    if coverage := config.pluginmanager.get_plugin("_cov"):
+        options = _get(coverage, "options", "pytest-cov")
+        _replace(options, "cov_report", {}, "pytest-cov")
+        _replace(options, "cov_fail_under", None, "pytest-cov")
+
+
+class TerminalSwitch:
+    """Silences what pytest itself prints. Tests and conftests still have the process's stdout."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._writer = None
+        if config.pluginmanager.has_plugin("terminalreporter"):
+            self._writer = config.get_terminal_writer()
+            self._stream = _get(self._writer, "_file")
+
+    def turn_off(self) -> None:
+        if self._writer:
+            _replace(self._writer, "_file", io.StringIO())
+
+    @contextmanager
+    def turned_on(self) -> Iterator[None]:
+        if self._writer is None:
+            yield
+            return
+        before = _get(self._writer, "_file")
+        _replace(self._writer, "_file", self._stream)
+        try:
+            yield
+        finally:
+            _replace(self._writer, "_file", before)
+
+
 # What whole parts of the plugin need
 
 
@@ -549,6 +636,11 @@ def check_selection(session: pytest.Session) -> None:
     if xdist and _get(xdist, "is_xdist_worker", _XDIST)(session):
         _get(config, "workerinput", _XDIST)
         _get(config, "workeroutput", _XDIST)
+
+
+def check_isolation(session: pytest.Session) -> None:
+    _get(_get(session, "_setupstate"), "teardown_exact")
+    TerminalSwitch(session.config)
 
 
 def check_tries(config: pytest.Config) -> None:

@@ -1,6 +1,7 @@
 """The plugin's options: how they are declared, and their typed form."""
 
-from argparse import Namespace
+from argparse import ArgumentTypeError, Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,16 @@ import pytest
 
 from shardctl.digests import Expectation
 from shardctl.text import comma_separated
+
+#: Timers take no more.
+_MAX_SECONDS = 1e8
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) <= _MAX_SECONDS:
+            return float(text)
+    raise ArgumentTypeError(f"expected a number of seconds above zero, and got {text!r}")
 
 
 def add_options(parser: pytest.Parser) -> None:
@@ -24,6 +35,13 @@ def add_options(parser: pytest.Parser) -> None:
         help="refuse to start unless the shard is the one that shardctl predicted",
     )
     add("--shardctl-only", metavar="FILE", help="of this shard, run only the ids in this JSON list")
+    add(
+        "--shardctl-timeout",
+        metavar="SECONDS",
+        type=_seconds,
+        help="the limit for a test that has none of its own",
+    )
+    add("--shardctl-no-isolation", action="store_true", help="run ISOLATION tests in pytest's own process")
     add(
         "--shardctl-record",
         metavar="DIR",
@@ -53,6 +71,8 @@ class PluginOptions(NamedTuple):
     plan: str | None
     expect: Expectation | None
     only: str | None
+    timeout: float | None
+    no_isolation: bool
     record: Path | None
     stage: str | None
     roster: str | None
@@ -78,6 +98,8 @@ class PluginOptions(NamedTuple):
             plan=namespace.shardctl_plan,
             expect=expect,
             only=namespace.shardctl_only,
+            timeout=namespace.shardctl_timeout,
+            no_isolation=namespace.shardctl_no_isolation,
             record=path(namespace.shardctl_record),
             stage=namespace.shardctl_stage,
             roster=namespace.shardctl_roster,
@@ -100,3 +122,7 @@ class PluginOptions(NamedTuple):
     @property
     def has_list_or_plan(self) -> bool:
         return bool(self.test_list or self.plan)
+
+    @property
+    def may_isolate(self) -> bool:
+        return self.has_list_or_plan and not self.no_isolation

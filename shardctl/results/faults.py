@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from shardctl.digests import digest
 from shardctl.errors import count
-from shardctl.results.result import Outcome, Result
+from shardctl.results.result import Result
 from shardctl.results.session import Session
 from shardctl.suite.exit_codes import ExitCode
 from shardctl.suite.ids import containers
@@ -56,7 +56,7 @@ def fault_of(session: Session) -> Fault | None:
 
 def _bad_exit(session: Session) -> str | None:
     """What is wrong with the way that pytest ended, unless a test accounts for it."""
-    if not session.tells_its_exit or any(result.outcome is Outcome.DIED for result in session.failures):
+    if not session.tells_its_exit or any(result.ended_process for result in session.failures):
         return None
     if session.exit is None:
         return "pytest ran its tests but did not exit: it crashed, was killed or is still running"

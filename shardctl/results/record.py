@@ -128,10 +128,14 @@ class RecordWriter:
     def cost(self, cost: Cost) -> None:
         self._write(_EventLine(cost=cost))
 
-    def close(self, ending: Exit | None = None) -> None:
+    def end_running_test(self, outcome: Outcome, details: Details = NO_DETAILS) -> None:
+        """For a process that is about to end, perhaps in the middle of a test."""
         if self._running:
             test, start = self._running
-            self.end_test(Result(test, start, Outcome.DIED))
+            self.end_test(Result(test, start, outcome, details=details))
+
+    def close(self, ending: Exit | None = None) -> None:
+        self.end_running_test(Outcome.DIED)
         if ending:
             self._write(_EventLine(exit=ending))
         self._file.close()
@@ -156,9 +160,12 @@ class Record(NamedTuple):
 
 
 def read_record(path: Path) -> Record | None:
+    return parse_record(shown(path), read_text(path))
+
+
+def parse_record(name: str, text: str) -> Record | None:
     """None if the record ends within its first line."""
-    name = shown(path)
-    lines, unfinished = _split_off_unfinished(read_text(path))
+    lines, unfinished = _split_off_unfinished(text)
     if not lines and _OPENING.startswith(unfinished[: len(_OPENING)]):
         return None
     first = parse_json(lines[0] if lines else unfinished, name)

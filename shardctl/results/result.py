@@ -11,8 +11,16 @@ from shardctl.enums import StrEnum
 from shardctl.results.stored import Finite, Stored
 from shardctl.suite.setups import Setup
 
-# pytest-timeout's own words, since version 2.4 and before it.
-_TIMEOUT = re.compile(r"Failed: Timeout (?:\(>[\d.e+-]+s\) from pytest-timeout\.|>[\d.e+-]+s)$")
+_TIMEOUT = re.compile(
+    r"""
+    (?: failed\ on\ \w+\ with\ " )?  # JUnit XML's, for a set-up or a teardown
+    Failed:\ Timeout\ (?:
+        \(>[\d.e+-]+s\)\ from\ (?:shardctl|pytest-timeout)\.
+      | >[\d.e+-]+s  # pytest-timeout before version 2.4
+    ) "? $
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 class Outcome(StrEnum):
@@ -66,6 +74,8 @@ class Details(Stored, frozen=True):
     #: pytest bills a shared fixture's teardown to whichever test is the last in the fixture's scope.
     teardown_failed: bool = False
     subtest_skipped: bool = False
+    #: Of a time-out: the test did not react, so its process was ended.
+    ended_process: bool = False
 
 
 NO_DETAILS = Details()
@@ -124,6 +134,10 @@ class Result(NamedTuple):
         if waiver is None or waiver.is_lifted or waiver.inside:
             return False
         return self.outcome in (Outcome.SKIPPED, Outcome.XFAILED)
+
+    @property
+    def ended_process(self) -> bool:
+        return self.outcome is Outcome.DIED or self.details.ended_process
 
     @property
     def has_skipped_itself(self) -> bool:

@@ -256,12 +256,12 @@ class Session:
 
 def _with_deaths_as_tries(results: list[Result]) -> list[Result]:
     """A test whose worker died, and that a plugin gave to another worker, has one result of two tries."""
-    died = {result.id: result for result in results if result.outcome is Outcome.DIED}
+    died = {result.id: result for result in results if result.ended_process}
     if not died:
         return results
     finished = []
     for result in results:
-        if result.outcome is Outcome.DIED:
+        if result.ended_process:
             continue
         if result.id in died:
             result = result.after(died.pop(result.id))

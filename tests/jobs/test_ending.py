@@ -11,6 +11,7 @@ def stage_of_one_test(project, name, body, markers=""):
 def test_outcomes_are_told_apart(project):
     hang = "time.sleep(60)"
     hang_and_ignore_the_alarm = f"import signal; signal.signal(signal.SIGALRM, signal.SIG_IGN); {hang}"
+    hold_the_interpreters_lock = "import itertools; sum(itertools.count())"
     stages = [
         stage_of_one_test(project, "ok", "pass"),
         stage_of_one_test(project, "bad", "assert 0"),
@@ -18,6 +19,7 @@ def test_outcomes_are_told_apart(project):
         stage_of_one_test(project, "dies", "os._exit(0)"),
         stage_of_one_test(project, "limit", hang, markers="TIMEOUT (0.01)"),
         stage_of_one_test(project, "stuck", hang_and_ignore_the_alarm, markers="TIMEOUT (0.01)"),
+        stage_of_one_test(project, "locked", hold_the_interpreters_lock, markers="TIMEOUT (0.01)"),
     ]
     project.write("shardctl.yaml", {"stages": stages})
     done = project("run", "--stage-list", "*", "-j", 6, "--format", "json", code=1)
@@ -28,4 +30,5 @@ def test_outcomes_are_told_apart(project):
         "dies-1": "lost",
         "limit-1": "timed out",
         "stuck-1": "timed out",
+        "locked-1": "timed out",
     }

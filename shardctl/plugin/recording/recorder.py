@@ -11,12 +11,14 @@ from msgspec.structs import replace
 from shardctl.plugin import internals
 from shardctl.plugin.announcer import Announcer
 from shardctl.plugin.clocks import clock
+from shardctl.plugin.isolation import CHILDS_RECORD
 from shardctl.plugin.meter import Meter
 from shardctl.plugin.recording.junit import used_waiver
 from shardctl.plugin.recording.testimony import OpenRecord
 from shardctl.plugin.recording.tries import Tries
 from shardctl.plugin.selection.selector import ShardSelector
 from shardctl.plugin.waiving.waiving import WAIVED
+from shardctl.results.record import parse_record
 from shardctl.results.result import NO_DETAILS, Details, Outcome, Result
 from shardctl.results.session import Selection
 
@@ -84,6 +86,9 @@ class Recorder:
 
         answer = yield
 
+        if CHILDS_RECORD in item.stash:
+            self._end_as_child_did(item.stash[CHILDS_RECORD], start)
+            return answer
         outcome, details = self._outcome(item, failures_before)
         setup, call, teardown = self._phases()
         needs = meter.take_needs(item, request)
@@ -93,6 +98,22 @@ class Recorder:
         for cost in meter.take_costs():
             self._writer.cost(cost)
         return answer
+
+    def _end_as_child_did(self, text: str, start: float) -> None:
+        """Only the child saw the tries and the set-ups. Its start and exit count as a shared set-up."""
+        record = parse_record("the record of an ISOLATION test", text)
+        assert record
+        result = record.session.lanes[0][-1]
+        overhead = max(clock() - self._meter.test_began - result.seconds, 0)
+        self._writer.end_test(
+            result._replace(start=start, setup=result.setup + overhead, shared=result.shared + overhead)
+        )
+        for cost in record.session.costs:
+            self._writer.cost(cost)
+
+    def note_hard_timeout(self, message: str) -> None:
+        """From the watchdog's thread, while the test hangs."""
+        self._writer.end_running_test(Outcome.TIMEOUT, Details(message, ended_process=True))
 
     def _outcome(self, item: pytest.Item, failures_before: int) -> tuple[Outcome, Details]:
         if self._tries.is_plain_pass():

@@ -56,6 +56,16 @@ def open_worker_record(config: pytest.Config, folder: Path) -> OpenRecord:
     return OpenRecord(writer, clock() - session_age)
 
 
+def open_childs_record(config: pytest.Config, file: Path | None) -> OpenRecord | None:
+    """Only the parent reads it, for its one test, so its header says nothing."""
+    if file is None:
+        return None
+    writer = RecordWriter(file)
+    writer.header(Header(file.name, date()), "child")
+    config.add_cleanup(writer.close)
+    return OpenRecord(writer, clock())
+
+
 class Testimony:
     def __init__(
         self, config: pytest.Config, options: PluginOptions, others: PytestOptions, project: Project

@@ -10,14 +10,16 @@ from shardctl.errors import ShardctlError
 from shardctl.plugin import internals
 from shardctl.plugin.announcer import Announcer
 from shardctl.plugin.internals import MissingName, PytestOptions
+from shardctl.plugin.isolation.messages import Errand
 from shardctl.plugin.meter import Meter
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.recording import TESTIMONY
 from shardctl.plugin.recording.junit import WaiverProperties
 from shardctl.plugin.recording.recorder import Recorder
-from shardctl.plugin.recording.testimony import OpenRecord, Testimony, open_worker_record
+from shardctl.plugin.recording.testimony import OpenRecord, Testimony, open_childs_record, open_worker_record
 from shardctl.plugin.recording.tries import Tries
 from shardctl.plugin.selection.selector import ShardSelector
+from shardctl.plugin.timeouts.watchdog import Watchdog
 
 
 def begin_record(config: pytest.Config, options: PluginOptions, others: PytestOptions, start: Path) -> None:
@@ -28,9 +30,13 @@ def begin_record(config: pytest.Config, options: PluginOptions, others: PytestOp
             config.pluginmanager.register(testimony, TESTIMONY)
 
 
-def begin_results(session: pytest.Session, options: PluginOptions, project: Project) -> OpenRecord | None:
+def begin_results(
+    session: pytest.Session, options: PluginOptions, project: Project, errand: Errand | None
+) -> OpenRecord | None:
     """See to it that the session has a testimony. Gives this process's record, if it is to write one."""
     config = session.config
+    if errand:  # the parent testifies
+        return open_childs_record(config, errand.record)
     if options.record:
         internals.check_recording(session)
     if internals.is_worker(config):
@@ -44,7 +50,9 @@ def begin_results(session: pytest.Session, options: PluginOptions, project: Proj
     return testimony.record
 
 
-def follow_tests(selector: ShardSelector, announcer: Announcer, record: OpenRecord | None) -> None:
+def follow_tests(
+    selector: ShardSelector, announcer: Announcer, watchdog: Watchdog, record: OpenRecord | None
+) -> None:
     """Register what writes each test into the record, and its waiver and earlier tries into the JUnit XML."""
     config = selector.config
     plugins = config.pluginmanager
@@ -60,4 +68,6 @@ def follow_tests(selector: ShardSelector, announcer: Announcer, record: OpenReco
     tries = Tries(config, selector.project.secrets, on_retry=meter.note_retry)
     plugins.register(tries, "shardctl-tries")
     plugins.register(meter, Meter.NAME)
-    plugins.register(Recorder(selector, announcer, tries, meter, record), "shardctl-recorder")
+    recorder = Recorder(selector, announcer, tries, meter, record)
+    plugins.register(recorder, "shardctl-recorder")
+    watchdog.listeners.append(recorder.note_hard_timeout)
