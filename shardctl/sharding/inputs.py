@@ -14,7 +14,7 @@ from shardctl.sharding.request import Request
 from shardctl.suite.from_list import Guessing
 from shardctl.suite.invocation import Invocation
 from shardctl.suite.list_files import read_test_list
-from shardctl.suite.pytest_args import filters, narrows
+from shardctl.suite.pytest_args import filters, narrows, refuse_cache_options
 from shardctl.suite.testlist import TestList
 from shardctl.text import comma_separated
 
@@ -62,6 +62,8 @@ def gather(project: Project, request: Request) -> Inputs:
     agreement.suggest_args("shardctl.yaml's args", settings.args)
     if request.plan and _chooses_tests(project, typed):
         raise ShardctlError("a plan fixes its tests, so -k, -m and paths belong to `shardctl plan`.")
+    if request.plan:
+        refuse_cache_options(typed)
     test_list = None
     if request.test_list is not None:
         test_list = read_test_list(os.fspath(request.test_list), project.cwd, project.secrets)

@@ -14,7 +14,7 @@ from shardctl.suite.collection import Collector
 from shardctl.suite.from_collected import is_here
 from shardctl.suite.from_list import Guessing
 from shardctl.suite.invocation import Invocation
-from shardctl.suite.pytest_args import take_options
+from shardctl.suite.pytest_args import refuse_cache_options, take_options
 from shardctl.suite.testlist import TestList
 
 
@@ -86,6 +86,7 @@ def settle(inputs: Inputs, addopts: Sequence[str] | None = None) -> Options:
         addopts = _addopts_elsewhere(inputs)
     implied_args = pytest.implied_args(addopts)
     _refuse_choosing_options([*implied_args, *pytest.args])
+    refuse_cache_options([*implied_args, *pytest.args])
     agreement.suggest_args("pytest's configuration", implied_args)
     agreement.algorithm.suggest("default", Algorithm.LEAST_DURATION)
     agreement.check_group()

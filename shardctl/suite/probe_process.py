@@ -19,7 +19,7 @@ from shardctl.suite.ids import containers
 from shardctl.suite.invocation import Invocation, Placeholders
 from shardctl.suite.loading import PYTEST_SPLIT, SHARDCTL, loading_args
 from shardctl.suite.probing import ProbeAnswer, ProbeQuestion
-from shardctl.suite.pytest_args import ignores, narrows
+from shardctl.suite.pytest_args import FOLLOWS_CACHE, ignores, narrows
 from shardctl.suite.testlist import TestList
 from shardctl.suite.tests import Suite
 
@@ -88,10 +88,7 @@ class ProbeProcess(NamedTuple):
                 raise self._failure(done)
             answer = ProbeAnswer.read(answer_file)
         if answer.follows_cache:
-            raise ShardctlError(
-                "--lf and --sw choose tests by pytest's cache, which differs between shards and runs. "
-                "Leave them out; `shardctl run --rerun` runs what failed."
-            )
+            raise ShardctlError(FOLLOWS_CACHE)
         return answer.suite
 
     def _args(self, files: Sequence[str], placeholders: Placeholders, scratch: Path) -> list[str]:

@@ -16,6 +16,14 @@ from shardctl.suite.ids import path_of
 SPLIT_OPTIONS = ("--splits", "--group", "--splitting-algorithm", "--durations-path")
 RANDOMLY_SEED = "--randomly-seed"
 RANDOM_ORDER_SEED = "--random-order-seed"
+FOLLOWS_CACHE = (
+    "--lf and --sw choose tests by pytest's cache, which differs between shards and runs. "
+    "Leave them out; `shardctl run --rerun` runs what failed."
+)
+_CACHE_OPTIONS = {
+    *("--lf", "--last-failed", "--sw", "--stepwise"),
+    *("--sw-skip", "--stepwise-skip", "--sw-reset", "--stepwise-reset"),
+}
 _FILTERS = {"-k", "-m", "--markexpr", "--keyword", "--deselect"}
 _IGNORES = {"--ignore", "--ignore-glob"}
 # Options of pytest and of common plugins that change neither which tests there are nor their order.
@@ -115,6 +123,12 @@ def take_options(words: Sequence[str], names: Collection[str]) -> tuple[dict[str
                 raise ShardctlError(f"pytest's option {name} lacks its value.")
         values[name] = value
     return values, others
+
+
+def refuse_cache_options(words: Sequence[str]) -> None:
+    """The probe finds them too, but a list or a plan may answer without it."""
+    if any(argument.option in _CACHE_OPTIONS for argument in parse(words)):
+        raise ShardctlError(FOLLOWS_CACHE)
 
 
 def filters(words: Sequence[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Where a split's options come from, and what is refused before anything runs."""
 
 import pytest
+from support import without_plugins
 
 FIRST_OF_TWO = ("--splits", 2, "--group", 1)
 
@@ -100,3 +101,14 @@ def test_paths_agree_if_they_lead_to_one_durations_file(project, args):
     project.write("tests/other.json", {})
     assert project("select", *args).lines == ["t.py::b"]
     assert "until they agree" in project.refused("select", *args, "--durations-path=other.json")
+
+
+@pytest.mark.parametrize("option", ["--lf", "--last-failed", "--sw"])
+def test_an_option_that_reads_pytests_cache_is_refused_after_the_dashes(project, monkeypatch, option):
+    monkeypatch.setenv("PYTEST_ADDOPTS", without_plugins("cacheprovider"))
+    project.tests("test_a.py", "test_a")
+    project.write("list.txt", "test_a.py::test_a")
+    project("plan", "--splits", 1, "-o", "plan.json")
+    from_files = (["command", "--test-list", "list.txt"], ["command", "--plan", "plan.json"])
+    for command in (["run"], ["command"], *from_files):
+        assert "--lf and --sw" in project.refused(*command, "--splits", 1, "--", option)
