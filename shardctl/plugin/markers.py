@@ -6,9 +6,9 @@ import pytest
 
 from shardctl import masking
 from shardctl.plugin.labels import label
+from shardctl.suite.marker_names import RESOURCE as RESOURCE
+from shardctl.suite.marker_names import TOGETHER as TOGETHER
 
-RESOURCE = "shardctl_resource"
-TOGETHER = "shardctl_together"
 _XDIST_GROUP = "xdist_group"
 BINDING = frozenset({_XDIST_GROUP, TOGETHER})
 

@@ -15,6 +15,7 @@ import pytest
 from shardctl import masking
 from shardctl.config.project import Project
 from shardctl.plugin import internals
+from shardctl.plugin.hook_order import HookOrder
 from shardctl.plugin.internals import PytestOptions, RunSplit
 from shardctl.plugin.markers import BINDING, RESOURCE, bonds_of, marked_items, resource_of
 from shardctl.plugin.selection.interceptor import Interceptor
@@ -115,6 +116,7 @@ class Probe(Interceptor):
             files=self.inventory.files,
             addopts=with_files_read(self.config.invocation_params.dir, self.config.getini("addopts")),
             deselected=self._deselected(),
+            has_imposed_order=HookOrder.of(self.config).is_imposed(session.items),
             waived_files={name: waived.error for name, waived in self.inventory.waived_files.items()},
         )
         answer = ProbeAnswer(suite, PytestOptions(self.config).follows_cache)

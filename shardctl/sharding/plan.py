@@ -74,6 +74,7 @@ def dump_plan(split: Split) -> str:
         definition=_definition(project, destination.stage),
         scopes=split.suite.scopes,
         source=split.source or checkout_of(project).source.id,
+        has_imposed_order=split.suite.has_imposed_order,
         shards=[_planned_shard(split, group) for group in split.group_numbers],
     )
     return plan_text(plan)
@@ -116,7 +117,7 @@ def _split_of(plan: Plan, options: Options) -> Split:
         scopes = _scopes_of_entries(options.project, tests)
     return Split(
         options=options,
-        suite=Suite(tests, plan.files, scopes=scopes),
+        suite=Suite(tests, plan.files, scopes=scopes, has_imposed_order=plan.has_imposed_order),
         algorithm=plan.algorithm,
         members=members,
         estimates=[shard.estimate for shard in plan.shards],

@@ -10,7 +10,7 @@ from shardctl.digests import digest
 from shardctl.errors import ShardctlError
 from shardctl.files import read_own, shown
 
-FORMAT = 2
+FORMAT = 3
 
 
 class PlannedPytest(NamedTuple):
@@ -53,6 +53,8 @@ class Plan(NamedTuple):
     scopes: Sequence[str] | None
     #: The id of the source that it was made from. Empty if that is unknown.
     source: str
+    #: `Suite.has_imposed_order`.
+    has_imposed_order: bool
     shards: Sequence[PlannedShard]
 
 
@@ -85,5 +87,6 @@ def read_plan(path: Path) -> Plan:
         definition=data.get("definition", {}),
         scopes=data.get("scopes"),
         source=data.get("source", ""),
+        has_imposed_order=data.get("has_imposed_order", False),
         shards=[PlannedShard(**shard) for shard in data["shards"]],
     )

@@ -77,6 +77,7 @@ class Splitter:
             suite = loader.collected(options)
             options = settle(inputs, suite.addopts)  # pytest has the last word on its own configuration
         self.options = options
+        self._together = options.project.settings.together
         durations = loader.durations(options)
         #: It is replaced if pytest has to be asked more about a list's tests.
         self.workload = Workload(
@@ -103,6 +104,8 @@ class Splitter:
             assignment = self._chunks(splits)
         else:
             assignment = self._least_duration(splits, only)
+        if algorithm is not Algorithm.SETUP_AWARE:
+            assignment = self._as_it_runs(assignment, algorithm)
         workload, existing = assignment.workload, self.options.existing
         notes = [*self._seed_notes, *workload.suite.notes, *assignment.notes, *workload.notes()]
         if existing:
@@ -118,14 +121,34 @@ class Splitter:
             notes=notes,
         )
 
+    def _has_bonds(self, tests: Sequence[Test]) -> bool:
+        return bool(self._together) or any(test.together and test.declared_bonds for test in tests)
+
+    def _as_it_runs(self, assignment: _Assignment, algorithm: Algorithm) -> _Assignment:
+        """Holds a split of pytest-split's against bonds, and adds what the pool does to a list's order."""
+        suite = assignment.workload.suite
+        if self._has_bonds(suite.tests):
+            from shardctl.sharding.bound_tests import refuse_parting
+
+            refuse_parting(suite.tests, assignment.groups, self._together, algorithm)
+        if suite.is_from_list and not suite.has_imposed_order and any(test.resource for test in suite.tests):
+            from shardctl.sharding.pooled_order import pooled_order
+
+            suite = suite.ranked(pooled_order(suite.tests, self._together))
+            return assignment._replace(workload=assignment.workload.with_suite(suite))
+        return assignment
+
     def _setup_aware(self, splits: int) -> _Assignment:
         from shardctl.sharding.setup_aware.algorithm import setup_aware
 
         workload, suite = self.workload, self.workload.suite
-        if any(test.rank for test in suite.tests):  # it sets the order itself, whatever hooks would do
+        imposed = None
+        if suite.has_imposed_order:
+            imposed = sorted(range(len(suite.tests)), key=lambda index: suite.tests[index].rank)
+        elif any(test.rank for test in suite.tests):  # the pool's, which leaves such a shard alone
             unranked = [test._replace(rank=0) for test in suite.tests]
             workload = workload.with_suite(suite._replace(tests=unranked))
-        groups = setup_aware(splits, workload.costs, self.options.project.settings.together)
+        groups = setup_aware(splits, workload.costs, self._together, imposed)
         return _Assignment(workload, groups, workload.costs.seconds)
 
     def _chunks(self, splits: int) -> _Assignment:
@@ -141,7 +164,8 @@ class Splitter:
         ranking = algorithms.LeastDuration(splits, workload.seconds)
         notes = []
         if self._resolver and any(test.form is None for test in tests):
-            if only is None or has_cells(ids):  # a notebook's cells can move between groups
+            # A notebook's cells can move between groups, and bound tests may be parted in any.
+            if only is None or has_cells(ids) or self._has_bonds(tests):
                 ties = ranking.deciding_ties(None)
             else:
                 ties = ranking.deciding_ties(only - 1)

@@ -43,12 +43,26 @@ def _answered(list_name: str, listed: Suite, about: list[Test], collected: Suite
     waived = [test for test in listed.tests if collected.is_in_waived_file(test.name)]
     found = _found_for(asked, collected) | _as_listed(waived)
     _refuse_dead(list_name, [test for test in asked if not found[test.name]], collected)
-    return listed._replace(
+    suite = listed._replace(
         tests=_expanded(listed.tests, found),
         scopes=[*listed.scopes, *_scopes(asked, collected)],
         waived_files={**listed.waived_files, **collected.waived_files},
         as_module=listed.as_module or collected.as_module,
     )
+    if collected.has_imposed_order and len(asked) + len(waived) == len(listed.tests):
+        return _in_imposed_order(suite, collected, has_list_option=bool(collector.pytest.list_option))
+    return suite
+
+
+def _in_imposed_order(suite: Suite, collected: Suite, has_list_option: bool) -> Suite:
+    """The list's order decides the shards, and the hooks' order how each of them runs."""
+    final = sorted(collected.tests, key=lambda test: test.rank)
+    position_of = {test.name: position for position, test in enumerate(final)}
+    positions = [position_of.get(test.name, len(final)) for test in suite.tests]  # stand-ins run last
+    order = sorted(range(len(positions)), key=positions.__getitem__)
+    if has_list_option and order == sorted(order):  # that conftest follows whatever list it is given
+        return suite
+    return suite.ranked(order)._replace(has_imposed_order=True)
 
 
 def _as_listed(tests: list[Test]) -> dict[str, list[Test]]:
@@ -65,7 +79,8 @@ def _found_for(asked: list[Test], collected: Suite) -> dict[str, list[Test]]:
 def _collect(collector: Collector, files: Collection[str], why: str) -> Suite:
     present = list(filter(SourceFiles(collector.pytest.project.base).has, files))
     try:
-        collected = collector.collect(sorted(present or files))
+        in_pytests_order = sorted(present or files, key=lambda path: path.split("/"))
+        collected = collector.collect(in_pytests_order)
     except ShardctlError as error:
         raise CannotAsk(f"{error}\npytest was asked {why}. {WAYS_OUT}") from None
     waived = set(map(path_of, collected.waived_files))
@@ -99,5 +114,6 @@ def _expanded(listed: list[Test], found: Mapping[str, list[Test]]) -> list[Test]
         for real in found[test.name]:
             # Not pytest's id, since naming files on its command line can move its rootdir.
             test_id = test.id + real.name.removeprefix(test.name)
-            tests.setdefault(real.name, real._replace(id=test_id, entry=test.entry, renamed=None, rank=0))
+            expanded = real._replace(id=test_id, entry=test.entry, renamed=None, rank=test.rank)
+            tests.setdefault(real.name, expanded)
     return list(tests.values())

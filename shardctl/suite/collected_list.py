@@ -33,6 +33,7 @@ def dump_collected(suite: Suite, args: Sequence[str]) -> str:
         "args": list(args),
         "addopts": suite.addopts,
         "files": suite.files,
+        "has_imposed_order": suite.has_imposed_order,
     }
     lines = [_HEADER + json.dumps(header)]
     lines += [format_entry(Entry(test.id, comment=_comment_on(test))) for test in suite.tests]
@@ -109,6 +110,7 @@ def parse(name: str, lines: list[str], path: str | None) -> TestList:
             files=dict(header["files"]) if is_whole else None,
             addopts=list(map(str, header["addopts"])),
             as_module=header["as_module"],
+            has_imposed_order=header.get("has_imposed_order", False),
         )
         args = list(map(str, header["args"]))
     except (ValueError, KeyError, TypeError):

@@ -1,17 +1,24 @@
 """The suite of a list that was written by hand, or printed by pytest. It tells only its entries' names."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
 from shardctl.suite.asking import CannotAsk, spell_out
 from shardctl.suite.collection import Collector
 from shardctl.suite.entries import no_match, wanted_entries
+from shardctl.suite.existence.files import SourceFiles
 from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.from_list import Guessing, ListResolver
-from shardctl.suite.ids import path_of, rebase
+from shardctl.suite.ids import containers, path_of, rebase
+from shardctl.suite.marker_names import RESOURCE, TOGETHER
+from shardctl.suite.ordering_plugins import plugin_that_may_order
 from shardctl.suite.pytest_args import filters, narrows, with_files_read
 from shardctl.suite.testlist import TestList
 from shardctl.suite.tests import Suite, Test
+
+#: These markers decide whether a split will do, and the order in which a shard runs.
+_BINDS_OR_POOLS = f"{TOGETHER}|{RESOURCE}".encode()
 
 
 class EntriesResolver(ListResolver):
@@ -127,11 +134,21 @@ class EntriesResolver(ListResolver):
     def _doubt(self, suite: Suite, args: list[str]) -> str | None:
         if option := super()._doubt(suite, args):
             return option
+        names = [test.name for test in suite.tests]
+        paths = set(map(path_of, names))
+        texts = self._texts_around(paths)
+        if any(re.search(_BINDS_OR_POOLS, text) for text in texts):
+            return "a marker of shardctl's"
         if self._list.printed:  # its ids have been through the hooks and the fixtures
             return None
-        names = [test.name for test in suite.tests]
-        if any(map(self._tree.has_selecting_hook, set(map(path_of, names)))):
+        if any(map(self._tree.has_selecting_hook, paths)):
             return "a conftest's hook"
         if any(map(self._tree.may_be_wide, names)):
             return "a fixture's parameter"
-        return None
+        return plugin_that_may_order(self._pytest, texts)
+
+    def _texts_around(self, paths: Collection[str]) -> list[bytes]:
+        """Those of the test files, and of the conftests above them."""
+        files = SourceFiles(self._pytest.project.base)
+        conftests = {f"{folder}/conftest.py" for path in paths for folder in containers(path)}
+        return [files.read(path) for path in {*paths, *conftests, "conftest.py"} if files.is_module(path)]

@@ -1,10 +1,11 @@
 """The tests that a split is made of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers, own_name
+from shardctl.suite.marker_names import TOGETHER
 
 
 class Unmasked(NamedTuple):
@@ -54,6 +55,11 @@ class Test(NamedTuple):
     @property
     def assumed_form(self) -> str:
         return self.form or f"<Function {own_name(self.id)}>"
+
+    @property
+    def declared_bonds(self) -> tuple[str, ...]:
+        """Those of `together` that come from shardctl's own marker, whose name they start with."""
+        return tuple(bond for bond in self.together if bond.startswith(TOGETHER))
 
     def details(self) -> dict[str, object]:
         """What plans and collected lists store beside an id. They write a dropped test as renamed to ""."""
@@ -106,6 +112,8 @@ class Suite(NamedTuple):
     waived_files: Mapping[str, str] = {}
     #: What had to be assumed about it, for the user to read.
     notes: Sequence[str] = ()
+    #: A plugin or a hook has put the tests in an order, which every shard must keep.
+    has_imposed_order: bool = False
 
     @property
     def is_from_list(self) -> bool:
@@ -119,6 +127,13 @@ class Suite(NamedTuple):
 
     def is_in_waived_file(self, name: str) -> bool:
         return bool(self.waived_files) and not self.waived_files.keys().isdisjoint(containers(name))
+
+    def ranked(self, order: Iterable[int]) -> "Suite":
+        """The same suite, whose tests run in the order of these indices."""
+        tests = list(self.tests)
+        for rank, index in enumerate(order):
+            tests[index] = tests[index]._replace(rank=rank)
+        return self._replace(tests=tests)
 
     def with_note(self, note: str) -> "Suite":
         return self._replace(notes=[*self.notes, note])

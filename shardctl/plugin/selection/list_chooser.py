@@ -6,6 +6,7 @@ import pytest
 
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError, nearest
+from shardctl.plugin.hook_order import HookOrder
 from shardctl.plugin.internals import RunSplit
 from shardctl.plugin.selection.chooser import Chooser, Chosen, keep_only
 from shardctl.plugin.selection.inventory import Inventory, Items
@@ -42,9 +43,10 @@ class ListChooser(Chooser):
                 if id(item) in selected and id(item) not in entries:
                     listed.append(item)
                     entries[id(item)] = self._entries[name]
-        keep_only(self._inventory.config, items, listed)
         waivers = [entry for entry in self._entries.values() if entry.marker]
-        return self._then.choose(items, run_split)._replace(entries=entries, list_waivers=waivers)
+        with HookOrder.of(self._inventory.config).kept(items):
+            keep_only(self._inventory.config, items, listed)
+            return self._then.choose(items, run_split)._replace(entries=entries, list_waivers=waivers)
 
     def _stand_ins(self) -> Items:
         inventory = self._inventory

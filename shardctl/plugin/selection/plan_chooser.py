@@ -12,10 +12,12 @@ from shardctl.checkout.source import checkout_of
 from shardctl.config.project import Project
 from shardctl.config.shards import Algorithm
 from shardctl.errors import ShardctlError, some
+from shardctl.plugin.hook_order import HookOrder
 from shardctl.plugin.internals import PytestOptions, RunSplit
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.selection.chooser import Chooser, Chosen, Pinned, keep_only
 from shardctl.plugin.selection.inventory import Inventory, Items
+from shardctl.plugin.selection.own_list import follows_own_list
 from shardctl.plugin.selection.stand_in import stand_ins
 from shardctl.sharding.agreement import Agreement
 from shardctl.sharding.plan import load_plan
@@ -45,9 +47,8 @@ def _load(config: pytest.Config, project: Project, path: str, options: PluginOpt
 class PlanChooser(Chooser):
     def __init__(self, inventory: Inventory, project: Project, path: str, options: PluginOptions) -> None:
         split = _load(inventory.config, project, path, options)
-        self.pinned = Pinned(
-            split.digest, split.suite_digest, keeps_order=split.algorithm is Algorithm.SETUP_AWARE
-        )
+        keeps_order = split.algorithm is Algorithm.SETUP_AWARE or split.suite.has_imposed_order
+        self.pinned = Pinned(split.digest, split.suite_digest, keeps_order)
         self._inventory = inventory
         self._path = path
         self._split = split
@@ -99,9 +100,19 @@ class PlanChooser(Chooser):
                 planned.append(item)
                 if test.entry:
                     entries[id(item)] = test.entry
-        keep_only(self._inventory.config, items, planned)
+        self._keep_only(items, planned)
         waivers = [test.entry for test in self._split.suite.tests if test.entry and test.entry.marker]
         return Chosen(self._split.suite_digest, entries, list_waivers=waivers)
+
+    def _keep_only(self, items: Items, planned: Items) -> None:
+        """In the plan's order, unless hooks impose one here, or did so on the whole suite."""
+        config, options = self._inventory.config, self._split.options
+        order = HookOrder.of(config)
+        ids = map(self._inventory.id_now, items)
+        if follows_own_list(config, options.project, options.pytest.list_option, ids):
+            order.note_own_list(items)
+        with order.kept(items, is_known=self._split.suite.has_imposed_order):
+            keep_only(config, items, planned)
 
     def _refuse_changes(self, by_id: Mapping[str, Items]) -> None:
         changes = []

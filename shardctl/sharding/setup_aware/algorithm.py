@@ -8,11 +8,10 @@
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 from shardctl.sharding.setup_aware.costs import Costs
 from shardctl.sharding.setup_aware.inseparable import inseparable
-from shardctl.sharding.setup_aware.ordering import cheapest_order
+from shardctl.sharding.setup_aware.ordering import Order, cheapest_order
 from shardctl.sharding.setup_aware.packing import pack
 from shardctl.sharding.setup_aware.terms import microseconds
 from shardctl.sharding.setup_aware.units import Shares, Units
@@ -21,26 +20,35 @@ from shardctl.sharding.setup_aware.units import Shares, Units
 _SKIP_MICROSECONDS = 400
 
 
-def setup_aware(splits: int, costs: Costs, together: Sequence[str] = ()) -> list[list[int]]:
-    """Each shard's tests, in the order to run them. `together` holds the patterns of that setting."""
+def setup_aware(
+    splits: int, costs: Costs, together: Sequence[str] = (), imposed: list[int] | None = None
+) -> list[list[int]]:
+    """Each shard's tests, in the order to run them.
+
+    together: the patterns of that setting.
+    imposed: all tests in the order that hooks have given them, if they have.
+    """
     groups = inseparable(costs.tests, together)
-    order = cheapest_order(costs, groups)
+    if imposed is None:
+        order = cheapest_order(costs, groups)
+    else:
+        order = Order(imposed, costs.payments(imposed))
     work = [microseconds(costs.seconds[index]) or _SKIP_MICROSECONDS for index in order.tests]
     # One unit for each position in the order.
     singles = Units(work, order.payments.needs, order.payments.prices)
-    # A group is a stretch of the order, in which the other tests follow its first.
-    followers = {index for group in groups for index in group[1:]}
-    if followers:
-        starts = [position for position, index in enumerate(order.tests) if index not in followers]
-        shares = _pack_stretches(splits, singles, starts)
+    if groups:
+        leader_of = {index: group[0] for group in groups for index in group}
+        bundles: dict[int, list[int]] = {}
+        for position, index in enumerate(order.tests):
+            bundles.setdefault(leader_of.get(index, index), []).append(position)
+        shares = _pack_stretches(splits, singles, list(bundles.values()))
     else:
         shares = pack(splits, singles)
     return [[order.tests[position] for position in sorted(share)] for share in shares]
 
 
-def _pack_stretches(splits: int, singles: Units, starts: Sequence[int]) -> Shares:
-    """Packs the positions such that each stretch, from one start to the next, stays in one shard."""
-    stretches = [range(start, end) for start, end in pairwise([*starts, len(singles.work)])]
+def _pack_stretches(splits: int, singles: Units, stretches: Sequence[Sequence[int]]) -> Shares:
+    """Packs the positions such that each stretch stays in one shard."""
     joined = Units(
         work=[singles.work_of(stretch) for stretch in stretches],
         needs=[tuple(sorted(singles.needs_of(stretch))) for stretch in stretches],
