@@ -34,8 +34,14 @@ def write(name, content):
     Path(name).write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
 
 
-def run(*words, ok=(0,), stdin=""):
-    done = subprocess.run(list(map(str, words)), env=ENV, input=stdin, capture_output=True, encoding="utf-8")
+def attempt(*words, stdin="", env=ENV, cwd=None):
+    words = list(map(str, words))
+    return subprocess.run(words, env=env, cwd=cwd, input=stdin, capture_output=True, encoding="utf-8")
+
+
+def run(*words, ok=(0,), **how):
+    """The command's output. An exit status that is not ok ends the benchmark."""
+    done = attempt(*words, **how)
     if done.returncode not in ok:
         sys.exit(f"{words[:8]} exited {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
     return done.stdout

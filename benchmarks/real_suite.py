@@ -1,89 +1,82 @@
-"""Both algorithms on the working directory's suite, then a killed shard and its rerun.
+"""Installs public suites into a folder with pip, and measures this checkout of shardctl on them.
 
-It writes there, and replaces .test_durations.
+Recordings, times and outcomes are saved as they come. A second call goes on from there, so it can finish
+one that was interrupted, or add rounds. A change to shardctl's code starts all but the recording anew.
+Calls for different suites may run side by side.
 """
 
-import json
-import subprocess
-import time
+import argparse
+import shutil
+import sys
+from functools import partial
 from pathlib import Path
 
-from common import ENV, run
+from real.checks import compare_outcomes, kill_and_rerun
+from real.predictions import compare_predictions
+from real.project import Project
+from real.recording import Recording
+from real.suites import SUITES
+from real.times import compare_times
 
-#: A shard is killed once its record has more lines than this.
-LINES_BEFORE_KILL = 100
-
-
-def shardctl(*words):
-    """The command's JSON output."""
-    return json.loads(run("shardctl", *words, "--format", "json", ok=(0, 1)))
-
-
-def record_a_run(splits):
-    """Returns the run's folder."""
-    shardctl("run", "--splits", splits, "--jobs", 2)
-    return Path(".shardctl/latest").resolve()
+MEASURES_HELP = """times (the default): setup_aware against plain pytest-split, with those runs' outcomes.
+outcomes: shardctl's commands under each algorithm. predictions: their error. kill: a killed shard and its
+rerun. With no name, only install."""
 
 
-def measure(algorithm, recordings):
-    summary = shardctl("run", "--splits", 4, "--jobs", 2, "--splitting-algorithm", algorithm)
-    slowest = max(shard["seconds"] for shard in shardctl("status")["shards"])
-    error = max(abs(shard["predicted"] / shard["actual"] - 1) for shard in summary["shards"])
-    print(
-        f"{algorithm}, {recordings}: slowest shard {slowest:.1f} s, "
-        f"worst prediction {error:.1%} off; {summary['headline']}"
+def parse_arguments():
+    names = [suite.name for suite in SUITES]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where the suites and their results are kept")
+    parser.add_argument("suites", nargs="+", choices=["all", *names], metavar="SUITE", help="%(choices)s")
+    parser.add_argument(
+        "--measure",
+        nargs="*",
+        choices=["times", "outcomes", "predictions", "kill"],
+        default=["times"],
+        help=MEASURES_HELP,
     )
+    parser.add_argument("--rounds", type=int, default=3, help="for times, counting saved ones (default: 3)")
+    parser.add_argument("--fresh", action="store_true", help="forget the recording and all saved results")
+    arguments = parser.parse_args()
+    if arguments.rounds < 1:
+        parser.error("--rounds must be 1 or more")
+    if "all" in arguments.suites:
+        arguments.suites = names
+    return arguments
 
 
-def compare_algorithms():
-    for stale in Path().glob(".test_durations*"):
-        stale.unlink()
-    earliest = record_a_run(splits=2)
-    shardctl("durations", "update", earliest)
-    measure("setup_aware", "one recording")
-    shardctl("durations", "update", earliest, record_a_run(splits=3), record_a_run(splits=6))
-    measure("least_duration", "three recordings")
-    measure("setup_aware", "three recordings")
+def measure(project, arguments):
+    project.install()
+    if arguments.fresh:
+        shutil.rmtree(project.measured, ignore_errors=True)
+    if not arguments.measure:
+        return
+    recording = Recording(project)
+    recording.make()
+    print(f"{project.suite.name} {project.suite.version}: {recording.summary()}")
+    measures = {
+        "times": partial(compare_times, rounds=arguments.rounds),
+        "outcomes": compare_outcomes,
+        "predictions": compare_predictions,
+        "kill": kill_and_rerun,
+    }
+    for name in arguments.measure:
+        measures[name](project, recording)
 
 
-def start(shard):
-    return subprocess.Popen(shard["argv"], env=ENV, stdout=subprocess.DEVNULL)
-
-
-def is_under_way(shard, results):
-    records = results.glob(f"shard-{shard['group']}-*")
-    return any(path.read_bytes().count(b"\n") > LINES_BEFORE_KILL for path in records)
-
-
-def run_and_kill(victim, survivor, results):
-    with start(victim) as process, start(survivor):
-        while process.poll() is None and not is_under_way(victim, results):
-            time.sleep(0.01)
-        process.kill()
-
-
-def kill_and_rerun():
-    shardctl("plan", "--splits", 2, "-o", "plan.json")
-    results = Path(f"results-{time.time_ns()}")
-    shards = shardctl("command", "--plan", "plan.json", "--record", results)
-    smaller, larger = sorted(shards, key=lambda shard: shard["tests"])
-    selected = shardctl("select", "--plan", "plan.json", "--group", larger["group"])
-    planned = {test["id"] for test in selected["tests"]}
-
-    run_and_kill(victim=larger, survivor=smaller, results=results)
-    verdict = shardctl("verify", results, "--plan", "plan.json")
-    died = [failure["test"] for failure in verdict["failed"] if failure["outcome"] == "died"]
-    print(
-        f"killed: ok={verdict['ok']}, died in {died}, {len(verdict['missing'])} missing, all its own: "
-        f"{planned >= set(verdict['missing'])}"
-    )
-
-    shardctl("durations", "update", results)
-    run(*larger["argv"], ok=(0, 1))
-    verdict = shardctl("verify", results, "--plan", "plan.json")
-    print(f"after a refresh and a rerun: ok={verdict['ok']}, {verdict['tests']} tests")
+def main():
+    arguments = parse_arguments()
+    sys.stdout.reconfigure(line_buffering=True)
+    suites = {suite.name: suite for suite in SUITES}
+    status = 0
+    for name in arguments.suites:
+        try:
+            measure(Project(suites[name], arguments.folder), arguments)
+        except SystemExit as failed_command:  # the other suites can still be measured
+            print(f"{name}: FAILED: {failed_command}")
+            status = 1
+    return status
 
 
 if __name__ == "__main__":
-    compare_algorithms()
-    kill_and_rerun()
+    sys.exit(main())
