@@ -14,6 +14,7 @@ from shardctl.plugin.isolation.messages import Errand
 from shardctl.plugin.meter import Meter
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.recording import TESTIMONY
+from shardctl.plugin.recording.import_meter import ImportMeter
 from shardctl.plugin.recording.junit import WaiverProperties
 from shardctl.plugin.recording.recorder import Recorder
 from shardctl.plugin.recording.testimony import OpenRecord, Testimony, open_childs_record, open_worker_record
@@ -68,6 +69,7 @@ def follow_tests(
     tries = Tries(config, selector.project.secrets, on_retry=meter.note_retry)
     plugins.register(tries, "shardctl-tries")
     plugins.register(meter, Meter.NAME)
+    plugins.register(ImportMeter(record.writer), "shardctl-import-meter")
     recorder = Recorder(selector, announcer, tries, meter, record)
     plugins.register(recorder, "shardctl-recorder")
     watchdog.listeners.append(recorder.note_hard_timeout)
