@@ -28,17 +28,19 @@ def ask_pytest(collector: Collector, list_name: str, listed: Suite, about: Itera
         collector = collector._replace(test_list=exact_list(collector.pytest.project, list_name, about))
     files = {path_of(test.name) for test in about}
     asked = [test for test in listed.tests if path_of(test.name) in files]
-    return _answered(list_name, listed, asked, _collect(collector, files, why))
+    return _answered(collector, list_name, listed, asked, _collect(collector, files, why))
 
 
 def spell_out(collector: Collector, list_name: str, listed: Suite, wide: list[Test]) -> Suite:
     """`listed`, with the tests that `wide` stand for. A conftest that got the list would find none."""
     files = {path_of(test.name) for test in wide}
     collected = _collect(collector._replace(test_list=None), files, "which tests the list stands for")
-    return _answered(list_name, listed, wide, collected)
+    return _answered(collector, list_name, listed, wide, collected)
 
 
-def _answered(list_name: str, listed: Suite, about: list[Test], collected: Suite) -> Suite:
+def _answered(
+    collector: Collector, list_name: str, listed: Suite, about: list[Test], collected: Suite
+) -> Suite:
     asked = [test for test in about if not collected.is_in_waived_file(test.name)]
     waived = [test for test in listed.tests if collected.is_in_waived_file(test.name)]
     found = _found_for(asked, collected) | _as_listed(waived)

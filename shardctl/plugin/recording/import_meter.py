@@ -114,7 +114,7 @@ def _cost(file: str, package: str, seconds: float) -> Cost:
 
 def _being_imported(frame: FrameType | None, test_file: Path) -> list[str]:
     """The top-level packages that are being imported on behalf of a test file, with the innermost first."""
-    packages = []
+    packages: list[str] = []
     while frame:
         if frame.f_code.co_name == "<module>":
             if frame.f_globals.get("__file__") == str(test_file):
