@@ -83,8 +83,12 @@ def made_up_suite(draw_needs):
     return durations, learned
 
 
+def planned(splits, costs):
+    return [shard.tests for shard in setup_aware(splits, costs)]
+
+
 def slowest(costs, shards):
-    return max(costs.time(shard) for shard in shards)
+    return max(costs.time(tests) for tests in shards)
 
 
 def time_planning(label, draw_needs):
@@ -106,7 +110,7 @@ def time_planning(label, draw_needs):
     costs = Costs(tests, durations, learned)
     show(
         f"  its slowest shard / a {SHARDS}th of the suite",
-        slowest(costs, setup_aware(SHARDS, costs)),
+        slowest(costs, planned(SHARDS, costs)),
         costs.total() / SHARDS,
     )
 
@@ -119,7 +123,7 @@ def compare_with_least_duration(path):
     ours = {}
     theirs = {}
     for splits in (2, 4, 8, 16, 64):
-        ours[splits] = slowest(costs, setup_aware(splits, costs))
+        ours[splits] = slowest(costs, planned(splits, costs))
         theirs[splits] = slowest(costs, LeastDuration(splits, costs.seconds).groups(lambda index: ids[index]))
     worst = max(ours, key=lambda splits: ours[splits] / theirs[splits])
     label = f"{path.name}: setup_aware / least_duration, the worst of 2 to 64 shards"

@@ -51,7 +51,7 @@ def _measure(records: Sequence[Session]) -> _Measured:
         samples = set()
         for cost in session.costs:
             if cost.setup.fixture == IMPORT:
-                name = cost.setup.params or cost.setup.node
+                name = cost.setup.imported
                 samples.add((name, cost.seconds))
                 measured.files[name].add(cost.setup.node)
         for name, seconds in samples:

@@ -148,14 +148,14 @@ def without_shares(lines: Mapping[str, float], setups: Collection[LearnedSetup])
     return own
 
 
-def predicted_seconds(
-    lines: Mapping[str, float], setups: Collection[LearnedSetup], tests: Collection[str]
-) -> float | None:
+def predicted_seconds(lines: Mapping[str, float], file: SetupsFile, tests: Collection[str]) -> float | None:
     """How long a shard should take that no plan estimates. None if none of its tests is known."""
     known = {test: lines[test] for test in tests if test in lines}
     if not known:
         return None
     in_shard = set(tests)
-    needed = [setup for setup in setups if not in_shard.isdisjoint(setup.tests)]
+    needed = [setup for setup in file.setups.values() if not in_shard.isdisjoint(setup.tests)]
     mean = sum(without_shares(known, needed).values()) / len(known)
-    return mean * len(tests) + sum(setup.seconds for setup in needed)
+    # Without a plan, a shard imports every file.
+    imports = sum(imported.seconds for imported in file.imports.values())
+    return imports + mean * len(tests) + sum(setup.seconds for setup in needed)

@@ -19,6 +19,7 @@ from shardctl.results.result import FAILURES, Cost, Outcome, Result
 from shardctl.results.roster import Roster
 from shardctl.results.stored import Finite, Stored
 from shardctl.suite.ids import rebase
+from shardctl.suite.setups import IMPORT
 
 #: In `Environment.lifted_bugs`: every waiver was lifted.
 ALL_BUGS = "*"
@@ -199,6 +200,13 @@ class Session:
     @property
     def tells_its_exit(self) -> bool:
         return self.origin in (Origin.RECORD, Origin.STAMPED_JUNIT)
+
+    @property
+    def seconds(self) -> float:
+        """What its imports took, and then the tests of its slowest process."""
+        imports = {cost.setup.imported: cost.seconds for cost in self.costs if cost.setup.fixture == IMPORT}
+        lanes = [sum(result.seconds for result in lane) for lane in self.lanes]
+        return sum(imports.values()) + max(lanes, default=0)
 
     @property
     def shard(self) -> ShardNumber:

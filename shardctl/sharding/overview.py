@@ -47,7 +47,7 @@ class Overview(NamedTuple):
 
 
 class _Bounds(NamedTuple):
-    """What no split can beat: the time of the whole suite, and that of its longest test in a shard alone."""
+    """What no split can beat: the whole suite's time in one shard, and that of its longest test alone."""
 
     total: float
     longest_test: str
@@ -64,7 +64,7 @@ def _bounds(workload: Workload, algorithm: Algorithm) -> _Bounds:
         alone = [0.0 if index in workload.idle else time for index, time in enumerate(workload.seconds)]
         total = sum(alone)
     longest = max(alone)
-    return _Bounds(total, tests[alone.index(longest)].id, longest)
+    return _Bounds(total / workload.workers, tests[alone.index(longest)].id, longest)
 
 
 def fewest_shards(splitter: Splitter, target: float) -> Split:
@@ -93,7 +93,9 @@ def _with_setup_aware(splitter: Splitter, split: Split) -> float | None:
     could_gain = workload.durations.knows_setups or workload.idle
     if split.algorithm is Algorithm.SETUP_AWARE or not could_gain:
         return None
-    now = max(workload.costs.time(split.running(group)) for group in split.group_numbers)
+    costs = workload.costs
+    times = [costs.time_on_workers(split.running(group), workload.workers) for group in split.group_numbers]
+    now = costs.whole_import_time + max(times)
     better = max(splitter.split(split.splits, Algorithm.SETUP_AWARE).estimates)
     if now - better < max(_WORTHWHILE_SHARE * now, _WORTHWHILE_SECONDS):
         return None

@@ -13,6 +13,7 @@ from shardctl.sharding.agreement import Agreement
 from shardctl.sharding.destination import Destination
 from shardctl.sharding.options import Options, SplitOptions
 from shardctl.sharding.plan_file import Plan, PlannedPytest, PlannedShard, plan_text, read_plan
+from shardctl.sharding.setup_aware.terms import Payments
 from shardctl.sharding.split import Split
 from shardctl.suite.grammar import format_entry, parse_line
 from shardctl.suite.invocation import Invocation
@@ -43,7 +44,7 @@ def _list_line(test: Test) -> str | None:
 
 def _planned_shard(split: Split, group: int) -> PlannedShard:
     indexes, tests = split.members[group - 1], split.assigned(group)
-    return PlannedShard(
+    shard = PlannedShard(
         estimate=round(split.estimates[group - 1], 6),
         tests=[test.id for test in tests],
         seconds=[round(split.seconds[index], 6) for index in indexes],
@@ -51,6 +52,10 @@ def _planned_shard(split: Split, group: int) -> PlannedShard:
         entries=list(map(_list_line, tests)) if split.suite.is_from_list else [],
         details={test.id: details for test in tests if (details := test.details())},
     )
+    if not split.payments:
+        return shard
+    payments = split.payments[group - 1]
+    return shard._replace(needs=payments.needs, prices=payments.prices)
 
 
 def dump_plan(split: Split) -> str:
@@ -102,6 +107,14 @@ def _scopes_of_entries(project: Project, tests: list[Test]) -> list[str]:
     return sorted(named - {test.name for test in tests} - {test.id for test in tests})
 
 
+def _payments_of(plan: Plan) -> list[Payments]:
+    return [
+        Payments(list(map(tuple, shard.needs)), list(shard.prices))
+        for shard in plan.shards
+        if shard.needs is not None
+    ]
+
+
 def _split_of(plan: Plan, options: Options) -> Split:
     """The suite holds the first shard's tests, then the second's, and so on."""
     tests: list[Test] = []
@@ -124,6 +137,7 @@ def _split_of(plan: Plan, options: Options) -> Split:
         seconds=[time for shard in plan.shards for time in shard.seconds],
         guessed=frozenset(guessed),
         source=plan.source,
+        payments=_payments_of(plan),
     )
 
 

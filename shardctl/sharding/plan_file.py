@@ -37,6 +37,9 @@ class PlannedShard(NamedTuple):
     entries: Sequence[str | None]
     #: `Test.details`, by id, for the tests that have any.
     details: Mapping[str, Mapping[str, Any]]
+    #: Under setup_aware, the shard's `Payments`: the set-ups of each test, and their microseconds.
+    needs: Sequence[Sequence[int]] | None = None
+    prices: Sequence[int] = ()
 
 
 class Plan(NamedTuple):

@@ -7,6 +7,7 @@ from functools import cached_property
 from shardctl.config.shards import Algorithm
 from shardctl.digests import Expectation, digest, split_digest
 from shardctl.sharding.options import Options
+from shardctl.sharding.setup_aware.terms import Payments
 from shardctl.suite.grammar import Entry
 from shardctl.suite.tests import Suite, Test
 
@@ -33,6 +34,8 @@ class Split:
     notes: Sequence[str] = ()
     #: If it was read from a plan: the id of the source that the plan was made from.
     source: str = ""
+    #: Under setup_aware, for each shard: which of its members share which set-ups.
+    payments: Sequence[Payments] = ()
 
     @property
     def group(self) -> int | None:

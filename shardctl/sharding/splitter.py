@@ -11,7 +11,9 @@ from shardctl.sharding.loader import Loader
 from shardctl.sharding.notebooks import has_cells, keep_notebooks
 from shardctl.sharding.options import Options, settle
 from shardctl.sharding.seeds import with_seed
+from shardctl.sharding.setup_aware.terms import Payments
 from shardctl.sharding.split import Split
+from shardctl.sharding.workers import count_workers
 from shardctl.sharding.workload import Workload
 from shardctl.suite.from_collected import CollectedResolver
 from shardctl.suite.from_list import ListResolver
@@ -27,6 +29,9 @@ class _Assignment(NamedTuple):
     #: Each test's time, as the algorithm took it.
     seconds: Sequence[float]
     notes: Sequence[str] = ()
+    #: These two are setup_aware's alone.
+    estimates: Sequence[float] = ()
+    payments: Sequence[Payments] = ()
 
 
 def _resolver(options: Options) -> ListResolver | None:
@@ -79,9 +84,10 @@ class Splitter:
         self.options = options
         self._together = options.project.settings.together
         durations = loader.durations(options)
+        workers = count_workers([*options.pytest.implied_args(suite.addopts or None), *options.pytest.args])
         #: It is replaced if pytest has to be asked more about a list's tests.
         self.workload = Workload(
-            self._require_tests(suite), durations, loader.waivers, options.destination.tags()
+            self._require_tests(suite), durations, loader.waivers, options.destination.tags(), workers
         )
 
     def _require_tests(self, suite: Suite) -> Suite:
@@ -115,10 +121,11 @@ class Splitter:
             suite=workload.suite,
             algorithm=algorithm,
             members=assignment.groups,
-            estimates=[workload.estimate(members, algorithm) for members in assignment.groups],
+            estimates=assignment.estimates or list(map(workload.estimate, assignment.groups)),
             seconds=assignment.seconds,
             guessed=workload.guessed,
             notes=notes,
+            payments=assignment.payments,
         )
 
     def _has_bonds(self, tests: Sequence[Test]) -> bool:
@@ -148,8 +155,15 @@ class Splitter:
         elif any(test.rank for test in suite.tests):  # the pool's, which leaves such a shard alone
             unranked = [test._replace(rank=0) for test in suite.tests]
             workload = workload.with_suite(suite._replace(tests=unranked))
-        groups = setup_aware(splits, workload.costs, self._together, imposed)
-        return _Assignment(workload, groups, workload.costs.seconds)
+        costs = workload.costs
+        shards = setup_aware(splits, costs, self._together, imposed, workload.workers)
+        return _Assignment(
+            workload,
+            groups=[shard.tests for shard in shards],
+            seconds=costs.seconds,
+            estimates=[workload.estimate_lanes(shard.lanes) for shard in shards],
+            payments=[costs.payments(shard.tests) for shard in shards],
+        )
 
     def _chunks(self, splits: int) -> _Assignment:
         workload, tests = self.workload, self.workload.suite.tests

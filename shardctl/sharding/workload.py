@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from shardctl.config.shards import Algorithm
@@ -20,15 +21,18 @@ if TYPE_CHECKING:
 class Workload:
     """A test is known by its index in `suite.tests`."""
 
-    def __init__(self, suite: Suite, durations: Durations, waivers: Waivers, tags: Collection[str]) -> None:
-        """`tags` are the platform tags that choose among the waivers."""
+    def __init__(
+        self, suite: Suite, durations: Durations, waivers: Waivers, tags: Collection[str], workers: int
+    ) -> None:
+        """`tags` are the platform tags that choose among the waivers. `workers` run each shard's tests."""
         self.suite = suite
         self.durations = durations
+        self.workers = workers
         self._waivers = waivers
         self._tags = tags
 
     def with_suite(self, suite: Suite) -> "Workload":
-        return Workload(suite, self.durations, self._waivers, self._tags)
+        return Workload(suite, self.durations, self._waivers, self._tags, self.workers)
 
     @cached_property
     def seconds(self) -> list[float]:
@@ -53,21 +57,29 @@ class Workload:
     @cached_property
     def costs(self) -> "Costs":
         """Each test's own time, apart from the shared set-ups that it needs."""
-        from shardctl.sharding.setup_aware.costs import Costs, learned_setups
+        from shardctl.sharding.setup_aware.costs import Costs
 
-        setups = learned_setups(self._waivers.project, self.durations.path)
-        return Costs(self.suite.tests, self.durations.own_seconds, setups, self.idle)
+        learned = self.durations.learned
+        return Costs(self.suite.tests, self.durations.own_seconds, learned.setups, self.idle, learned.imports)
 
     def counts_setups(self, algorithm: Algorithm) -> bool:
         """Whether estimates come from `costs`, rather than from `seconds`."""
         return algorithm is Algorithm.SETUP_AWARE or self.durations.knows_setups
 
-    def estimate(self, members: Sequence[int], algorithm: Algorithm) -> float:
-        """How long a shard with these tests should take."""
-        if self.counts_setups(algorithm):
-            return self.costs.time(running_order(self.suite.tests, members))
+    def estimate(self, members: Sequence[int]) -> float:
+        """How long these tests should take as a shard of pytest-split's, which imports every file."""
+        if self.durations.knows_setups:
+            order = running_order(self.suite.tests, members)
+            return self.costs.whole_import_time + self.costs.time_on_workers(order, self.workers)
         seconds, idle = self.seconds, self.idle
-        return sum(seconds[index] for index in members if index not in idle)
+        times = [seconds[index] for index in members if index not in idle]
+        return max(sum(times) / self.workers, max(times, default=0))
+
+    def estimate_lanes(self, lanes: Sequence[Sequence[int]]) -> float:
+        """How long a shard of setup_aware's should take, whose workers have these tests."""
+        costs = self.costs
+        times = [costs.time(running_order(self.suite.tests, lane)) for lane in lanes]
+        return costs.import_time(chain(*lanes)) + max(times, default=0)
 
     def notes(self) -> list[str]:
         """Warns of a durations file that lacks half of the tests, or more."""

@@ -36,8 +36,9 @@ _HARMLESS_WITH_VALUE = {
     *SPLIT_OPTIONS,
     *("-r", "-W", "-n", "--tb", "--color", "--capture", "--maxfail", "--durations", "--durations-min"),
     *("--basetemp", "--import-mode", "--junitxml", "--junit-xml", "--junit-prefix", "--log-file"),
-    *("--log-level", "--log-cli-level", "--numprocesses", "--timeout", "--timeout-method", "--reruns"),
+    *("--log-level", "--log-cli-level", "--numprocesses", "--maxprocesses", "--timeout", "--timeout-method"),
     *("--cov", "--cov-report", "--cov-config", "--cov-fail-under", "--rootdir", "-c", "--config-file"),
+    "--reruns",
     # These do change the order, but only a list is ever taken at its word, and that sets its own.
     *(RANDOMLY_SEED, RANDOM_ORDER_SEED),
 }

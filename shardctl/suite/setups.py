@@ -32,6 +32,11 @@ class Setup:
     def slot(self) -> Slot:
         return Slot(self.fixture, self.node)
 
+    @property
+    def imported(self) -> str:
+        """Of an import: the name of its package or file."""
+        return self.params or self.node
+
 
 class LearnedImport(NamedTuple):
     """What is known of importing one test file, or one package. A process pays for it once."""

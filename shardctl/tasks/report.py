@@ -31,5 +31,5 @@ def _prediction(verdict: Verdict, durations_path: str | None) -> Predict | None:
     path = Path(durations_path or DEFAULT_DURATIONS)
     lacks_estimates = any(shard.estimate is None for shard in verdict.shards)
     if durations_path or (lacks_estimates and path.exists()):
-        return partial(predicted_seconds, load_durations(path), load_setups(path).setups.values())
+        return partial(predicted_seconds, load_durations(path), load_setups(path))
     return None

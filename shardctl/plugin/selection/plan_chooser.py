@@ -13,7 +13,7 @@ from shardctl.config.project import Project
 from shardctl.config.shards import Algorithm
 from shardctl.errors import ShardctlError, some
 from shardctl.plugin.hook_order import HookOrder
-from shardctl.plugin.internals import PytestOptions, RunSplit
+from shardctl.plugin.internals import PytestOptions, RunSplit, is_controller
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.selection.chooser import Chooser, Chosen, Pinned, keep_only
 from shardctl.plugin.selection.inventory import Inventory, Items
@@ -61,6 +61,14 @@ class PlanChooser(Chooser):
         self._scope_paths = {path_of(scope) for scope in self._scopes}
         source = checkout_of(project, options.source).source.id
         self._is_plans_source = bool(source) and source == split.source
+
+    def pytest_collection(self) -> None:
+        """xdist's controller collects nothing, and is about to hand out the tests."""
+        config = self._inventory.config
+        if self._split.payments and is_controller(config):
+            from shardctl.plugin.selection.planned_lanes import PlannedLanes
+
+            config.pluginmanager.register(PlannedLanes(self._split, PytestOptions(config).group))
 
     def wants_file(self, name: str, file: pytest.File) -> bool:
         if name in self._own_files or file.nodeid in self._own_files:

@@ -67,8 +67,15 @@ def _row(shard: ShardResults, predict: Predict | None) -> ShardRow:
         outcomes={str(outcome): number for outcome, number in outcomes.items()},
         missing=len(shard.missing),
         predicted=predicted,
-        actual=sum(result.seconds for result in shard.results),
+        actual=_actual(shard),
     )
+
+
+def _actual(shard: ShardResults) -> float:
+    """Of several attempts, only the results that stand are counted."""
+    if len(shard.sessions) == 1:
+        return shard.sessions[0].seconds
+    return sum(result.seconds for result in shard.results)
 
 
 def _headline(verdict: Verdict, rows: list[ShardRow]) -> str:

@@ -4,17 +4,17 @@ Say that two tests of 1 s each need a model that takes 10 s to load. Each takes 
 12 s together. So a shard's time is not a sum over its tests, and it depends on their order as well.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 
-from shardctl.config.project import Project, once_per_project
-from shardctl.durations.setups import LearnedSetup, load_setups
+from shardctl.durations.setups import LearnedSetup
 from shardctl.sharding.setup_aware.guesses import DEFAULT_SECONDS, Guesser
-from shardctl.sharding.setup_aware.payments import Payments, Rehearsal
-from shardctl.sharding.setup_aware.terms import MICROSECONDS_PER_SECOND, SetupNumbers, microseconds
+from shardctl.sharding.setup_aware.imports import Imports
+from shardctl.sharding.setup_aware.payments import Rehearsal
+from shardctl.sharding.setup_aware.terms import MICROSECONDS_PER_SECOND, Payments, SetupNumbers, microseconds
 from shardctl.suite.ids import function_of
-from shardctl.suite.setups import POOL, Setup, Slot
+from shardctl.suite.setups import POOL, LearnedImport, Setup, Slot
 from shardctl.suite.tests import Test
 
 
@@ -36,9 +36,11 @@ class Costs:
         durations: Mapping[str, float],
         learned: Mapping[Setup, LearnedSetup],
         idle: Collection[int] = (),
+        imports: Mapping[str, LearnedImport] = {},
     ) -> None:
         """The `idle` tests will not run, and so cost nothing."""
         self.tests = tests
+        self.imports = Imports(imports)
         self.setups = sorted(learned)
         self.setup_seconds = [learned[setup].seconds for setup in self.setups]
         #: Each test's own time, without the set-ups that it shares.
@@ -48,7 +50,7 @@ class Costs:
         self._add_resources()
         for index, test in enumerate(tests):
             if test.entry and test.entry.isolation:  # in a process of its own, it shares nothing
-                self.seconds[index] = self.alone(index)
+                self.seconds[index] = self.alone(index) + self.import_time([index])
                 self.needs[index] = ()
         for index in idle:
             self.seconds[index] = 0.0
@@ -118,9 +120,27 @@ class Costs:
         return rehearsal.payments
 
     def time(self, order: Sequence[int]) -> float:
-        """How many seconds these tests take in this order."""
+        """How many seconds these tests take in this order, once they are imported."""
         own_seconds = sum(self.seconds[index] for index in order)
         return own_seconds + sum(self.payments(order).prices) / MICROSECONDS_PER_SECOND
+
+    def time_on_workers(self, order: Sequence[int], workers: int) -> float:
+        """The same if xdist deals them out with no regard to set-ups, so that most workers pay for each."""
+        if workers == 1 or not order:
+            return self.time(order)
+        payments = self.payments(order)
+        users = Counter(number for needs in payments.needs for number in needs)
+        paid = sum(price * min(users[number], workers) for number, price in enumerate(payments.prices))
+        total = sum(self.seconds[index] for index in order) + paid / MICROSECONDS_PER_SECOND
+        return max(total / workers, *map(self.alone, order))
+
+    def import_time(self, indices: Iterable[int]) -> float:
+        """How many seconds it takes to import the files of these tests."""
+        return self.imports.seconds_for(self.tests[index].id for index in indices)
+
+    @cached_property
+    def whole_import_time(self) -> float:
+        return self.import_time(range(len(self.tests)))
 
     def alone(self, index: int) -> float:
         """How many seconds a test takes if it shares its set-ups with no other."""
@@ -133,9 +153,3 @@ class Costs:
 
     def _seconds_of(self, setups: Iterable[int]) -> float:
         return sum(self.setup_seconds[number] for number in setups)
-
-
-@once_per_project
-def learned_setups(project: Project, durations: Path) -> Mapping[Setup, LearnedSetup]:
-    """Those beside a durations file, which many stages may share."""
-    return load_setups(durations).setups

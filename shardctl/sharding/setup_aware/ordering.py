@@ -18,8 +18,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from shardctl.sharding.setup_aware.costs import Costs
-from shardctl.sharding.setup_aware.payments import Payments
-from shardctl.sharding.setup_aware.terms import TOP_NODES, SetupNumbers, is_class
+from shardctl.sharding.setup_aware.terms import TOP_NODES, Payments, SetupNumbers, is_class
 from shardctl.suite.ids import path_of
 
 Column = Sequence[int] | Sequence[str] | Sequence[SetupNumbers]

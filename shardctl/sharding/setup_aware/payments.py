@@ -8,16 +8,9 @@ test needs another instance of the same fixture. If a later test needs it again,
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from shardctl.sharding.setup_aware.terms import SetupNumbers, is_class, is_inside
+from shardctl.sharding.setup_aware.terms import Payments, SetupNumbers, is_class, is_inside
 from shardctl.suite.setups import Slot
-
-
-class Payments(NamedTuple):
-    #: For each test of the order, the payments that it relies on, as positions in `prices`.
-    needs: list[SetupNumbers]
-    prices: list[int]
 
 
 class Rehearsal:

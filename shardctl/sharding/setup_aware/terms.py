@@ -10,6 +10,8 @@ Whatever decides the shards is added up in whole microseconds, since sums of flo
 versions. A test's own time is then called its *work*, and a set-up's its *price*.
 """
 
+from typing import NamedTuple
+
 #: The numbers of the set-ups that a test needs.
 SetupNumbers = tuple[int, ...]
 
@@ -17,6 +19,14 @@ SetupNumbers = tuple[int, ...]
 TOP_NODES = ("", ".")
 
 MICROSECONDS_PER_SECOND = 1e6
+
+
+class Payments(NamedTuple):
+    """Each time that a set-up is made, when tests run in some order. See `payments`."""
+
+    #: For each test of the order, the payments that it relies on, as positions in `prices`.
+    needs: list[SetupNumbers]
+    prices: list[int]
 
 
 def microseconds(seconds: float) -> int:

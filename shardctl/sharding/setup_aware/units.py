@@ -42,9 +42,13 @@ class Units(NamedTuple):
         """How long one shard with all units takes."""
         return sum(self.work) + self.price_of(set[int]().union(*self.needs))
 
+    def time_of(self, share: Sequence[int]) -> int:
+        """How long a shard with these units takes."""
+        return self.work_of(share) + self.price_of(self.needs_of(share))
+
     def slowest(self, shares: Shares) -> int:
         """How long the slowest shard takes."""
-        return max(self.work_of(share) + self.price_of(self.needs_of(share)) for share in shares)
+        return max(map(self.time_of, shares))
 
     def spread(self, units: Sequence[int], loads: Sequence[int]) -> Shares:
         """Gives each unit in turn to the shard with the least load so far. It counts no set-ups."""

@@ -1,9 +1,8 @@
 from collections import Counter
 
-from made_up_costs import costs_of
+from made_up_costs import costs_of, shards_of
 
 from shardctl.durations.setups import LearnedSetup
-from shardctl.sharding.setup_aware.algorithm import setup_aware
 from shardctl.suite.setups import Setup
 
 AWARE = ("--splitting-algorithm", "setup_aware")
@@ -15,7 +14,7 @@ def test_a_group_is_divided_when_paying_twice_is_sooner():
     costs = costs_of(
         dict.fromkeys([*sharing, "b.py::t"], 1), {fixture: LearnedSetup(seconds=1, tests=sharing)}
     )
-    first, second = setup_aware(2, costs)
+    first, second = shards_of(2, costs)
     for shard in (first, second):
         assert any(costs.tests[index].id in sharing for index in shard)
     six_tests_and_the_fixture = 6 + 1
@@ -24,7 +23,7 @@ def test_a_group_is_divided_when_paying_twice_is_sooner():
 
 def test_tests_that_cost_nothing_are_spread_too():
     costs = costs_of({f"a.py::t{n}": 0 for n in range(100)})
-    assert [len(shard) for shard in setup_aware(2, costs)] == [50, 50]
+    assert [len(shard) for shard in shards_of(2, costs)] == [50, 50]
 
 
 CONFTEST = """

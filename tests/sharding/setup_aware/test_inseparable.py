@@ -1,7 +1,6 @@
-from made_up_costs import costs_of
+from made_up_costs import costs_of, shards_of
 from support import WAIVES
 
-from shardctl.sharding.setup_aware.algorithm import setup_aware
 from shardctl.sharding.setup_aware.inseparable import inseparable
 from shardctl.suite import tests as suite
 
@@ -13,7 +12,7 @@ def test_declared_groups_stay_whole_and_in_order():
     class_b = {f"a.py::TestB::t{n}": 1 + n for n in range(4)}
     file_b = {f"b.py::t{n}": 1 for n in range(4)}
     costs = costs_of(class_a | class_b | file_b)
-    shards = setup_aware(6, costs, together=["*::Test*", "b.py"])
+    shards = shards_of(6, costs, together=["*::Test*", "b.py"])
     ids = [[costs.tests[index].id for index in shard] for shard in shards if shard]
     assert sorted(ids) == [list(class_a), list(class_b), list(file_b)]
 

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from made_up_costs import costs_of, session_setup
+from made_up_costs import costs_of, session_setup, shards_of
 
 from shardctl.durations.setups import LearnedSetup
-from shardctl.sharding.setup_aware.algorithm import setup_aware
 from shardctl.sharding.setup_aware.ordering import cheapest_order
 from shardctl.suite.setups import Setup
 
@@ -27,7 +26,7 @@ def test_files_that_share_an_instance_follow_each_other():
         learned[Setup("db", node=file, params="")] = LearnedSetup(seconds=10, tests=tests)
         durations |= dict.fromkeys(tests, 0)
     costs = costs_of(durations, learned)
-    (shard,) = setup_aware(1, costs)
+    (shard,) = shards_of(1, costs)
     each_set_up_once = 3 * 10 + 2 * 5
     assert costs.time(shard) == each_set_up_once
 
