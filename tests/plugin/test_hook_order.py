@@ -1,9 +1,7 @@
 """An order that a plugin or a hook imposes holds within each shard, and `select` prints it."""
 
-import importlib.util
-
 import pytest
-from support import ran, without_plugins
+from support import need_plugin, ran, without_plugins
 
 ALGORITHMS = ("least_duration", "duration_based_chunks", "setup_aware")
 #: The pool and setup_aware would both run `b` first, and `a` and `c` one after the other.
@@ -33,8 +31,7 @@ AFTER_THE_SPLIT = """
 @pytest.fixture
 def use_plugin(monkeypatch):
     def use(module, name):
-        if not importlib.util.find_spec(module):
-            pytest.skip(f"needs {module}")
+        need_plugin(module)
         monkeypatch.setenv("PYTEST_ADDOPTS", without_plugins(name))
 
     return use

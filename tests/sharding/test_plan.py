@@ -3,6 +3,8 @@
 import pytest
 from support import ran
 
+from shardctl.sharding.plan_file import FORMAT
+
 
 @pytest.fixture
 def planned(project):
@@ -72,7 +74,7 @@ def test_a_plan_that_was_edited_or_replaced_is_refused(planned):
     assert "3 by --splits" in planned.refused("select", "--plan", "plan.json", "--group", 1, "--splits", 3)
     planned.write("plan.json", text.replace("test_b.py::test_x", "test_b.py::test_q"))
     assert "edited or damaged" in planned.refused("select", "--plan", "plan.json", "--group", 1)
-    planned.write("plan.json", text.replace('"shardctl_plan": 2', '"shardctl_plan": 3'))
+    planned.write("plan.json", text.replace(f'"shardctl_plan": {FORMAT}', f'"shardctl_plan": {FORMAT + 1}'))
     assert "Upgrade shardctl" in planned.refused("select", "--plan", "plan.json", "--group", 1)
     planned("plan", "--splits", 2, "-o", "plan.json", "--", "-k", "not long")
     assert "has been replaced" in planned.execute(planned.commands[0], code=2).err

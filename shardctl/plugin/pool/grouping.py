@@ -6,7 +6,7 @@ import pytest
 
 from shardctl.plugin.hook_order import HookOrder
 from shardctl.plugin.markers import bonds_of, resource_of
-from shardctl.plugin.selection.own_list import follows_own_list
+from shardctl.plugin.selection.own_list import order_of_hooks
 from shardctl.plugin.selection.selector import ShardSelector
 from shardctl.sharding.pooled_order import pooled_order
 from shardctl.suite.tests import Test
@@ -14,16 +14,13 @@ from shardctl.suite.tests import Test
 
 def group_by_resource(session: pytest.Session) -> None:
     config, items = session.config, session.items
-    order = HookOrder.of(config)
     selector: ShardSelector | None = config.pluginmanager.get_plugin(ShardSelector.NAME)
     if selector is None:
-        with order.kept(items):
+        with HookOrder.of(config).kept(items):
             _sort(items, [item.nodeid for item in items], together=())
     elif not selector.keeps_order:
         project = selector.project
-        if follows_own_list(config, project, project.settings.pytest.list_option, map(selector.id_of, items)):
-            order.note_own_list(items)
-        with order.kept(items):
+        with order_of_hooks(config, project, items, map(selector.id_of, items)).kept(items):
             _sort(items, [selector.name_of(item) for item in items], project.settings.together)
 
 

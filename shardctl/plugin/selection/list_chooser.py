@@ -6,10 +6,10 @@ import pytest
 
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError, nearest
-from shardctl.plugin.hook_order import HookOrder
 from shardctl.plugin.internals import RunSplit
 from shardctl.plugin.selection.chooser import Chooser, Chosen, keep_only
 from shardctl.plugin.selection.inventory import Inventory, Items
+from shardctl.plugin.selection.own_list import order_of_hooks
 from shardctl.plugin.selection.stand_in import stand_ins
 from shardctl.suite.entries import match_entries, no_match, wanted_entries
 from shardctl.suite.grammar import Entry
@@ -24,6 +24,7 @@ class ListChooser(Chooser):
         """`then` picks the shard from the list's tests."""
         self._inventory = inventory
         self._then = then
+        self._project = project
         self._list = read_test_list(path, inventory.config.invocation_params.dir, project.secrets)
         self._entries = wanted_entries(project, self._list, tags)
         if not self._entries:
@@ -44,8 +45,9 @@ class ListChooser(Chooser):
                     listed.append(item)
                     entries[id(item)] = self._entries[name]
         waivers = [entry for entry in self._entries.values() if entry.marker]
-        with HookOrder.of(self._inventory.config).kept(items):
-            keep_only(self._inventory.config, items, listed)
+        config = self._inventory.config
+        with order_of_hooks(config, self._project, items, map(self._inventory.id_now, items)).kept(items):
+            keep_only(config, items, listed)
             return self._then.choose(items, run_split)._replace(entries=entries, list_waivers=waivers)
 
     def _stand_ins(self) -> Items:

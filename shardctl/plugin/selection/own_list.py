@@ -6,12 +6,22 @@ import pytest
 
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
+from shardctl.plugin.hook_order import HookOrder
+from shardctl.plugin.selection.inventory import Items
 from shardctl.suite.ids import containers
 from shardctl.suite.list_files import read_test_list
 
 
-def follows_own_list(config: pytest.Config, project: Project, option: str | None, ids: Iterable[str]) -> bool:
-    """Whether these tests are in the order of the list that the conftest got by this option."""
+def order_of_hooks(config: pytest.Config, project: Project, items: Items, ids: Iterable[str]) -> HookOrder:
+    """The run's `HookOrder`, which is told if these items, with these ids, merely follow such a list."""
+    order = HookOrder.of(config)
+    if _follows_own_list(config, project, ids):
+        order.note_own_list(items)
+    return order
+
+
+def _follows_own_list(config: pytest.Config, project: Project, ids: Iterable[str]) -> bool:
+    option = project.settings.pytest.list_option
     path = config.getoption(option, None) if option else None
     if not path:
         return False

@@ -12,12 +12,11 @@ from shardctl.checkout.source import checkout_of
 from shardctl.config.project import Project
 from shardctl.config.shards import Algorithm
 from shardctl.errors import ShardctlError, some
-from shardctl.plugin.hook_order import HookOrder
 from shardctl.plugin.internals import PytestOptions, RunSplit, is_controller
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.selection.chooser import Chooser, Chosen, Pinned, keep_only
 from shardctl.plugin.selection.inventory import Inventory, Items
-from shardctl.plugin.selection.own_list import follows_own_list
+from shardctl.plugin.selection.own_list import order_of_hooks
 from shardctl.plugin.selection.stand_in import stand_ins
 from shardctl.sharding.agreement import Agreement
 from shardctl.sharding.plan import load_plan
@@ -114,11 +113,8 @@ class PlanChooser(Chooser):
 
     def _keep_only(self, items: Items, planned: Items) -> None:
         """In the plan's order, unless hooks impose one here, or did so on the whole suite."""
-        config, options = self._inventory.config, self._split.options
-        order = HookOrder.of(config)
-        ids = map(self._inventory.id_now, items)
-        if follows_own_list(config, options.project, options.pytest.list_option, ids):
-            order.note_own_list(items)
+        config, project = self._inventory.config, self._split.options.project
+        order = order_of_hooks(config, project, items, map(self._inventory.id_now, items))
         with order.kept(items, is_known=self._split.suite.has_imposed_order):
             keep_only(config, items, planned)
 
