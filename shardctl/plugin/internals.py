@@ -449,6 +449,13 @@ def crash_of(report: Report) -> Crash | None:
     return _crash_in(report.longrepr)
 
 
+def move_crash(report: Report, path: str, line: int) -> None:
+    """Have a report of an exception name this place as the one that raised it."""
+    crash = _get(report.longrepr, "reprcrash")
+    _replace(crash, "path", path)
+    _replace(crash, "lineno", line)
+
+
 def is_subtest(report: pytest.TestReport) -> bool:
     return hasattr(report, "context")
 
@@ -641,6 +648,7 @@ def check_selection(session: pytest.Session) -> None:
 def check_isolation(session: pytest.Session) -> None:
     _get(_get(session, "_setupstate"), "teardown_exact")
     TerminalSwitch(session.config)
+    _check_crashes()
 
 
 def check_tries(config: pytest.Config) -> None:

@@ -20,6 +20,7 @@ import pytest
 
 from shardctl.plugin.clocks import clock
 from shardctl.plugin.isolation.messages import ERRAND_OPTION, Event, Finished, TryBegan
+from shardctl.suite.loading import SHARDCTL
 
 _CHILD_PLUGIN = "shardctl.plugin.isolation.child"
 #: An empty value turns each of these off. They concern the shard, which the parent has checked and records.
@@ -62,18 +63,19 @@ def _pytest_program(args: list[str]) -> list[str]:
     ]
 
 
+def _loading_args(config: pytest.Config) -> list[str]:
+    """The child's plugin comes after shardctl's own, or pytest warns that this was imported too early."""
+    args = ["-p", _CHILD_PLUGIN]
+    if config.pluginmanager.has_plugin(SHARDCTL.module):  # a variable or a conftest names it, which is later
+        return ["-p", SHARDCTL.module, *args]
+    return args
+
+
 def _command(config: pytest.Config, errand_option: str) -> list[str]:
     args = list(config.invocation_params.args)
     end_of_options = [*args, "--"].index("--")
-    added = [*_PARENTS_OPTIONS, errand_option]
-    return [
-        *_pytest_program(args),
-        "-p",
-        _CHILD_PLUGIN,
-        *args[:end_of_options],
-        *added,
-        *args[end_of_options:],
-    ]
+    added = [*_loading_args(config), *_PARENTS_OPTIONS, errand_option]
+    return [*_pytest_program(args), *args[:end_of_options], *added, *args[end_of_options:]]
 
 
 class ChildProcess:

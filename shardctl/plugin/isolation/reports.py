@@ -97,6 +97,8 @@ def failure_reports(
     fail = partial(pytest.fail, "\n\n".join([mishap, *errors]), pytrace=False)
     call = pytest.TestReport.from_item_and_call(item, pytest.CallInfo.from_call(fail, "call"))
     call.duration = ending.seconds
+    _, line_from_0, _ = item.location
+    internals.move_crash(call, str(item.path), (line_from_0 or 0) + 1)  # or it would be in pytest's own code
     if reports:
         call.sections = reports[-1].sections
     return [_passed(item, "setup"), call, _passed(item, "teardown")]

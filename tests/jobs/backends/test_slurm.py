@@ -26,6 +26,22 @@ def test_success_failure_and_secrets_in_an_odd_folder(tmp_path, monkeypatch):
     assert not any("s3cret" in text for text in stored_texts(project).values())
 
 
+@pytest.mark.parametrize(("tasks", "steps"), [(1, 1), (2, 2)])
+def test_isolation_takes_a_step_of_its_own_only_with_ranks(project, tasks, steps):
+    settings = {
+        "pytest": {"launcher": ["srun", f"--ntasks={tasks}"]},
+        "slurm": {"default": {"args": [f"--ntasks={tasks}"]}},
+    }
+    project.write("shardctl.yaml", settings)
+    note = "print(os.environ['SLURM_STEP_ID'], os.getpid(), file=open('ran', 'a'))"
+    project.tests("test_a.py", "test_a", "test_b", body=note)
+    project.write("l.txt", "test_a.py::test_a\ntest_a.py::test_b ISOLATION")
+    project(*ON_SLURM, "--splits", 1, "--test-list", "l.txt")
+    ran = [line.split() for line in project.read("ran").splitlines()]
+    assert len({step for step, _ in ran}) == steps
+    assert len({process for _, process in ran}) == 2 * tasks
+
+
 def behind_the_first_in_the_queue(project):
     """The shards that wait for a CPU, less the first of them."""
     queued = [shard for shard in shards(project).values() if shard["reason"] in ("Resources", "Priority")]

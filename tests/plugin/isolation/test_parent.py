@@ -60,6 +60,24 @@ def test_it_can_be_turned_off(project):
     assert len(set(project.read("pids").split())) == 1
 
 
+@pytest.mark.parametrize(
+    ("args", "variable", "conftest"),
+    [
+        (["-p", "shardctl"], "", ""),
+        (["-p", "shardctl.plugin"], "", ""),
+        ([], "shardctl.plugin", ""),
+        ([], "", "pytest_plugins = ['shardctl.plugin']"),
+    ],
+)
+def test_a_child_starts_without_a_warning_however_the_plugin_is_loaded(project, args, variable, conftest):
+    project.write("conftest.py", conftest)
+    project.tests("test_a.py", "test_a", "test_b", body=NOTE_THE_PROCESS)
+    isolate(project, "test_a")
+    env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": variable}
+    project.pytest("-p", "pytest-split", *args, "-Werror::pytest.PytestAssertRewriteWarning", LIST, env=env)
+    assert len(set(project.read("pids").split())) == 2
+
+
 def test_each_outcome_is_told_as_without_isolation(project):
     project.write(
         "test_a.py",
@@ -118,6 +136,7 @@ def test_a_child_that_goes_wrong_fails_its_test_and_no_other(project):
     assert "5 failed, 1 passed" in project.pytest(LIST, *RESULTS, code=1).out
     assert failed(project).keys() == failed(project, "j.xml").keys() == set(wrong)
     assert "signal 9 (Killed) during the test" in failed(project)["test_killed"]["message"]
+    assert failed(project)["test_killed"]["where"] == "test_a.py:2"
     assert "exited 1 after the test" in failed(project)["test_crashes_at_exit"]["message"]
 
 
