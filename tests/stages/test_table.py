@@ -80,7 +80,7 @@ def test_shared_settings_are_written_once(project):
 
     command = project("command", "--stage", "X[1]?-Y-1", "--format", "json").json
     assert command["env"] == {"PYTHONHASHSEED": "0", "A": "1", "B": "2"}
-    assert command["argv"][:4] == ["srun", "--job=X[1]?-Y-1", "pytest", "--timeout=90"]
+    assert command["argv"][:4] == ["srun", "--job=X[1]?-Y-1", "pytest", "--shardctl-timeout=90"]
 
 
 def test_numbers_mean_what_was_typed(project):
