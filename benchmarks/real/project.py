@@ -58,7 +58,9 @@ class Project:
             self._make_venv()
             self._make_checkout()
             write(receipt, wanted)
-        write(self.source / "shardctl.yaml", {"together": list(suite.together)})
+        (self.source / "shardctl.yaml").unlink(missing_ok=True)
+        if suite.together:
+            write(self.source / "shardctl.yaml", {"together": list(suite.together)})
 
     def _pip(self, *words):
         run(self.venv / "bin/python", "-m", "pip", *words, env=ENV | {"PYTHONPATH": ""})

@@ -36,7 +36,6 @@ from shardctl.plugin.selection.plan_chooser import PlanChooser
 from shardctl.plugin.selection.selector import ShardSelector
 from shardctl.plugin.timeouts.limits import TimeLimits
 from shardctl.plugin.timeouts.watchdog import Watchdog
-from shardctl.plugin.waiving.waiving import Waiving
 
 if TYPE_CHECKING:
     from shardctl.plugin.recording.testimony import Testimony
@@ -76,7 +75,9 @@ def activate(session: pytest.Session, options: PluginOptions, start: Path) -> No
         plugins.register(ConftestList(inventory, project), "shardctl-conftest-list")
 
     waiving = None
-    if _may_waive(project, options):
+    if _may_waive(project, options, chooser):
+        from shardctl.plugin.waiving.waiving import Waiving
+
         waiving = Waiving(selector, options, tags)
         plugins.register(waiving, "shardctl-waiving")
     announcer = Announcer(selector, waiving)
@@ -102,10 +103,10 @@ def _isolate(selector: ShardSelector, options: PluginOptions) -> None:
         selector.config.pluginmanager.register(Parent(selector, options), "shardctl-parent")
 
 
-def _may_waive(project: Project, options: PluginOptions) -> bool:
+def _may_waive(project: Project, options: PluginOptions, chooser: Chooser) -> bool:
     settings = project.settings.pytest
     has_own_conftest = settings.list_option or settings.waives_option
-    return bool(project.has_waivers or options.has_list_or_plan or options.run_bug or has_own_conftest)
+    return bool(project.has_waivers or chooser.may_have_list or options.run_bug or has_own_conftest)
 
 
 def _open_project(config: pytest.Config, options: PluginOptions, start: Path) -> Project:

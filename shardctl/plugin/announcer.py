@@ -2,14 +2,16 @@
 
 import sys
 from collections.abc import Generator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pytest
 
 from shardctl.plugin import internals
 from shardctl.plugin.exits import before_os_exit
 from shardctl.plugin.selection.selector import ShardSelector
-from shardctl.plugin.waiving.waiving import Waiving
+
+if TYPE_CHECKING:
+    from shardctl.plugin.waiving.waiving import Waiving
 
 _REFUSED = 2
 _WORKER_KEY = "shardctl"
@@ -41,7 +43,7 @@ class Announcer:
 
     NAME = "shardctl-announcer"
 
-    def __init__(self, selector: ShardSelector, waiving: Waiving | None) -> None:
+    def __init__(self, selector: ShardSelector, waiving: "Waiving | None") -> None:
         self._config = selector.config
         self._selector = selector
         self._waiving = waiving

@@ -44,6 +44,14 @@ def test_a_shard_that_writes_no_results_loads_nothing_for_them(project):
     assert not loaded(project, "shardctl.results", "shardctl.plugin.recording.", "msgspec")
 
 
+def test_a_planned_shard_without_waivers_loads_nothing_for_them(project):
+    project.write("conftest.py", NOTE_MODULES)
+    project.tests("test_a.py", "test_a")
+    command = project("command", "--splits", 1, "--splitting-algorithm", "setup_aware").out
+    assert "1 passed" in project.execute(command).out
+    assert not loaded(project, "shardctl.plugin.waiving", "shardctl.waivers")
+
+
 def test_the_probe_loads_nothing_for_results_or_waivers(project):
     project.write("conftest.py", NOTE_MODULES)
     project.tests("test_a.py", "test_a")

@@ -36,6 +36,8 @@ class Pinned(NamedTuple):
 
 class Chooser(ABC):
     pinned: Pinned | None = None
+    #: Whether lines of a test list, with their markers, may come with the tests.
+    may_have_list = True
 
     def wants_file(self, name: str, file: pytest.File) -> bool:
         return True
@@ -46,6 +48,8 @@ class Chooser(ABC):
 
 
 class SplitChooser(Chooser):
+    may_have_list = False
+
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
 

@@ -48,6 +48,7 @@ class PlanChooser(Chooser):
         split = _load(inventory.config, project, path, options)
         keeps_order = split.algorithm is Algorithm.SETUP_AWARE or split.suite.has_imposed_order
         self.pinned = Pinned(split.digest, split.suite_digest, keeps_order)
+        self.may_have_list = split.suite.is_from_list
         self._inventory = inventory
         self._path = path
         self._split = split

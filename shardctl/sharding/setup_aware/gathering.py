@@ -20,7 +20,7 @@ from shardctl.sharding.setup_aware.terms import SetupNumbers
 from shardctl.sharding.setup_aware.units import Shares, Units
 from shardctl.suite.ids import function_of, path_of
 
-#: How much longer the slowest shard may get, as a share of its time. The smaller is tried first.
+#: How much longer the slowest shard may get, as a share of its time. The larger must save a cut.
 _SLACKS = (0.002, 0.01)
 
 
@@ -91,11 +91,10 @@ class _Gathering:
             for unit in moving:
                 other_loads[self._shard_of[unit]] -= work[unit]
             files = sorted(self._files(moving, way), key=lambda file: file.work, reverse=True)
-            for slack in _SLACKS:
-                deal = _Deal(other_loads, limit=int(self._slowest * (1 + slack)))
-                if deal.place_all(files):
-                    self._accept(deal)
-                    return
+            deals = [_Deal(other_loads, limit=int(self._slowest * (1 + slack))) for slack in _SLACKS]
+            if fitting := [deal for deal in deals if deal.place_all(files)]:
+                self._accept(min(fitting, key=lambda deal: deal.cuts))
+                return
 
     def _files(self, units: Iterable[int], way: _Way) -> Iterator[_File]:
         by_file: dict[str, dict[str | int, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -121,6 +120,8 @@ class _Deal:
     def __init__(self, loads: dict[int, int], limit: int) -> None:
         self.loads = dict(loads)
         self.pieces: dict[int, list[_Piece]] = {shard: [] for shard in loads}
+        #: How often a file goes on in another shard.
+        self.cuts = 0
         self._limit = limit
 
     def place_all(self, largest_first: Iterable[_File]) -> bool:
@@ -141,6 +142,7 @@ class _Deal:
         for piece in file.pieces:
             if not self._fits(shard, piece.work):
                 shard = self._lightest()
+                self.cuts += 1
             if not self._fits(shard, piece.work):
                 return False
             self.pieces[shard].append(piece)

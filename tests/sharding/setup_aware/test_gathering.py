@@ -39,6 +39,27 @@ def test_a_file_is_divided_where_keeping_it_would_cost_time():
     assert [sum(map(durations.get, shard)) for shard in ids_by_shard(2, durations)] == [11, 11]
 
 
+def cached(cases):
+    """For each name, a test that builds something in 1 s, and so many cases that read it in 0.1 s."""
+    durations = {}
+    for name, count in cases.items():
+        durations[f"a.py::build_{name}"] = 1
+        durations |= {f"a.py::read_{name}[{n}]": 0.1 for n in range(count)}
+    return durations
+
+
+def builds_needed(shards):
+    return sum(len({function_of(test)[-1] for test in shard}) for shard in shards)
+
+
+def test_quick_cases_stay_with_the_slow_test_before_them_at_a_small_cost():
+    assert builds_needed(ids_by_shard(2, cached({"w": 42, "x": 42, "y": 42, "z": 36}))) == 4
+
+
+def test_but_not_at_a_large_one():
+    assert builds_needed(ids_by_shard(2, cached({"x": 40, "y": 40, "z": 40}))) == 4
+
+
 @pytest.mark.parametrize("seed", range(100))
 def test_it_loses_no_unit_and_at_most_a_hundredth_of_the_time(seed):
     chance = random.Random(seed)
