@@ -84,17 +84,20 @@ class _Gathering:
         shards = sorted({self._shard_of[unit] for unit in alike})
         if len(shards) == 1:
             return
-        work = self._units.work
         for way in _WAYS:
-            moving = [unit for unit in alike if work[unit] <= way.longest_to_move * self._slowest]
-            other_loads = {shard: self._loads[shard] for shard in shards}
-            for unit in moving:
-                other_loads[self._shard_of[unit]] -= work[unit]
-            files = sorted(self._files(moving, way), key=lambda file: file.work, reverse=True)
-            deals = [_Deal(other_loads, limit=int(self._slowest * (1 + slack))) for slack in _SLACKS]
-            if fitting := [deal for deal in deals if deal.place_all(files)]:
-                self._accept(min(fitting, key=lambda deal: deal.cuts))
+            if deals := self._deals_that_fit(alike, shards, way):
+                self._accept(min(deals, key=lambda deal: deal.cuts))
                 return
+
+    def _deals_that_fit(self, alike: Sequence[int], shards: Sequence[int], way: _Way) -> list["_Deal"]:
+        work = self._units.work
+        moving = [unit for unit in alike if work[unit] <= way.longest_to_move * self._slowest]
+        other_loads = {shard: self._loads[shard] for shard in shards}
+        for unit in moving:
+            other_loads[self._shard_of[unit]] -= work[unit]
+        files = sorted(self._files(moving, way), key=lambda file: file.work, reverse=True)
+        deals = [_Deal(other_loads, limit=int(self._slowest * (1 + slack))) for slack in _SLACKS]
+        return [deal for deal in deals if deal.place_all(files)]
 
     def _files(self, units: Iterable[int], way: _Way) -> Iterator[_File]:
         by_file: dict[str, dict[str | int, list[int]]] = defaultdict(lambda: defaultdict(list))
