@@ -5,15 +5,17 @@ shard with some of those cases would build it again. It is only a suspicion, so 
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from statistics import median_low
 from typing import NamedTuple
 
 from shardctl.sharding.setup_aware.units import Units
 from shardctl.suite.ids import function_of, path_of
 
-#: The slow test takes at least so many microseconds, and so many times as long as each of the next few.
+#: The slow test takes at least so many microseconds, and so many times as long as the median quick case.
 _LEAST_WORK = 20_000
 _TIMES_AS_LONG = 4
-_FEW = 4
+_FEWEST_CASES = 4
 
 
 class Cache(NamedTuple):
@@ -23,23 +25,26 @@ class Cache(NamedTuple):
 
 
 def suspected_caches(singles: Units, ids: Sequence[str]) -> Iterator[Cache]:
+    """No test is in two of them."""
     work = singles.work
-    end = 0
-    for slow in range(len(ids) - _FEW):
-        if slow < end or work[slow] < max(_LEAST_WORK, _TIMES_AS_LONG * work[slow + 1]):
-            continue
-        quick = max(work[slow + 1 : slow + 1 + _FEW])
-        if work[slow] < _TIMES_AS_LONG * quick or path_of(ids[slow]) != path_of(ids[slow + 1]):
-            continue
-        cases = _cases_from(slow + 1, ids)
-        if len(cases) >= _FEW:
-            yield Cache([slow, *cases], price=work[slow] - quick)
-            end = cases.stop
+    taken = 0
+    for cases in _long_runs_of_cases(ids):
+        quick = median_low(work[cases.start : cases.stop])
+        builders = [cases.start]
+        before = cases.start - 1
+        if before >= taken and path_of(ids[before]) == path_of(ids[cases.start]):
+            builders.append(before)
+        for builder in builders:
+            if work[builder] >= max(_LEAST_WORK, _TIMES_AS_LONG * quick):
+                yield Cache(list(range(builder, cases.stop)), price=work[builder] - quick)
+                break
+        taken = cases.stop
 
 
-def _cases_from(start: int, ids: Sequence[str]) -> range:
-    function = function_of(ids[start])
-    end = start + 1
-    while end < len(ids) and function_of(ids[end]) == function:
-        end += 1
-    return range(start, end)
+def _long_runs_of_cases(ids: Sequence[str]) -> Iterator[range]:
+    start = 0
+    for _, cases in groupby(ids, key=function_of):
+        end = start + len(list(cases))
+        if end - start >= _FEWEST_CASES:
+            yield range(start, end)
+        start = end
