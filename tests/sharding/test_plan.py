@@ -94,7 +94,7 @@ def test_every_shard_notices_a_test_that_only_its_machine_defines(project, other
     project.write(
         "test_gpu.py", f"import os\nif os.environ.get('GPU'):\n    def test_gpu(): pass\n{other_test}"
     )
-    project("plan", "--splits", 2, "-o", "plan.json")
+    project("plan", "--splits", 2, "--splitting-algorithm", "setup_aware", "-o", "plan.json")
     for command in project("command", "--plan", "plan.json").lines:
         refusal = project.execute(command, env={"GPU": "1"}, code=2).err
         assert "never saw these tests: test_gpu.py::test_gpu" in refusal
@@ -117,7 +117,7 @@ def test_every_shard_notices_what_a_lists_entry_has_gained(project, entry, file)
 def test_other_shards_files_are_imported_only_once_the_source_has_changed(project):
     project.write("test_a.py", "open('imported', 'w').close()\ndef test_a(): pass")
     project.tests("test_b.py", "test_b")
-    project("plan", "--splits", 2, "-o", "plan.json")
+    project("plan", "--splits", 2, "--splitting-algorithm", "setup_aware", "-o", "plan.json")
     (project / "imported").unlink()
     second = project("command", "--plan", "plan.json").lines[1]
     project.execute(second)

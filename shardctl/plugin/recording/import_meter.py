@@ -8,7 +8,7 @@ would be exact, but its frame would change tracebacks, and the module that a war
 
 import re
 import sys
-import threading
+from _thread import allocate_lock, get_ident, start_new_thread
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import suppress
@@ -55,17 +55,21 @@ class ImportMeter:
         self._packages: dict[str, _Package] = defaultdict(_Package)
         #: The file that is being collected.
         self._current: _File | None = None
-        self._has_collected = threading.Event()
+        #: Each is held for as long as its name is true.
+        self._is_collecting = allocate_lock()
+        self._is_watching = allocate_lock()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection(self) -> Generator[None, object, object]:
-        watcher = threading.Thread(target=self._watch, args=[threading.get_ident()], daemon=True)
-        watcher.start()
+        self._is_collecting.acquire()
+        self._is_watching.acquire()
+        # `threading` must not know of it: gevent's patch, for one, acts otherwise if it finds another thread.
+        start_new_thread(self._watch, (get_ident(),))
         try:
             return (yield)
         finally:
-            self._has_collected.set()
-            watcher.join()
+            self._is_collecting.release()
+            self._is_watching.acquire()
             for cost in self._costs():
                 self._writer.cost(cost)
 
@@ -85,16 +89,24 @@ class ImportMeter:
             file.seconds += clock() - began
 
     def _watch(self, thread: int) -> None:
-        last_look = clock()
-        while not self._has_collected.wait(_SECONDS_BETWEEN_LOOKS):
-            file, frame, now = self._current, sys._current_frames().get(thread), clock()
-            if file and (packages := _being_imported(frame, file.path)):
-                innermost = self._packages[packages[0]]
-                innermost.seconds += now - last_look
-                innermost.imported_by.update(packages)
-                file.seconds_in_packages += now - last_look
-                file.packages.update(packages)
-            last_look = now
+        try:
+            last_look = clock()
+            while not self._is_collecting.acquire(timeout=_SECONDS_BETWEEN_LOOKS):
+                now = clock()
+                self._look(thread, seconds=now - last_look)
+                last_look = now
+        finally:
+            self._is_watching.release()
+
+    def _look(self, thread: int, seconds: float) -> None:
+        """Bills the seconds since the last look to the package that is being imported, if one is."""
+        file = self._current
+        if file and (packages := _being_imported(sys._current_frames().get(thread), file.path)):
+            innermost = self._packages[packages[0]]
+            innermost.seconds += seconds
+            innermost.imported_by.update(packages)
+            file.seconds_in_packages += seconds
+            file.packages.update(packages)
 
     def _costs(self) -> Iterator[Cost]:
         costly = {name: one for name, one in self._packages.items() if one.seconds >= MIN_SETUP_SECONDS}

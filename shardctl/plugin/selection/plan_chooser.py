@@ -1,7 +1,7 @@
 """Runs one shard of a plan in place of pytest-split, and refuses if the suite has changed.
 
-A test that the plan never saw must be noticed, so every file that could hold one is imported. Only another
-shard's files are left to that shard, and only while the source is the plan's.
+A test that the plan never saw must be noticed, so every file that could hold one is imported. Only under
+setup_aware are another shard's files left to that shard, and only while the source is the plan's.
 """
 
 from collections.abc import Generator, Mapping
@@ -24,6 +24,7 @@ from shardctl.sharding.split import Split
 from shardctl.suite.existence.definitions import conditional_tests
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers, path_of
+from shardctl.suite.side_effects import has_side_effects
 
 
 def _load(config: pytest.Config, project: Project, path: str, options: PluginOptions) -> Split:
@@ -59,8 +60,10 @@ class PlanChooser(Chooser):
         self._is_from_list = split.suite.is_from_list
         self._scopes = set(split.suite.scopes)
         self._scope_paths = {path_of(scope) for scope in self._scopes}
-        source = checkout_of(project, options.source).source.id
-        self._is_plans_source = bool(source) and source == split.source
+        self._may_leave_files = False
+        if split.algorithm is Algorithm.SETUP_AWARE and self._planned_files != self._own_files:
+            source = checkout_of(project, options.source).source.id
+            self._may_leave_files = bool(source) and source == split.source
 
     def pytest_collection(self) -> None:
         """xdist's controller collects nothing, and is about to hand out the tests."""
@@ -75,9 +78,10 @@ class PlanChooser(Chooser):
             return True
         if self._is_from_list and self._scope_paths.isdisjoint(containers(name)):
             return False
-        if self._is_of_another_shard(file) and self._is_plans_source:
+        if self._is_of_another_shard(file) and self._may_leave_files:
+            source = file.path.read_bytes()
             # The same code can still define other tests on this machine.
-            return bool(conditional_tests(file.path.read_bytes()))
+            return bool(conditional_tests(source)) or has_side_effects(source)
         return True
 
     def _is_of_another_shard(self, file: pytest.File) -> bool:
@@ -130,8 +134,13 @@ class PlanChooser(Chooser):
         if changes:
             raise ShardctlError(
                 f"{self._path} no longer fits the suite: {'; '.join(changes)}.\n"
-                "Make a new plan with `shardctl plan`, and run all of its shards."
+                f"Make a new plan with `shardctl plan`, and run all of its shards.{self._hint_on_imports()}"
             )
+
+    def _hint_on_imports(self) -> str:
+        if not self._may_leave_files:
+            return ""
+        return " If one test file needs another to be imported, bind the two with `together`."
 
     def _new_tests(self, by_id: Mapping[str, Items]) -> list[str]:
         planned = {test.id for test in self._split.suite.tests}

@@ -58,3 +58,21 @@ def test_recording_leaves_a_warning_blamed_on_the_importing_file(project):
     project.write("old.py", "import warnings\nwarnings.warn('outdated', stacklevel=2)")
     project.write("test_a.py", "import old\ndef test_a(): pass")
     assert "UserWarning: outdated" in project.pytest("--shardctl-record=r", code=2).out
+
+
+def test_a_test_file_sees_no_thread_of_the_meter(project):
+    project.write("test_a.py", "import threading\nassert threading.active_count() == 1\ndef test_a(): pass")
+    assert "1 passed" in project.pytest("--shardctl-record=r", "-p", "no:rerunfailures").out
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "registering"),
+    [("least_duration", "reg.enter('bad')"), ("setup_aware", "reg.ENTRIES.append('bad')")],
+)
+def test_a_shard_imports_another_ones_file_that_acts_on_its_tests(project, algorithm, registering):
+    project.write("pytest.ini", "[pytest]\npythonpath = .")
+    project.write("reg.py", "ENTRIES = []\nenter = ENTRIES.append")
+    project.write("test_a.py", f"import reg\n{registering}\ndef test_a(): pass")
+    project.write("test_b.py", "import reg\ndef test_b(): assert 'bad' not in reg.ENTRIES")
+    done = project("run", "--splits", 2, "--splitting-algorithm", algorithm, code=1)
+    assert "failed: test_b.py::test_b" in done.out
