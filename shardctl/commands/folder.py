@@ -2,21 +2,16 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from shardctl.commands.script import SETS_COMMAND, statements
+from shardctl.commands.script_pieces import QUOTED, Kind, pieces_of
 from shardctl.shell import split_words
 
-_RUNS_COMMAND = r"\$\{?pytestCommand\b"
-_COMMENT = r"(?<!\S)#.*"
-#: A subshell's `cd` ends with it.
-_SUBSHELL = r"\([^()]*\)"
-_QUOTED = r''''[^']*'|"(?:[^"\\]|\\.)*"'''
-_COMMAND = rf"(?P<operator>[;&|]*)(?P<text>(?:{_QUOTED}|\\.|[<>]&|[^;&|])+)"
-#: A keyword, a bracket or a pattern of `case` may stand before it.
+_NAMES_COMMAND = r"\$\{?pytestCommand\b"
+#: A keyword or a bracket may stand before it.
 _CHANGES_FOLDER = r"(?:^|\b(?:if|then|else|elif|do)\s|[{()]\s*)\s*(?:cd|pushd|popd)(?:\s|$)"
-_OPENS_BLOCK = r"^(?:(?:then|else|do)\s+)?(?:if|case|for|while|until|select)\b|(?<!\S)\{(?!\S)"
+_OPENS_BLOCK = r"^(?:(?:then|else|do)\s+)?(?:if|case|for|while|until|select)\b|(?<![^\s)])\{(?!\S)"
 _CLOSES_BLOCK = r"^(?:fi|esac|done|\})(?!\S)"
 
 
@@ -35,42 +30,70 @@ class Folder(NamedTuple):
         return Folder(posixpath.normpath(posixpath.join(self.path, target)))
 
 
-class _Step(NamedTuple):
-    text: str
-    #: It stands under no condition, and in no loop or function.
-    is_sure: bool
+@dataclass
+class _Shell:
+    """The script's own shell or a subshell, as far as it has been read."""
 
+    folder: Folder
+    #: How many conditions, loops and functions are open.
+    depth: int = 0
+    #: The command that is being read, and the operator before it.
+    command: str = ""
+    operator: str = ";"
+    #: A here-document names the pytestCommand, so a later `cd` may come too late.
+    may_have_run: bool = False
 
-def _steps(script: str) -> Iterator[_Step]:
-    """The script's simple commands, up to the one that runs the pytestCommand."""
-    depth = 0
-    for line in statements(script):
-        if re.match(SETS_COMMAND, line):
-            continue
-        for command in re.finditer(_COMMAND, _without_subshells(re.sub(_COMMENT, "", line))):
-            text = command["text"].strip()
-            if re.search(_RUNS_COMMAND, text) and not re.match(r"(echo|printf)\b", text):
-                return
-            depth += len(re.findall(_OPENS_BLOCK, text))
-            yield _Step(text, is_sure=depth == 0 and command["operator"] in ("", ";"))
-            if re.match(_CLOSES_BLOCK, text):
-                depth = max(depth - 1, 0)
+    @property
+    def runs_pytest(self) -> bool:
+        is_printed = re.match(r"\s*(echo|printf)\b", self.command)
+        return bool(re.search(_NAMES_COMMAND, self.command)) and not is_printed
 
+    def end_command(self, operator: str) -> None:
+        command, self.command = self.command.strip(), ""
+        if not command and operator == "\n":  # as after `&&`, which goes on in the next line
+            return
+        unquoted = re.sub(QUOTED, "_", command)
+        self.depth += len(re.findall(_OPENS_BLOCK, unquoted))
+        if re.search(_CHANGES_FOLDER, unquoted):
+            self._change_folder(command, is_forked=operator in ("|", "&"))
+        if re.match(_CLOSES_BLOCK, unquoted):
+            self.depth = max(self.depth - 1, 0)
+        self.operator = operator
 
-def _without_subshells(line: str) -> str:
-    """But for the one that runs the command, whose bracket then means nothing."""
-    if re.search(_RUNS_COMMAND, line):
-        return line.lstrip("( \t")
-    return re.sub(_SUBSHELL, "(...)", line)
+    def _change_folder(self, command: str, is_forked: bool) -> None:
+        is_sure = self.depth == 0 and self.operator in (";", "\n") and not (is_forked or self.may_have_run)
+        if is_sure and re.match(r"(cd|pushd)\s+\S", command) and not re.search("[$`]", command):
+            self.folder = self.folder.entering(split_words(command)[-1], command)
+        else:
+            self.folder = Folder(lost_at=command)
+
+    def pass_document(self, text: str) -> None:
+        """A here-document is only text, unless it may be a script that runs the pytestCommand."""
+        if not re.search(_NAMES_COMMAND, text):
+            return
+        self.may_have_run = True
+        for command in map(str.strip, re.split(r"[;&|\n]", text)):
+            if re.search(_CHANGES_FOLDER, command):
+                self.folder = Folder(lost_at=command)
 
 
 def find_folder(script: str) -> Folder:
-    folder = Folder()
-    for step in _steps(script):
-        if not re.search(_CHANGES_FOLDER, re.sub(_QUOTED, "_", step.text)):
-            continue
-        if step.is_sure and re.match(r"(cd|pushd)\s+\S", step.text) and "$" not in step.text:
-            folder = folder.entering(split_words(step.text)[-1], step.text)
+    #: The innermost comes last. Its `cd` ends with it.
+    shells = [_Shell(Folder())]
+    for piece in pieces_of(script):
+        shell = shells[-1]
+        if piece.kind is Kind.TEXT:
+            shell.command += piece.text
+        elif piece.kind is Kind.HERE_DOCUMENT:
+            shell.pass_document(piece.text)
+        elif shell.runs_pytest:
+            break
+        elif piece.kind is Kind.OPENING:
+            shell.command += "(...)"
+            shells.append(_Shell(shell.folder))
         else:
-            folder = Folder(lost_at=step.text)
-    return folder
+            shell.end_command(piece.text)
+            # Inside a block, a bracket ends a pattern of `case`.
+            if piece.kind is Kind.CLOSING and shell.depth == 0 and len(shells) > 1:
+                shells.pop()
+    return shells[-1].folder
