@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 _RANK_PROGRAMS = re.compile(
     r"(?:mpirun|mpiexec|orterun|prterun)(?:\..+)?"  # as in mpiexec.hydra
@@ -10,6 +11,35 @@ _RANK_PROGRAMS = re.compile(
 )
 _SRUN_TASKS = re.compile(r" (?:-n ?|--ntasks[ =])(\S+)")
 _SRUN_MPI = re.compile(r" --mpi[ =](\S+)")
+_CONDA_OPTIONS = ("-n", "--name", "-p", "--prefix", "--cwd")
+_CONTAINER_OPTIONS = ("--name", "-w", "--workdir", "-u", "--user", "-v", "--volume", "-e", "--env")
+#: For programs that start another, the words after which comes a name or a path, and not that program.
+_BEFORE_A_NAME = {
+    "conda": (*_CONDA_OPTIONS, "activate"),
+    "mamba": (*_CONDA_OPTIONS, "activate"),
+    "micromamba": (*_CONDA_OPTIONS, "activate"),
+    "uv": ("-w", "--with", "--with-editable", "--extra", "--group", "--package", "--project", "--directory"),
+    "uvx": ("-w", "--with", "--with-editable", "--from"),
+    "pixi": ("-e", "--environment", "--manifest-path"),
+    "poetry": ("-C", "--directory", "-P", "--project"),
+    "hatch": ("-e", "--env"),
+    "docker": _CONTAINER_OPTIONS,
+    "podman": _CONTAINER_OPTIONS,
+    "env": ("-C", "--chdir", "-u", "--unset"),
+    "sudo": ("-u", "--user", "-g", "--group"),
+    "srun": ("-J", "--job-name", "-p", "--partition", "-A", "--account", "-D", "--chdir"),
+    "cd": ("cd",),
+}
+
+
+def _possible_programs(words: Sequence[str]) -> Iterator[int]:
+    """The positions of all words but those known to be no program. An unknown option may take no value."""
+    before_a_name: Sequence[str] = ()
+    for position, (previous, word) in enumerate(pairwise(["", *words])):
+        is_setting = "=" in word  # a variable, or an option with its value
+        if not is_setting and previous not in before_a_name:
+            before_a_name = _BEFORE_A_NAME.get(os.path.basename(word), before_a_name)
+            yield position
 
 
 def rank_launcher(launcher: Sequence[str]) -> str | None:
@@ -18,8 +48,8 @@ def rank_launcher(launcher: Sequence[str]) -> str | None:
     Ranks meet only once, so a second process of one of them is left out.
     """
     words = " ".join(launcher).split()  # also those of a script, as in `bash -c 'srun "$@"' -`
-    for position, word in enumerate(words):
-        program = os.path.basename(word)
+    for position in _possible_programs(words):
+        program = os.path.basename(words[position])
         if _RANK_PROGRAMS.fullmatch(program):
             return program
         if program == "srun" and not _is_one_plain_task(" ".join(words[position:])):

@@ -29,6 +29,9 @@ def launch_with(project, launcher, **stage):
         "srun --ntasks=16",
         "srun -n1 --mpi=pmix",
         "nice -n 1 srun",
+        "conda run -n deepspeed deepspeed",
+        "uv run --no-sync accelerate launch -m",
+        "time -p mpirun",
     ],
 )
 def test_ranks_cannot_isolate_in_any_shard(isolated, launcher):
@@ -38,7 +41,19 @@ def test_ranks_cannot_isolate_in_any_shard(isolated, launcher):
     assert "cannot join the ranks" in isolated.refused("bot", "/bot run", "--format", "matrix")
 
 
-@pytest.mark.parametrize("launcher", ["nice", "srun -n 1", "srun --ntasks=1 --mpi=none"])
+@pytest.mark.parametrize(
+    "launcher",
+    [
+        "nice",
+        "srun -n 1",
+        "srun --ntasks=1 --mpi=none",
+        "conda run -n deepspeed",
+        "conda run --prefix=/envs/deepspeed",
+        "uv run --with accelerate",
+        "env CACHE=/tmp/deepspeed",
+        "srun -n 1 -J torchrun",
+    ],
+)
 def test_one_process_can(isolated, launcher):
     launch_with(isolated, launcher)
     assert launcher in isolated("command", "--stage", "A-1").out
