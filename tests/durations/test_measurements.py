@@ -59,3 +59,11 @@ def test_one_that_is_stored_already_is_reported_and_gives_way_at_once(two_tests)
     two_tests.write("shard.json", {TEST: 2.5})
     two_tests("durations", "update", "shard.json")
     assert json.loads(two_tests.read(".test_durations")) == {TEST: 2.5, OTHER: 1}
+
+
+@pytest.mark.parametrize("seconds", [-3, "soon", 1e12])
+def test_a_stored_value_that_is_no_duration_is_refused(two_tests, seconds):
+    two_tests.write(".test_durations", {TEST: seconds, OTHER: 1})
+    two_tests.write("shard.json", {TEST: 2.5})
+    assert f"the duration of {TEST} is" in two_tests.refused("durations", "update", "shard.json")
+    assert json.loads(two_tests.read(".test_durations")) == {TEST: seconds, OTHER: 1}
