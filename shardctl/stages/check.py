@@ -19,7 +19,7 @@ from shardctl.suite.tests import Test
 from shardctl.suite.whole import whole_suite
 from shardctl.timespans import show_span
 from shardctl.waivers.matching import Waivers
-from shardctl.waivers.platforms import unknown_platform
+from shardctl.waivers.platforms import allowed_platforms, unknown_platform
 
 _MAX_UNRUN_SHOWN = 3
 #: The id of the case that pytest makes up for an empty list of parameters. Older ones use its name and 0.
@@ -152,7 +152,7 @@ def _unrun_tests(table: StageTable, splits: Sequence[Split], with_pytest: bool) 
             accounted_for.update(containers(test.name))
 
     flaws = []
-    known_tags = table.names.declared_tags()
+    known_tags = allowed_platforms(table.project) or set()
     for list_name, entries in _listed(table).items():
         for entry in entries:
             name, where = table.project.test_name(entry.test), f"{list_name}:{entry.line}"

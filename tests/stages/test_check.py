@@ -85,3 +85,13 @@ def test_a_list_line_for_a_tag_that_no_stage_has(project):
     (line,) = project("stages", "check", "--no-collect", code=1).lines
     assert line.startswith("l.txt:2: unknown platform 'H10O'")
     assert "Nearest: H100" in line
+
+
+@pytest.mark.parametrize(
+    "given", [{"env": {"SHARDCTL_PLATFORM": "arm"}}, {"args": ["--shardctl-platform", "arm"]}]
+)
+def test_a_tag_that_a_stage_gives_to_pytest_is_known(project, given):
+    project.tests("test_t.py", "test_a", "test_b")
+    project.write("l.txt", "test_t.py\nfull:arm/test_t.py::test_b\n")
+    project.write("shardctl.yaml", {"stages": [{"name": "A", "test-list": "l.txt", **given}]})
+    assert project("stages", "check").out == ""
