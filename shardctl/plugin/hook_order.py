@@ -28,6 +28,7 @@ class HookOrder:
     _KEY = pytest.StashKey["HookOrder"]()
 
     def __init__(self, config: pytest.Config) -> None:
+        internals.check_hook_order(config)
         self._config = config
         #: The items as pytest collected them, or as shardctl last left them.
         self._unmoved: Sequence[pytest.Item] = config.stash.get(COLLECTED, [])

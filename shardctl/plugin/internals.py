@@ -237,8 +237,14 @@ def failure_count(session: pytest.Session) -> int:
 def accept_empty_session(session: pytest.Session) -> None:
     """Have a session without tests exit 0. Call it before pytest-cov holds its coverage to a minimum."""
     _replace(session, "testscollected", 1)
-    if coverage := session.config.pluginmanager.get_plugin("_cov"):
-        _replace(_get(coverage, "options", _COV), "cov_fail_under", None, _COV)
+    _override_coverage(session.config, {"cov_fail_under": None})
+
+
+def _override_coverage(config: pytest.Config, values: Mapping[str, object]) -> None:
+    """Set options of pytest-cov, if it measures this run."""
+    if coverage := config.pluginmanager.get_plugin("_cov"):
+        for name, value in values.items():
+            _replace(_get(coverage, "options", _COV), name, value, _COV)
 
 
 def empty_collect_report(collector: pytest.Collector) -> pytest.CollectReport:
@@ -252,14 +258,26 @@ def skipped_collect_report(collector: pytest.Collector, reason: str) -> pytest.C
 def grouped_by_parameters(config: pytest.Config, items: Sequence[pytest.Item]) -> list[pytest.Item]:
     """The items as pytest itself orders them, so that each instance of a fixture is set up seldom."""
     grouped = list(items)
-    _get(config.pluginmanager.get_plugin("funcmanage"), "pytest_collection_modifyitems")(items=grouped)
+    _grouping_hook(config)(items=grouped)
     return grouped
+
+
+def _grouping_hook(config: pytest.Config) -> Any:
+    fixtures = config.pluginmanager.get_plugin("funcmanage")
+    if fixtures is None:
+        raise MissingName("the plugin 'funcmanage'")
+    return _get(fixtures, "pytest_collection_modifyitems")
 
 
 def item_modifiers(config: pytest.Config) -> list[Callable[..., object]]:
     """Every implementation of pytest_collection_modifyitems."""
     hooks = config.hook.pytest_collection_modifyitems.get_hookimpls()
     return [_get(hook, "function", _PLUGGY) for hook in hooks]
+
+
+def check_hook_order(config: pytest.Config) -> None:
+    _grouping_hook(config)
+    item_modifiers(config)
 
 
 def wrap_package_setup(package: pytest.Package, wrapper: Callable[[Callable[[], None]], None]) -> None:
@@ -580,6 +598,13 @@ def act_as_worker(config: pytest.Config, given: dict[str, Any]) -> None:
     vars(config).update(workerinput=given, workeroutput={})
 
 
+def check_scheduler(scheduler: object) -> None:
+    """For an instance of a subclass of xdist's `LoadScheduling`."""
+    state = ("nodes", "node2collection", "node2pending", "pending", "collection", "maxschedchunk")
+    for name in (*state, "check_schedule"):
+        _get(scheduler, name, _XDIST)
+
+
 # The process of an ISOLATION test, and its parent
 
 
@@ -599,10 +624,7 @@ def new_basetemp(config: pytest.Config) -> Path:
 
 
 def leave_coverage_report_to_parent(config: pytest.Config) -> None:
-    if coverage := config.pluginmanager.get_plugin("_cov"):
-        options = _get(coverage, "options", "pytest-cov")
-        _replace(options, "cov_report", {}, "pytest-cov")
-        _replace(options, "cov_fail_under", None, "pytest-cov")
+    _override_coverage(config, {"cov_report": {}, "cov_fail_under": None})
 
 
 class TerminalSwitch:
@@ -647,6 +669,8 @@ def check_selection(session: pytest.Session) -> None:
 
 def check_isolation(session: pytest.Session) -> None:
     _get(_get(session, "_setupstate"), "teardown_exact")
+    if session.config.pluginmanager.has_plugin("tmpdir"):
+        _get(session.config, "_tmp_path_factory")
     TerminalSwitch(session.config)
     _check_crashes()
 

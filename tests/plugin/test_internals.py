@@ -184,6 +184,32 @@ def test_recording_under_xdist_stops_without_a_name(project, changed_pytest, cha
     assert_stopped(project, changed_pytest(change, *RECORD, "-n1"), name, package)
 
 
+def test_a_list_stops_without_pytests_own_grouping(project, changed_pytest):
+    project.write("l.txt", "pkg/test_a.py")
+    done = changed_pytest(renamed_plugin("funcmanage"), "--shardctl-test-list=l.txt")
+    assert_stopped(project, done, "funcmanage", "pytest")
+
+
+def test_isolation_stops_without_the_temporary_folders(project, changed_pytest):
+    project.write("l.txt", "pkg/test_a.py::test_first\npkg/test_a.py::test_second ISOLATION")
+    done = changed_pytest(hide("pytest.Config", "_tmp_path_factory"), "--shardctl-test-list=l.txt")
+    assert_stopped(project, done, "_tmp_path_factory", "pytest")
+
+
+def test_a_scheduler_is_checked_for_xdists_names(project, changed_pytest):
+    scheduling = """
+from shardctl.plugin.internals import check_scheduler
+from xdist.scheduler import LoadScheduling
+def pytest_xdist_make_scheduler(config, log):
+    scheduler = LoadScheduling(config, log)
+    check_scheduler(scheduler)
+    return scheduler
+"""
+    done = changed_pytest(scheduling + hide("LoadScheduling", "node2pending"), "-n1")
+    assert_stopped(project, done, "node2pending", "pytest-xdist")
+    assert "2 passed" in changed_pytest(scheduling, "-n1", code=0).out
+
+
 PRIVATE_PACKAGES = {"_pytest", "pluggy", "xdist", "pytest_split"}
 #: These can mean nothing else, anywhere in shardctl.
 PRIVATE_NAMES = {
