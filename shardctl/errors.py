@@ -2,11 +2,14 @@
 
 import heapq
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TypeVar
 
 #: difflib is too slow for a whole suite, or for very long ids.
 _MAX_COMPARED = 50
 _MAX_COMPARED_LENGTH = 500
+
+_Item = TypeVar("_Item")
 
 
 class ShardctlError(Exception):
@@ -43,6 +46,16 @@ def some(names: Collection[str], limit: int = 5) -> str:
     if len(names) <= limit:
         return shown
     return f"{shown} and {len(names) - limit} more"
+
+
+def first_lines(
+    items: Sequence[_Item], limit: int, line_of: Callable[[_Item], str] = str, what: str = ""
+) -> list[str]:
+    """A line for each of the first few items, and one that says how many more of `what` there are."""
+    lines = [line_of(item) for item in items[:limit]]
+    if len(items) > limit:
+        lines.append(f"... and {len(items) - limit} more {what}".rstrip())
+    return lines
 
 
 def count(number: int, noun: str) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from shardctl.cli import output
 from shardctl.stages.locate import Place, Whereabouts, bot_line
-from shardctl.suite.entries import as_listed
+from shardctl.suite.mapped_entries import as_listed
 from shardctl.timespans import show_span
 from shardctl.waivers.matching import Waivers
 

@@ -12,7 +12,8 @@ from functools import cached_property
 from shardctl.checkout.source import checkout_of
 from shardctl.commands.command import Command
 from shardctl.commands.conftest_files import ConftestFiles
-from shardctl.commands.limits import Limits
+from shardctl.commands.isolation import Isolation
+from shardctl.commands.time_limit import timeout_args
 from shardctl.config.shards import Algorithm
 from shardctl.errors import ShardctlError
 from shardctl.files import reached_from, read_text, relative
@@ -56,7 +57,7 @@ class CommandBuilder:
         self._destination = split.options.destination
         self._existing = split.options.existing
         self._conftest = ConftestFiles(split, has_plugin=guard)
-        self._limits = Limits(split, has_plugin=guard)
+        self._isolation = Isolation(split, has_plugin=guard)
         if self._existing and not self._existing.is_plain:
             raise ShardctlError(
                 "the command uses shell variables or operators, so it cannot be written again."
@@ -72,7 +73,7 @@ class CommandBuilder:
         words = [*self._start(placeholders), *self._args(placeholders), *more]
         words += self._loading_args + self._file_options
         words += self._conftests_options(group)
-        self._limits.check_isolation(words)
+        self._isolation.check(words)
         if self._guard:
             words += self._guard_options(group)
         elif not tests:
@@ -131,7 +132,7 @@ class CommandBuilder:
         if self._existing:
             return list(self._existing.args)
         args = [*map(placeholders.fill, self._pytest.configured_args), *self._pytest.typed_args]
-        return args + self._limits.timeout_args()
+        return args + timeout_args(self._split.options.pytest, has_plugin=self._guard)
 
     @cached_property
     def _loading_args(self) -> list[str]:

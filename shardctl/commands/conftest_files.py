@@ -5,6 +5,7 @@ is left to the plugin, and is refused where there is none.
 """
 
 from collections.abc import Sequence
+from enum import Enum, auto
 from functools import cached_property
 
 from shardctl.config.stage_names import StageNames
@@ -12,14 +13,26 @@ from shardctl.errors import ShardctlError
 from shardctl.files import relative
 from shardctl.sharding.split import Split
 from shardctl.suite import simple_lines
-from shardctl.suite.entries import MappedEntries, as_listed
 from shardctl.suite.grammar import Entry, format_entry
 from shardctl.suite.pytest_args import take_options
 from shardctl.suite.tests import Test
-from shardctl.waivers.conftest_file import ExactWaiver, Origin, conftest_text, exact_waivers
+from shardctl.waivers.conftest_file import ExactWaiver, WrittenFrom, conftest_text, exact_waivers
+from shardctl.waivers.inner import InnerWaivers
 from shardctl.waivers.matching import Waivers, waivers_of
 
 _NEEDS_PLUGIN = "That needs shardctl's plugin, which --no-guard leaves out."
+
+
+class _ExistingList(Enum):
+    """The list that an existing command gives to the conftest."""
+
+    NONE = auto()
+    #: The conftest reads it as it is meant, or the plugin has a list of its own.
+    FIT = auto()
+    #: It is written anew.
+    UNFIT = auto()
+    #: On another host, so it cannot be written anew.
+    ELSEWHERE = auto()
 
 
 class ConftestFiles:
@@ -36,7 +49,10 @@ class ConftestFiles:
 
     def list_options(self) -> list[str]:
         """For all shards. The plugin gets the list too, since the conftest's lacks the markers."""
-        if self._keeps_existing_list():
+        existing = self._existing_list()
+        if existing is _ExistingList.ELSEWHERE:
+            self._refuse_scopes()
+        if existing in (_ExistingList.FIT, _ExistingList.ELSEWHERE):
             return []
         options = [self._list_option(self._split.suite.tests)]
         if self._has_plugin:
@@ -64,31 +80,39 @@ class ConftestFiles:
     def _option(self, option: str, name: str, text: str) -> str:
         return f"{option}={relative(self._project.render(name, text), self._pytest.cwd)}"
 
-    def _existing_value(self, option: str) -> str | None:
+    def _existing_value(self, option: str | None) -> str | None:
+        if option is None:
+            return None
         values, _ = take_options(self._existing_args, [option])
         return values.get(option)
 
-    def _keeps_existing_list(self) -> bool:
-        """Whether an existing command's list is fit for the conftest, or is on another host."""
-        test_list, suite = self._split.options.test_list, self._split.suite
-        path = self._existing_value(str(self._pytest.list_option))
+    def _existing_list(self) -> _ExistingList:
+        test_list = self._split.options.test_list
+        path = self._existing_value(self._pytest.list_option)
         if path is None or test_list is None:
-            return False
+            return _ExistingList.NONE
         if self._existing_value("--shardctl-test-list"):
-            return True
-        if path == test_list.path:
-            return not suite.scopes and all(map(simple_lines.is_simple, test_list.entries))
-        if suite.scopes:
+            return _ExistingList.FIT
+        if path != test_list.path:
+            return _ExistingList.ELSEWHERE
+        is_simple = not self._split.suite.scopes and all(map(simple_lines.is_simple, test_list.entries))
+        return _ExistingList.FIT if is_simple else _ExistingList.UNFIT
+
+    def _refuse_scopes(self) -> None:
+        """For a list that stays as it is."""
+        test_list, scopes = self._split.options.test_list, self._split.suite.scopes
+        if test_list and scopes:
+            path = self._existing_value(self._pytest.list_option)
             raise ShardctlError(
-                f"{test_list.name} names {suite.scopes[0]}, but the conftest matches ids exactly, and the "
+                f"{test_list.name} names {scopes[0]}, but the conftest matches ids exactly, and the "
                 f"command's own list {path} is not on this host to be written anew. List each test by its id."
             )
-        return True
 
     def _list_option(self, tests: Sequence[Test]) -> str:
         scopes = [simple_lines.SCOPE_COMMENT + scope for scope in self._split.suite.scopes]
         text = simple_lines.text_of([*scopes, *map(self._list_line, tests)])
-        return self._option(str(self._pytest.list_option), "tests.txt", text)
+        assert self._pytest.list_option
+        return self._option(self._pytest.list_option, "tests.txt", text)
 
     def _plugins_list(self) -> str:
         """The entries with all their markers. Each applies here, whatever platform its line was for."""
@@ -104,8 +128,8 @@ class ConftestFiles:
         for waiver in exact:
             self._check(waiver, is_inner=waiver.test in inner)
         source = relative(self._project.waives_file, self._project.root)
-        origin = Origin(source, self._destination.given_tags(group))
-        return conftest_text(origin.heading, self._waivers, exact)
+        written_from = WrittenFrom(source, self._destination.given_tags(group))
+        return conftest_text(written_from.heading, self._waivers, exact)
 
     @cached_property
     def _machines_tags(self) -> set[str]:
@@ -116,9 +140,8 @@ class ConftestFiles:
 
     def _waived_inside(self, tests: Sequence[Test]) -> dict[str, str]:
         """By spelling, the names that waivers give to what runs inside these tests' mapped entries."""
-        entries = MappedEntries(self._project, [test.name for test in tests])
-        inside = filter(entries.around, self._waivers.by_name)
-        return {as_listed(self._project, name) or name: name for name in inside}
+        inner = InnerWaivers(self._waivers)
+        return inner.by_spelling(inner.entries_around(test.name for test in tests))
 
     def _check(self, exact: ExactWaiver, is_inner: bool) -> None:
         if why := simple_lines.why_unreadable(self._project, exact.test):

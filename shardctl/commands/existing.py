@@ -94,7 +94,7 @@ def _read(project: Project, request: Request) -> _SortedCommand:
     cwd = project.cwd
     if not folder.lost_at:
         cwd = _entered(_entered(cwd, given.start.path), parsed.folder)
-    list_option = project.settings.pytest.list_option or "--test-list"
+    list_option = project.settings.pytest.likely_list_option
     file_options = ("--durations-path", list_option, "--shardctl-test-list")
     values, other_args = take_options(parsed.args, [*file_options, *_GUARD_OPTIONS])
     return _SortedCommand(
@@ -159,7 +159,7 @@ def _depends_on_folder(own: Inputs, command: _SortedCommand) -> bool:
     return not (knows_tests and knows_durations)
 
 
-def _notes_on_folder(own: Inputs, command: _SortedCommand) -> list[str]:
+def _refuse_or_note_lost_folder(own: Inputs, command: _SortedCommand) -> list[str]:
     """Refuses if another folder could give another shard, and no guard's digest would show it."""
     if command.lost_at is None:
         return []
@@ -208,7 +208,7 @@ def with_existing_command(own: Inputs, request: Request) -> Inputs:
         pytest = _invocation(own, command, args=[])
         return Inputs(pytest, destination, agreement, None, own.guessing, plan, expectation=expectation)
 
-    notes = _notes_on_folder(own, command) + _hear_durations(agreement, project, request, command)
+    notes = _refuse_or_note_lost_folder(own, command) + _hear_durations(agreement, project, request, command)
     test_list = _test_list(own, command)
     # With a list, a command that shardctl did not make may name paths and plugins that are not here.
     may_be_foreign = test_list is not None and expectation is None

@@ -53,6 +53,11 @@ class PytestSettings(NamedTuple):
     #: In seconds, for a test without a TIMEOUT marker. Only a stage can set it.
     test_timeout: float | None = None
 
+    @property
+    def likely_list_option(self) -> str:
+        """An existing command may give a conftest its list with no word of it in shardctl.yaml."""
+        return self.list_option or "--test-list"
+
 
 class Trigger(StrEnum):
     PRE_MERGE = "pre-merge"

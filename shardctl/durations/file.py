@@ -12,6 +12,8 @@ from shardctl.suite.ids import without_group
 
 #: A time of this or more is taken for damage.
 MAX_SECONDS = 1e12
+#: So is a moment this many seconds after 1970, or later.
+MAX_TIMESTAMP = 1e12
 
 
 def setups_path(durations: Path) -> Path:

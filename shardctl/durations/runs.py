@@ -20,11 +20,17 @@ class Kind(StrEnum):
     PLAIN_JUNIT = "plain-junit"
     STORED = "store-durations"
 
+    @property
+    def rank(self) -> int:
+        """The lower, the better."""
+        return _RANKS[self]
 
+
+_RANKS = {kind: rank for rank, kind in enumerate(Kind)}
 _NAMING_THEIR_SESSION = (Kind.RECORD, Kind.STAMPED_JUNIT)
 
 
-class Run(NamedTuple):
+class MeasuredRun(NamedTuple):
     """What a file tells of the run that wrote it."""
 
     kind: Kind
@@ -40,7 +46,7 @@ class Sample(NamedTuple):
     seconds: float
     #: With the shared set-ups and the earlier tries, which only a record can tell apart.
     total: float
-    run: Run
+    run: MeasuredRun
 
     def is_of_same_run(self, other: "Sample") -> bool:
         """By the best evidence that both have: their session's name, their clocks, or else their times."""

@@ -12,11 +12,11 @@ if that test was the first to need it. A total that seems to include one is left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import takewhile
+from typing import NamedTuple
 
-from shardctl.durations.file import MAX_SECONDS
+from shardctl.durations.file import MAX_TIMESTAMP
 from shardctl.durations.noise import is_drastic, rounded, typical
-from shardctl.durations.runs import Kind, Run, Sample
+from shardctl.durations.runs import Kind, MeasuredRun, Sample
 from shardctl.durations.setups import LearnedSetup
 from shardctl.results.result import PASSES, Outcome
 from shardctl.results.session import Origin, Session
@@ -31,6 +31,15 @@ _KINDS = {
 }
 
 
+class _SampleKey(NamedTuple):
+    """What is the same in each copy of a file."""
+
+    test: str
+    kind: Kind
+    run_name: str
+    total: float
+
+
 class Samples:
     """Sessions are added first, and then the stored times, so that the best file speaks for a run."""
 
@@ -43,10 +52,10 @@ class Samples:
         self._old = old
         self._setups = setups
         #: Finds a copy of a sample without a search.
-        self._seen: set[tuple[str, Kind, str, float]] = set()
+        self._seen: set[_SampleKey] = set()
 
     def add_sessions(self, sessions: Iterable[Session]) -> None:
-        for session in sorted(sessions, key=lambda session: list(Kind).index(_KINDS[session.origin])):
+        for session in sorted(sessions, key=lambda session: _KINDS[session.origin].rank):
             run = _run_of(session)
             for result in session.results:
                 seconds = result.seconds - result.shared
@@ -60,16 +69,16 @@ class Samples:
         if not trust and self._looks_skipped(test, seconds):
             self._add_skip(test, seconds)
         else:
-            self._add(test, Sample(rounded(seconds), rounded(seconds), Run(Kind.STORED)))
+            self._add(test, Sample(rounded(seconds), rounded(seconds), MeasuredRun(Kind.STORED)))
 
     def _add(self, test: str, sample: Sample) -> None:
         kind = sample.run.kind
-        key = (test, kind, sample.run.name, sample.total)
+        key = _SampleKey(test, kind, sample.run.name, sample.total)
         if key in self._seen:
             return
         self._seen.add(key)
         if kind is not Kind.RECORD:
-            better = list(takewhile(lambda other: other.run.kind is not kind, self.of_test.get(test, ())))
+            better = [other for other in self.of_test.get(test, ()) if other.run.kind.rank < kind.rank]
             if any(map(sample.is_of_same_run, better)) or self._includes_setup(test, sample.total, better):
                 return
         self.of_test[test].append(sample)
@@ -104,14 +113,14 @@ class Samples:
         return cheapest
 
 
-def _run_of(session: Session) -> Run:
+def _run_of(session: Session) -> MeasuredRun:
     kind = _KINDS[session.origin]
     name, started = session.header.session, session.header.started
-    if not 0 < started <= session.ended < MAX_SECONDS:
-        return Run(kind, name)
+    if not 0 < started <= session.ended < MAX_TIMESTAMP:
+        return MeasuredRun(kind, name)
     if kind is Kind.PLAIN_JUNIT:
         name = str(started)  # its session is named after the file's text, which a merge of files changes
-    return Run(kind, name, started, round(session.ended, 3))
+    return MeasuredRun(kind, name, started, round(session.ended, 3))
 
 
 def measured_in(

@@ -1,14 +1,13 @@
 """The file beside the durations: what shared set-ups cost, and which tests need them."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shardctl.durations.file import MAX_SECONDS, setups_path
-from shardctl.durations.runs import Kind, Run, Sample
+from shardctl.durations.file import MAX_SECONDS, MAX_TIMESTAMP, setups_path
+from shardctl.durations.runs import Kind, MeasuredRun, Sample
 from shardctl.errors import ShardctlError
 from shardctl.files import read_own, shown
 from shardctl.suite.ids import without_group
@@ -16,8 +15,6 @@ from shardctl.suite.setups import LearnedImport, Setup
 
 #: A cheaper shared fixture counts as part of the test that sets it up.
 MIN_SETUP_SECONDS = 0.01
-#: A share, and a line that includes one, is whole microseconds.
-SHARE_DIGITS = 6
 
 _FORMAT_KEY = "shardctl_setups"
 _FORMAT = 2
@@ -76,11 +73,11 @@ def with_plain_tests(file: SetupsFile) -> SetupsFile:
 def _from_format_1(data: Mapping[str, Any]) -> dict[str, Any]:
     """The durations beside it include no shares, and a held time does not tell its run."""
     held = {
-        test: [_sample_as_data(Sample(seconds, seconds, Run(Kind.STORED)))]
+        test: [_sample_as_data(Sample(seconds, seconds, MeasuredRun(Kind.STORED)))]
         for test, seconds in data["held"].items()
     }
     rows = [{**row, "share": 0.0} for row in data["setups"]]
-    return {"imports": {}, **data, "held": held, "setups": rows}
+    return {**data, "held": held, "imports": {}, "setups": rows}
 
 
 def _parsed(data: Mapping[str, Any]) -> SetupsFile:
@@ -94,13 +91,14 @@ def _parsed(data: Mapping[str, Any]) -> SetupsFile:
 
 
 def _parsed_sample(row: Mapping[str, Any]) -> Sample:
-    run = Run(Kind(row["kind"]), row["name"], row["started"], row["ended"])
+    run = MeasuredRun(Kind(row["kind"]), row["name"], row["started"], row["ended"])
     return Sample(row["seconds"], row["total"], run)
 
 
 def _is_sound(file: SetupsFile) -> bool:
     """A value of the wrong type may raise an error instead."""
     times = list(file.replaced.values())
+    moments: list[float] = []
     names: list[str] = []
     for setup, learned in file.setups.items():
         if not learned.tests:
@@ -109,11 +107,20 @@ def _is_sound(file: SetupsFile) -> bool:
         names += [setup.fixture, setup.node, setup.params, *learned.tests]
     for samples in file.held.values():
         for sample in samples:
-            times += [sample.seconds, sample.total, sample.run.started, sample.run.ended]
+            times += [sample.seconds, sample.total]
+            moments += [sample.run.started, sample.run.ended]
     for imported in file.imports.values():
         times.append(imported.seconds)
         names += imported.files
-    return all(0 <= time < MAX_SECONDS for time in times) and all(isinstance(name, str) for name in names)
+    return (
+        _are_within(times, MAX_SECONDS)
+        and _are_within(moments, MAX_TIMESTAMP)
+        and all(isinstance(name, str) for name in names)
+    )
+
+
+def _are_within(numbers: Sequence[float], limit: float) -> bool:
+    return all(0 <= number < limit for number in numbers)
 
 
 def setups_as_data(file: SetupsFile) -> dict[str, Any]:
@@ -128,34 +135,3 @@ def setups_as_data(file: SetupsFile) -> dict[str, Any]:
 
 def _sample_as_data(sample: Sample) -> dict[str, Any]:
     return {"seconds": sample.seconds, "total": sample.total, **sample.run._asdict()}
-
-
-def shares_by_test(setups: Collection[LearnedSetup]) -> dict[str, float]:
-    shares: dict[str, float] = defaultdict(float)
-    for learned in setups:
-        if learned.share:
-            for test in learned.tests:
-                shares[test] += learned.share
-    return shares
-
-
-def without_shares(lines: Mapping[str, float], setups: Collection[LearnedSetup]) -> dict[str, float]:
-    """Each test's own time. A line too small for its shares was written by something else, without them."""
-    own = dict(lines)
-    for test, share in shares_by_test(setups).items():
-        if test in lines and (rest := round(lines[test] - share, SHARE_DIGITS)) >= 0:
-            own[test] = abs(rest)  # rounding can leave -0.0
-    return own
-
-
-def predicted_seconds(lines: Mapping[str, float], file: SetupsFile, tests: Collection[str]) -> float | None:
-    """How long a shard should take that no plan estimates. None if none of its tests is known."""
-    known = {test: lines[test] for test in tests if test in lines}
-    if not known:
-        return None
-    in_shard = set(tests)
-    needed = [setup for setup in file.setups.values() if not in_shard.isdisjoint(setup.tests)]
-    mean = sum(without_shares(known, needed).values()) / len(known)
-    # Without a plan, a shard imports every file.
-    imports = sum(imported.seconds for imported in file.imports.values())
-    return imports + mean * len(tests) + sum(setup.seconds for setup in needed)

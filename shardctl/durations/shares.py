@@ -2,20 +2,41 @@
 
 pytest-split knows one number for each test, so a test's *line* in the file is its own time plus a *share* of
 each set-up that it needs. The shares of one set-up are equal: which test paid for it is chance, and must not
-move any line. The set-ups file holds each share, so that `setups.without_shares` can take it out again.
+move any line. The set-ups file holds each share, so that `without_shares` can take it out again.
 
 - A set-up that nearly all tests need has no share, since every shard pays for it whatever the split.
   Nor has an import: under pytest-split, every shard imports every file.
 - A share stays as it is until the lines of its tests, taken together, are off by more than jitter.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from shardctl.durations.noise import is_jitter
-from shardctl.durations.setups import SHARE_DIGITS, LearnedSetup, shares_by_test
+from shardctl.durations.setups import LearnedSetup
 from shardctl.suite.setups import Setup
 
+#: A share, and a line that includes one, is whole microseconds.
+SHARE_DIGITS = 6
 _NEARLY_ALL = 0.9
+
+
+def shares_by_test(setups: Collection[LearnedSetup]) -> dict[str, float]:
+    shares: dict[str, float] = defaultdict(float)
+    for learned in setups:
+        if learned.share:
+            for test in learned.tests:
+                shares[test] += learned.share
+    return shares
+
+
+def without_shares(lines: Mapping[str, float], setups: Collection[LearnedSetup]) -> dict[str, float]:
+    """Each test's own time. A line too small for its shares was written by something else, without them."""
+    own = dict(lines)
+    for test, share in shares_by_test(setups).items():
+        if test in lines and (rest := round(lines[test] - share, SHARE_DIGITS)) >= 0:
+            own[test] = abs(rest)  # rounding can leave -0.0
+    return own
 
 
 def with_shares(

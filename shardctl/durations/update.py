@@ -17,8 +17,8 @@ from shardctl.durations.measurements import Measurements
 from shardctl.durations.own_times import Doubts, own_times
 from shardctl.durations.samples import Samples, measured_in
 from shardctl.durations.setup_times import setup_times
-from shardctl.durations.setups import LearnedSetup, SetupsFile, without_shares
-from shardctl.durations.shares import overwritten, shared_out, with_shares
+from shardctl.durations.setups import LearnedSetup, SetupsFile
+from shardctl.durations.shares import overwritten, shared_out, with_shares, without_shares
 from shardctl.durations.twins import Twins
 from shardctl.errors import ShardctlError
 from shardctl.suite.setups import Setup

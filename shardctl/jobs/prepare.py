@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 
 from shardctl.commands.build import CommandBuilder
-from shardctl.commands.limits import NO_ISOLATION, Limits, isolated_ids
+from shardctl.commands.isolation import NO_ISOLATION, Isolation, isolated_ids
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError, some
 from shardctl.jobs.backends.protocol import Backend
@@ -64,7 +64,7 @@ class Preparer:
         if self._fail_fast:
             common_args.append("--exitfirst")
         ids_by_step = [[test.id for test in tests]]
-        if Limits(split, has_plugin=True).needs_a_launch_to_isolate:
+        if Isolation(split, has_plugin=True).needs_a_launch_to_isolate:
             ids_by_step = _ids_by_launch(tests)
             common_args.append(NO_ISOLATION)
 

@@ -21,9 +21,10 @@ from shardctl.config.project import find_root
 from shardctl.config.settings import CONFIG_NAME, DEFAULT_WAIVES
 from shardctl.errors import ShardctlError
 from shardctl.plugin import internals
-from shardctl.plugin.markers import RESOURCE, TOGETHER, marked_items
+from shardctl.plugin.markers import marked_items
 from shardctl.plugin.options import PluginOptions, add_options
 from shardctl.plugin.recording import TESTIMONY
+from shardctl.suite.marker_names import RESOURCE, TOGETHER
 
 if TYPE_CHECKING:
     from shardctl.plugin.pool.pool import Pool

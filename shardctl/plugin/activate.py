@@ -5,7 +5,7 @@ Each part is a pytest plugin of its own, and reads only from those that were mad
     Testimony      begins and ends the record, and stamps the JUnit XML
     Inventory      knows what pytest collected
     ShardSelector  has a `Chooser` pick this shard's tests, and holds them against the prediction
-    TimeLimits     holds each test to its limit, with a `Watchdog` for those that do not react
+    Timekeeper     holds each test to its limit, with a `Watchdog` for those that do not react
     Parent         has a child run each ISOLATION test. In that child, an `Errand` says which.
     Waiving        marks the waived ones
     Announcer      tells the user of a refusal, and of the waivers
@@ -34,7 +34,7 @@ from shardctl.plugin.selection.inventory import Inventory
 from shardctl.plugin.selection.list_chooser import ListChooser
 from shardctl.plugin.selection.plan_chooser import PlanChooser
 from shardctl.plugin.selection.selector import ShardSelector
-from shardctl.plugin.timeouts.limits import TimeLimits
+from shardctl.plugin.timeouts.limits import Timekeeper
 from shardctl.plugin.timeouts.watchdog import Watchdog
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def activate(session: pytest.Session, options: PluginOptions, start: Path) -> No
     selector = ShardSelector(session, options, project, inventory, chooser)
     plugins.register(selector, ShardSelector.NAME)
     watchdog = Watchdog(config)
-    plugins.register(TimeLimits(selector, options.timeout, watchdog), "shardctl-time-limits")
+    plugins.register(Timekeeper(selector, options.timeout, watchdog), "shardctl-time-limits")
     if errand is None:
         _isolate(selector, options)
 
@@ -79,6 +79,7 @@ def activate(session: pytest.Session, options: PluginOptions, start: Path) -> No
         from shardctl.plugin.waiving.waiving import Waiving
 
         waiving = Waiving(selector, options, tags)
+        plugins.register(waiving.imports, waiving.imports.NAME)
         plugins.register(waiving, "shardctl-waiving")
     announcer = Announcer(selector, waiving)
     plugins.register(announcer, Announcer.NAME)

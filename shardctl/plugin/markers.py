@@ -6,8 +6,7 @@ import pytest
 
 from shardctl import masking
 from shardctl.plugin.labels import label
-from shardctl.suite.marker_names import RESOURCE as RESOURCE
-from shardctl.suite.marker_names import TOGETHER as TOGETHER
+from shardctl.suite.marker_names import RESOURCE, TOGETHER
 
 _XDIST_GROUP = "xdist_group"
 BINDING = frozenset({_XDIST_GROUP, TOGETHER})

@@ -17,11 +17,12 @@ from shardctl.config.project import Project
 from shardctl.plugin import internals
 from shardctl.plugin.hook_order import HookOrder
 from shardctl.plugin.internals import PytestOptions, RunSplit
-from shardctl.plugin.markers import BINDING, RESOURCE, bonds_of, marked_items, resource_of
+from shardctl.plugin.markers import BINDING, bonds_of, marked_items, resource_of
 from shardctl.plugin.selection.interceptor import Interceptor
 from shardctl.plugin.selection.inventory import Inventory, Items
 from shardctl.plugin.waiving.imports import WaivedImports
 from shardctl.suite.ids import containers
+from shardctl.suite.marker_names import RESOURCE
 from shardctl.suite.probing import ProbeAnswer, ProbeQuestion
 from shardctl.suite.pytest_args import with_files_read
 from shardctl.suite.tests import Suite, Test, Unmasked

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from shardctl.config.project import Project
 from shardctl.results.session import Session
-from shardctl.suite.entries import MappedEntries
+from shardctl.suite.mapped_entries import MappedEntries
 from shardctl.suite.naming import as_mapped
 
 

@@ -12,13 +12,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.config.stage_names import StageNames
 from shardctl.suite.ids import function_of, own_name
+from shardctl.suite.pytest_args import values_of_own
 from shardctl.suite.rootdirs import possible_rootdirs
 
 #: The characters that XML cannot hold, and how pytest writes them: `#x1B`.
@@ -142,11 +142,7 @@ def _shared_starts(cases: Sequence[CaseName]) -> Iterator[str]:
 
 def _stated_prefixes(arguments: Sequence[str]) -> list[str]:
     """As classes would start with them."""
-    values = []
-    for word, following in pairwise([*arguments, ""]):
-        option, equals, value = word.partition("=")
-        if option == _PREFIX_OPTION:
-            values.append(value if equals else following)
+    values = values_of_own(arguments, _PREFIX_OPTION)
     return [f"{value.replace('/', '.')}." for value in values]
 
 

@@ -38,7 +38,7 @@ class Durations:
     @cached_property
     def own_seconds(self) -> Mapping[str, float]:
         """By each test's plain id, and without the set-ups of `learned`."""
-        from shardctl.durations.setups import without_shares
+        from shardctl.durations.shares import without_shares
 
         return without_shares(with_plain_ids(self.seconds), self.learned.setups.values())
 
@@ -76,9 +76,9 @@ class Loader:
             except ShardctlError as error:
                 self._failures[key] = error
                 raise
-        return self._without_waived_files(self._suites[key], options)
+        return self._require_waivers_for_unimported(self._suites[key], options)
 
-    def _without_waived_files(self, suite: Suite, options: Options) -> Suite:
+    def _require_waivers_for_unimported(self, suite: Suite, options: Options) -> Suite:
         """The collection has passed over a file that any platform skips. These shards must skip it too."""
         for name, error in suite.waived_files.items():
             waiver = self.waivers.find(name, options.destination.tags())

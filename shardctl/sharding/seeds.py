@@ -16,7 +16,7 @@ from shardctl.sharding.notebooks import has_cells
 from shardctl.sharding.options import settle
 from shardctl.sharding.split import Split
 from shardctl.suite.invocation import Invocation
-from shardctl.suite.loading import Plugin, is_installed, is_loaded
+from shardctl.suite.loading import Plugin, is_active
 from shardctl.suite.pytest_args import RANDOM_ORDER_SEED, RANDOMLY_SEED, parse, take_options
 
 _RANDOMLY = Plugin("randomly", "pytest_randomly")
@@ -95,7 +95,7 @@ def _has_settled_order(inputs: Inputs) -> bool:
 
 def _unset_seed_options(pytest: Invocation) -> list[str]:
     """Those of the plugins that would draw a seed of their own in each process."""
-    args = [*pytest.implied_args(), *pytest.args]
+    args = pytest.all_args()
     given, _ = take_options(args, [RANDOMLY_SEED, RANDOM_ORDER_SEED])
     if given.get(RANDOMLY_SEED) == "last":
         raise ShardctlError(
@@ -104,7 +104,7 @@ def _unset_seed_options(pytest: Invocation) -> list[str]:
         )
     options = []
     is_unset = given.get(RANDOMLY_SEED, "default") == "default"
-    if is_unset and is_installed(_RANDOMLY) and is_loaded(pytest, _RANDOMLY):
+    if is_unset and is_active(pytest, _RANDOMLY):
         options.append(RANDOMLY_SEED)
     is_switched_on = any(argument.option in _RANDOM_ORDER_SWITCHES for argument in parse(args))
     if is_switched_on and RANDOM_ORDER_SEED not in given:

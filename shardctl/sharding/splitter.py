@@ -84,7 +84,7 @@ class Splitter:
         self.options = options
         self._together = options.project.settings.together
         durations = loader.durations(options)
-        workers = count_workers([*options.pytest.implied_args(suite.addopts or None), *options.pytest.args])
+        workers = count_workers(options.pytest.all_args(suite.addopts or None))
         #: It is replaced if pytest has to be asked more about a list's tests.
         self.workload = Workload(
             self._require_tests(suite), durations, loader.waivers, options.destination.tags(), workers
@@ -111,7 +111,8 @@ class Splitter:
         else:
             assignment = self._least_duration(splits, only)
         if algorithm is not Algorithm.SETUP_AWARE:
-            assignment = self._as_it_runs(assignment, algorithm)
+            self._refuse_parted_tests(assignment, algorithm)
+            assignment = self._in_pools_order(assignment)
         workload, existing = assignment.workload, self.options.existing
         notes = [*self._seed_notes, *workload.suite.notes, *assignment.notes, *workload.notes()]
         if existing:
@@ -131,13 +132,17 @@ class Splitter:
     def _has_bonds(self, tests: Sequence[Test]) -> bool:
         return bool(self._together) or any(test.together and test.declared_bonds for test in tests)
 
-    def _as_it_runs(self, assignment: _Assignment, algorithm: Algorithm) -> _Assignment:
-        """Holds a split of pytest-split's against bonds, and adds what the pool does to a list's order."""
+    def _refuse_parted_tests(self, assignment: _Assignment, algorithm: Algorithm) -> None:
+        """pytest-split's algorithms know nothing of bonds."""
         suite = assignment.workload.suite
         if self._has_bonds(suite.tests):
             from shardctl.sharding.bound_tests import refuse_parting
 
             refuse_parting(suite.tests, assignment.groups, self._together, algorithm)
+
+    def _in_pools_order(self, assignment: _Assignment) -> _Assignment:
+        """A list does not show that the pool moves a resource's tests together."""
+        suite = assignment.workload.suite
         if suite.is_from_list and not suite.has_imposed_order and any(test.resource for test in suite.tests):
             from shardctl.sharding.pooled_order import pooled_order
 

@@ -11,13 +11,14 @@ from shardctl.errors import ShardctlError, count, some
 from shardctl.files import shown
 from shardctl.sharding.split import Split
 from shardctl.stages.failures import Failures
-from shardctl.stages.inner import InnerWaivers, entries_among, names_inside
+from shardctl.stages.inner import entries_among, names_inside
 from shardctl.stages.table import StageTable
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers, path_of
 from shardctl.suite.tests import Test
 from shardctl.suite.whole import whole_suite
 from shardctl.timespans import show_span
+from shardctl.waivers.inner import InnerWaivers
 from shardctl.waivers.matching import Waivers
 from shardctl.waivers.platforms import allowed_platforms, unknown_platform
 

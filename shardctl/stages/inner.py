@@ -1,32 +1,9 @@
-"""The waivers of tests that no stage lists, because they run inside a mapped entry such as `unittest/dir`."""
+"""The tests that no stage lists, because they run inside a mapped entry such as `unittest/dir`."""
 
 from collections.abc import Collection, Iterable
 
 from shardctl.config.project import Project
-from shardctl.suite.entries import MappedEntries, inner_name
-from shardctl.suite.grammar import Entry
-from shardctl.suite.ids import containers
-from shardctl.waivers.matching import Waivers
-
-
-class InnerWaivers:
-    def __init__(self, waivers: Waivers) -> None:
-        #: By the name that the entry's own pytest knows. Each list has the winner first.
-        self.by_name: dict[str, list[Entry]] = {}
-        for name, rivals in waivers.by_name.items():
-            if inner := inner_name(waivers.project, name):
-                self.by_name.setdefault(inner, []).extend(rivals)
-
-    def applying(self, inner: str, tags: Collection[str]) -> list[Entry]:
-        """The waivers of this very name, for a shard with these tags."""
-        return [waiver for waiver in self.by_name.get(inner, ()) if waiver.applies_on(tags)]
-
-    def find(self, inner: str, tags: Collection[str]) -> Entry | None:
-        """The waiver that wins for an inner test."""
-        for scope in containers(inner):
-            if waivers := self.applying(scope, tags):
-                return waivers[0]
-        return None
+from shardctl.suite.mapped_entries import MappedEntries
 
 
 def entries_among(project: Project, tests: Iterable[str]) -> MappedEntries:

@@ -12,13 +12,14 @@ from typing import NamedTuple
 from shardctl.config.settings import Stage
 from shardctl.errors import ShardctlError, nearest
 from shardctl.stages.held_tests import markers_by_stage, names_by_stage
-from shardctl.stages.inner import InnerWaivers, names_inside
+from shardctl.stages.inner import names_inside
 from shardctl.stages.table import StageTable
-from shardctl.suite.entries import inner_name
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers
+from shardctl.suite.mapped_entries import inner_name
 from shardctl.suite.naming import named_from_root
 from shardctl.suite.tests import Test
+from shardctl.waivers.inner import InnerWaivers
 from shardctl.waivers.matching import Waivers
 
 #: From a test and its shard's tags to what a search wants: the test's name, names inside it, or nothing.

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
-from shardctl.stages.inner import InnerWaivers
 from shardctl.stages.locate import Locator
 from shardctl.stages.table import StageTable
 from shardctl.suite.existence.source_tree import source_tree
@@ -22,6 +21,7 @@ from shardctl.suite.tests import Suite
 from shardctl.suite.whole import existing_names, whole_suite
 from shardctl.waivers.audit.evidence import Tags
 from shardctl.waivers.audit.trials import Trials
+from shardctl.waivers.inner import InnerWaivers
 from shardctl.waivers.matching import Waivers
 
 

@@ -1,13 +1,11 @@
-"""Which of a list's entries count, which tests each stands for, and which run inside a mapped one."""
+"""Which of a list's entries count, and which tests each stands for."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from shardctl.config.project import Project
-from shardctl.errors import ShardctlError
-from shardctl.shell import split_words
+from shardctl.errors import ShardctlError, first_lines
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers, function_of
-from shardctl.suite.pytest_args import parse, values_of
 from shardctl.suite.testlist import TestList
 
 _MAX_DEAD_SHOWN = 20
@@ -53,89 +51,8 @@ def match_entries(entries: Iterable[str], *namings: Sequence[str]) -> dict[str, 
 
 def no_match(list_name: str, dead: Mapping[Entry, str], explain: Callable[[str], str]) -> ShardctlError:
     """`dead` gives the name that each entry was looked for under."""
-    lines = [
-        f"{list_name}:{entry.line}: {entry.test} matches no test.{explain(dead[entry])}"
-        for entry in list(dead)[:_MAX_DEAD_SHOWN]
-    ]
-    if len(dead) > _MAX_DEAD_SHOWN:
-        lines.append(f"... and {len(dead) - _MAX_DEAD_SHOWN} more")
-    return ShardctlError("\n".join(lines))
 
+    def line_of(entry: Entry) -> str:
+        return f"{list_name}:{entry.line}: {entry.test} matches no test.{explain(dead[entry])}"
 
-def as_listed(project: Project, name: str) -> str | None:
-    """The entry that an `entries` rule maps to this name, or the name if it is such an entry. Else None."""
-    if project.is_mapped(name):
-        return name
-    for rule in project.settings.entries:
-        before, _, after = rule.id.partition("{entry}")
-        if name.startswith(before + rule.prefix) and name.endswith(after):
-            return name.removeprefix(before).removesuffix(after)
-    return None
-
-
-def inner_name(project: Project, name: str) -> str | None:
-    """What the pytest that runs a mapped entry calls this test, function, class, file or folder.
-
-    None if no rule maps it, and for several paths or a path with options, which only a whole entry can be.
-    """
-    entry = as_listed(project, name)
-    if entry is None:
-        return None
-    function = function_of(entry)
-    has_options = " " in function or (function != entry and not entry.endswith("]"))
-    if has_options:
-        return None
-    return entry.rstrip("/")
-
-
-class MappedEntries:
-    """Tells inside which mapped entries a test runs.
-
-    Such an entry, as `unittest/dir -k fast`, is one test here, and the arguments of a pytest run of its own.
-    Only its paths are known to count: what `-k` or `-m` selects is taken to be everything.
-    """
-
-    def __init__(self, project: Project, names: Iterable[str]) -> None:
-        """`names` are tests, as collected or as listed. Those that are no mapped entries are left out."""
-        self._project = project
-        #: The entries by each path that they give, and by all that contains such a path.
-        self._at: dict[str, list[str]] = {}
-        self._below: dict[str, list[str]] = {}
-        self._left_out: dict[str, set[str]] = {}
-        if not project.settings.entries:
-            return
-        for name in dict.fromkeys(names):
-            if entry := as_listed(project, name):
-                self._add(name, _words_of(entry))
-
-    def _add(self, name: str, words: Sequence[str]) -> None:
-        self._left_out[name] = {path.rstrip("/") for path in values_of(words, "--ignore", "--deselect")}
-        for argument in parse(words):
-            if argument.option is None and argument.value:
-                path = argument.value.rstrip("/")
-                self._at.setdefault(path, []).append(name)
-                for container in containers(path):
-                    self._below.setdefault(container, []).append(name)
-
-    def around(self, name: str) -> list[str]:
-        """The entries, as they were given, that run some of this name's tests. Never the name itself."""
-        inner = inner_name(self._project, name)
-        if inner is None:
-            return []
-        scopes = list(containers(inner))
-        found = list(self._below.get(inner, ()))
-        for scope in scopes:
-            found += self._at.get(scope, ())
-        itself = as_listed(self._project, name)
-        return [
-            entry
-            for entry in dict.fromkeys(found)
-            if as_listed(self._project, entry) != itself and self._left_out[entry].isdisjoint(scopes)
-        ]
-
-
-def _words_of(entry: str) -> list[str]:
-    try:
-        return split_words(entry)
-    except ShardctlError:  # a parameter may hold a lone quote
-        return [entry]
+    return ShardctlError("\n".join(first_lines(list(dead), _MAX_DEAD_SHOWN, line_of)))

@@ -100,7 +100,7 @@ class EntriesResolver(ListResolver):
         pytest = self._pytest
         if self._list.printed:
             return with_files_read(pytest.cwd, pytest.typed_args)
-        return with_files_read(pytest.cwd, [*pytest.implied_args(), *pytest.args])
+        return with_files_read(pytest.cwd, pytest.all_args())
 
     def _deselecting_args(self) -> list[str]:
         if self._heeds_paths and narrows(self._pytest.cwd, self._pytest.typed_args):

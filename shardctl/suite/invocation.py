@@ -71,6 +71,10 @@ class Invocation:
             addopts = self.config.addopts
         return with_files_read(self.cwd, [*addopts, *self.environment_args])
 
+    def all_args(self, addopts: Sequence[str] | None = None) -> list[str]:
+        """The implied arguments, and then the command's own."""
+        return [*self.implied_args(addopts), *self.args]
+
 
 class Placeholders(NamedTuple):
     """What `{group}` and the others stand for in a word of shardctl.yaml."""

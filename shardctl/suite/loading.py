@@ -37,7 +37,7 @@ def _is_named_by_conftest(pytest: Invocation, plugin: Plugin) -> bool:
 
 def is_loaded(pytest: Invocation, plugin: Plugin) -> bool:
     """Of a plugin that is installed."""
-    args = [*pytest.implied_args(), *pytest.args]
+    args = pytest.all_args()
     # By name, whether the last -p that has it loads it, or blocks it.
     wanted = {value.removeprefix("no:"): not value.startswith("no:") for value in values_of(args, "-p")}
     if wanted.get(plugin.entry_point) or wanted.get(plugin.module):
@@ -53,6 +53,11 @@ def is_loaded(pytest: Invocation, plugin: Plugin) -> bool:
 
 def is_installed(plugin: Plugin) -> bool:
     return importlib.util.find_spec(plugin.module) is not None
+
+
+def is_active(pytest: Invocation, plugin: Plugin) -> bool:
+    """Whether it is installed here, and this command loads it."""
+    return is_installed(plugin) and is_loaded(pytest, plugin)
 
 
 def loading_args(pytest: Invocation, plugins: Sequence[Plugin]) -> list[str]:

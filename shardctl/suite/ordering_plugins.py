@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from shardctl.suite.invocation import Invocation
-from shardctl.suite.loading import Plugin, is_installed, is_loaded
+from shardctl.suite.loading import Plugin, is_active
 
 
 class OrderingPlugin(NamedTuple):
@@ -29,7 +29,6 @@ ORDERING_PLUGINS = (
 def plugin_that_may_order(pytest: Invocation, texts: Sequence[bytes]) -> str | None:
     """The name of one that pytest loads here, and that may act on the files with these texts."""
     for known in ORDERING_PLUGINS:
-        is_there = is_installed(known.plugin) and is_loaded(pytest, known.plugin)
-        if is_there and any(re.search(known.sign, text) for text in texts):
+        if is_active(pytest, known.plugin) and any(re.search(known.sign, text) for text in texts):
             return known.plugin.module.replace("_", "-")
     return None

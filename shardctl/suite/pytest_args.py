@@ -6,6 +6,7 @@ option that is not listed here is taken to be one that may choose tests, and may
 
 import os
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -95,6 +96,17 @@ def parse(words: Sequence[str]) -> list[Argument]:
 def values_of(words: Sequence[str], *options: str) -> list[str]:
     """The value of each use of these options."""
     return [found.value for found in parse(words) if found.option in options and found.value is not None]
+
+
+def values_of_own(words: Sequence[str], option: str) -> list[str]:
+    """As `values_of`, for a plugin's or a conftest's option that takes a value and is not listed here."""
+    values = []
+    for found, following in pairwise([*parse(words), Argument(None)]):
+        if found.option == option and found.value is not None:
+            values.append(found.value)
+        elif found.option == option and following.option is None:
+            values += following.words
+    return values
 
 
 def with_files_read(cwd: Path, words: Sequence[str]) -> list[str]:

@@ -11,8 +11,8 @@ from collections.abc import Iterable
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
 from shardctl.masking import MASK
-from shardctl.suite.entries import as_listed
 from shardctl.suite.grammar import WAIVED_REASON, Entry
+from shardctl.suite.mapped_entries import as_listed
 from shardctl.suite.testlist import TestList
 from shardctl.suite.tests import Test
 

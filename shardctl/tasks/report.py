@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from shardctl.config.settings import DEFAULT_DURATIONS
 from shardctl.durations.file import load_durations
-from shardctl.durations.setups import load_setups, predicted_seconds
+from shardctl.durations.prediction import predicted_seconds
+from shardctl.durations.setups import load_setups
 from shardctl.results.report import Predict, Report, summarize
 from shardctl.results.verdict import Verdict
 from shardctl.tasks.verify import verify_results

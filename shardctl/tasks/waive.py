@@ -10,7 +10,7 @@ from shardctl.waivers.bugs import Bugs
 from shardctl.waivers.edit import Edit, apply_edit
 from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.platforms import allowed_platforms, unknown_platform
-from shardctl.waivers.subjects import GivenTests, read_subjects, without_group
+from shardctl.waivers.subjects import GivenTests, as_plugin_names_it, read_subjects
 
 
 def waive(
@@ -26,7 +26,7 @@ def waive(
 ) -> Edit:
     """Add a waiver for each of the tests or, if any is refused, for none."""
     bug = Bugs(project).parse(typed_bug)
-    subjects = [without_group(project, subject) for subject in read_subjects(project, tests)]
+    subjects = [as_plugin_names_it(project, subject) for subject in read_subjects(project, tests)]
     if not subjects:
         raise ShardctlError("give the tests to waive: as arguments, on stdin, or with --junit.")
     _check_platforms(project, subjects)

@@ -17,7 +17,7 @@ WRITTEN_FOR_RUN = "# shardctl wrote this for one pytest run"
 _COMMANDS_HEADING = re.compile(r"# shardctl wrote this from (?P<source>.+)\n# for the platforms:(?P<tags>.*)")
 
 
-class Origin(NamedTuple):
+class WrittenFrom(NamedTuple):
     """What a command's file was written from."""
 
     #: The waivers file, from the project's root.
@@ -30,7 +30,7 @@ class Origin(NamedTuple):
         return f"# shardctl wrote this from {self.source}\n# for the platforms: {','.join(sorted(self.tags))}"
 
     @classmethod
-    def of(cls, text: str) -> "Origin | None":
+    def of(cls, text: str) -> "WrittenFrom | None":
         found = _COMMANDS_HEADING.match(text)
         if found is None:
             return None

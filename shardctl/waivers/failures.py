@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Collection, Sequence
 
 from shardctl.config.project import Project
-from shardctl.errors import ShardctlError, some
+from shardctl.errors import ShardctlError, first_lines, some
 from shardctl.results.load import ResultFiles, load
 from shardctl.results.result import FAILURES
 from shardctl.suite.ids import containers
@@ -55,13 +55,12 @@ def _unanswered(
     return [error for error in errors if not (error.test_file and is_answered(error.test_file))]
 
 
+def _error_line(error: CollectionError) -> str:
+    return f"{error.junit_file}: pytest could not collect {error.name}: {error.cause}"
+
+
 def _not_collected(errors: Sequence[CollectionError]) -> ShardctlError:
-    lines = [
-        f"{error.junit_file}: pytest could not collect {error.name}: {error.cause}"
-        for error in errors[:_MAX_ERRORS_SHOWN]
-    ]
-    if len(errors) > _MAX_ERRORS_SHOWN:
-        lines.append(f"... and {len(errors) - _MAX_ERRORS_SHOWN} more")
+    lines = first_lines(errors, _MAX_ERRORS_SHOWN, _error_line)
     test_files = dict.fromkeys(error.test_file for error in errors if error.test_file)
     if test_files:
         lines.append(

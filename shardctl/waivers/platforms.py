@@ -1,12 +1,12 @@
 """The platform tags that waivers may name. Every stage and shard is a tag too."""
 
 from collections.abc import Collection, Sequence
-from itertools import pairwise
 
 from shardctl.config.project import Project
 from shardctl.config.settings import CONFIG_NAME, PytestSettings
 from shardctl.config.stage_names import StageNames
 from shardctl.errors import nearest, some
+from shardctl.suite.pytest_args import values_of_own
 from shardctl.text import comma_separated
 
 
@@ -22,12 +22,8 @@ def allowed_platforms(project: Project) -> set[str] | None:
 
 
 def _tags_given_to(pytest: PytestSettings) -> list[str]:
-    given = [pytest.env.get("SHARDCTL_PLATFORM", "")]
-    for argument, following in pairwise([*pytest.args, ""]):
-        option, _, value = argument.partition("=")
-        if option == "--shardctl-platform":
-            given.append(value or following)
-    return comma_separated(*given)
+    by_option = values_of_own(pytest.args, "--shardctl-platform")
+    return comma_separated(pytest.env.get("SHARDCTL_PLATFORM", ""), *by_option)
 
 
 def unknown_platform(tag: str, allowed: Collection[str]) -> str:

@@ -14,7 +14,7 @@ from shardctl.waivers.bugs import Bug
 from shardctl.waivers.edit import Edit, removal
 from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.matching import Waivers, platform_covers, platforms_meet
-from shardctl.waivers.subjects import without_group
+from shardctl.waivers.subjects import as_plugin_names_it
 
 
 def remove_waivers(
@@ -53,7 +53,7 @@ def _waivers_for(
 ) -> list[Entry]:
     """The waivers that a test stands for: at least one. `held` are those of the bug."""
     if waivers.name_of(asked) not in waivers.by_name:  # a line that has xdist's group must stay removable
-        asked = without_group(waivers.project, asked)
+        asked = as_plugin_names_it(waivers.project, asked)
     name = waivers.name_of(asked)
     if exact := _on_platform(waivers.by_name.get(name, ()), asked.platform):
         removable = [waiver for waiver in exact if any_bug or waiver in held]

@@ -45,7 +45,7 @@ def read_subjects(project: Project, given: GivenTests, advice: str = "") -> list
     return [_subject(project, entry, given.platform) for entry in typed]
 
 
-def without_group(project: Project, subject: Entry) -> Entry:
+def as_plugin_names_it(project: Project, subject: Entry) -> Entry:
     """The subject as the plugin knows it, if its id was pasted from a run under `--dist loadgroup`."""
     return subject._replace(test=source_tree(project).misnomers.without_xdist_group(subject.test))
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.files import relative
-from shardctl.suite.entries import inner_name
 from shardctl.suite.existence.collected import CollectedTests
 from shardctl.suite.existence.source_tree import source_tree_at
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import path_of
+from shardctl.suite.mapped_entries import inner_name
 
 
 class Miss(NamedTuple):

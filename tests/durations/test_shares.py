@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from shardctl.durations.measurements import Measurements
-from shardctl.durations.setups import SetupsFile, without_shares
+from shardctl.durations.setups import SetupsFile
+from shardctl.durations.shares import without_shares
 from shardctl.durations.twins import Twins
 from shardctl.durations.update import update
 from shardctl.results.ledger import Ledger

@@ -3,7 +3,7 @@
 import pytest
 
 from shardctl.config.project import Project
-from shardctl.suite.entries import MappedEntries
+from shardctl.suite.mapped_entries import MappedEntries
 
 RULE = 'entries: [{prefix: unittest/, id: "test_unit.py::test_entry[{entry}]"}]'
 

@@ -31,8 +31,6 @@ from shardctl.plugin.timeouts.watchdog import grace_of
 #: a multiple of the time that the parent took to start.
 _DEFAULT_PATIENCE = 600
 _STARTS_OF_PATIENCE = 3
-#: An existing command may give a conftest its list by this option, with no word of it in shardctl.yaml.
-_USUAL_LIST_OPTION = "--test-list"
 
 
 def _is_isolated(item: pytest.Item) -> bool:
@@ -115,7 +113,7 @@ class Parent:
         """A conftest that applies the list may insist on finding all of its tests."""
         inventory = self._selector.inventory
         file = next((node for node in item.listchain() if isinstance(node, pytest.File)), None)
-        list_option = self._selector.project.settings.pytest.list_option or _USUAL_LIST_OPTION
+        list_option = self._selector.project.settings.pytest.likely_list_option
         if file is None or ConftestOption(self._config, list_option).file:
             return inventory.imported_files()
         return {inventory.file_name(file)}

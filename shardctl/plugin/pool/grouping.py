@@ -6,7 +6,7 @@ import pytest
 
 from shardctl.plugin.hook_order import HookOrder
 from shardctl.plugin.markers import bonds_of, resource_of
-from shardctl.plugin.selection.own_list import order_of_hooks
+from shardctl.plugin.selection.order_of_hooks import order_of_hooks
 from shardctl.plugin.selection.selector import ShardSelector
 from shardctl.sharding.pooled_order import pooled_order
 from shardctl.suite.tests import Test

@@ -9,7 +9,7 @@ from shardctl.errors import ShardctlError, nearest
 from shardctl.plugin.internals import RunSplit
 from shardctl.plugin.selection.chooser import Chooser, Chosen, keep_only
 from shardctl.plugin.selection.inventory import Inventory, Items
-from shardctl.plugin.selection.own_list import order_of_hooks
+from shardctl.plugin.selection.order_of_hooks import order_of_hooks
 from shardctl.plugin.selection.stand_in import stand_ins
 from shardctl.suite.entries import match_entries, no_match, wanted_entries
 from shardctl.suite.grammar import Entry

@@ -16,7 +16,7 @@ from shardctl.plugin.internals import PytestOptions, RunSplit, is_controller
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.selection.chooser import Chooser, Chosen, Pinned, keep_only
 from shardctl.plugin.selection.inventory import Inventory, Items
-from shardctl.plugin.selection.own_list import order_of_hooks
+from shardctl.plugin.selection.order_of_hooks import order_of_hooks
 from shardctl.plugin.selection.stand_in import stand_ins
 from shardctl.sharding.agreement import Agreement
 from shardctl.sharding.plan import load_plan

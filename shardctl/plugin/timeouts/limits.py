@@ -29,7 +29,7 @@ def _mark(item: pytest.Item, listed: float | None, default: float | None) -> Non
         item.add_marker(pytest.mark.timeout(listed or default, *own.args[1:], **settings), append=False)
 
 
-class TimeLimits:
+class Timekeeper:
     def __init__(self, selector: ShardSelector, default: float | None, watchdog: Watchdog) -> None:
         """`default` is the stage's limit, in seconds."""
         self._selector = selector

@@ -4,20 +4,21 @@ The plugin marks the tests of this run in any case. But a lifted waiver must not
 the conftest can pass a waiver on to the inner pytest of a mapped entry. So it gets a file for this very run.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
 from shardctl.config.project import Project
 from shardctl.files import read_text, relative, split_lines
 from shardctl.plugin.conftest_option import ConftestOption
-from shardctl.suite.entries import as_listed, inner_name
 from shardctl.suite.grammar import WAIVED_REASON, Entry
 from shardctl.suite.ids import rebase
 from shardctl.suite.simple_lines import reason_for, text_of
-from shardctl.waivers.conftest_file import WRITTEN_FOR_RUN, Origin, conftest_text, exact_waivers
+from shardctl.waivers.conftest_file import WRITTEN_FOR_RUN, WrittenFrom, conftest_text, exact_waivers
 from shardctl.waivers.file import WaivesFile
+from shardctl.waivers.inner import InnerWaivers
 from shardctl.waivers.matching import Waivers, waivers_of
 
 
@@ -40,7 +41,7 @@ class ConftestWaivers:
         text = ""
         if self._given:
             text = read_text(self._given)
-        self._origin = Origin.of(text)
+        self._written_from = WrittenFrom.of(text)
         self.has_file = self._given is not None
         #: A test has started this pytest, which inherits PYTEST_ADDOPTS. All is settled already.
         self.is_inner_run = text.startswith(WRITTEN_FOR_RUN)
@@ -50,16 +51,16 @@ class ConftestWaivers:
     @property
     def tags(self) -> Collection[str]:
         """The platform tags that the conftest's file was written for."""
-        if self._origin is None:
+        if self._written_from is None:
             return ()
-        return self._origin.tags
+        return self._written_from.tags
 
     @property
     def _source(self) -> Path:
         if self._given is None or self._project.waives_file_is_named:
             return self._project.waives_file
-        if self._origin:
-            return self._project.root / self._origin.source
+        if self._written_from:
+            return self._project.root / self._written_from.source
         return self._given
 
     def waivers(self) -> Waivers:
@@ -73,12 +74,10 @@ class ConftestWaivers:
     def hand_over(self, waivers: Waivers, tags: Collection[str], is_lifted: Callable[[Entry], bool]) -> None:
         if self._given is None:
             return
-        project = self._project
         lines = _marked_lines(self._given)
         tests = {line.test: self._name_of(line.test) for line in lines}
-        for name in waivers.by_name:
-            if inner_name(project, name):
-                tests[as_listed(project, name) or name] = name
+        inner = InnerWaivers(waivers)
+        tests |= inner.by_spelling(inner.waived_names)
         # The conftest may know of a platform that shardctl was not told.
         platforms = {line.platform for line in lines if line.platform}
         exact = [one for one in exact_waivers(waivers, tests, tags, platforms) if not is_lifted(one.waiver)]
@@ -103,6 +102,51 @@ class ConftestWaivers:
         if name.startswith("../"):  # a test outside the project goes by its id
             name = test
         return project.test_name(name)
+
+
+class WaiverSource(NamedTuple):
+    """The waivers that a run goes by."""
+
+    waivers: Waivers
+    #: From the project's root.
+    file: str
+    #: The platform tags, such as H100, which choose among the waivers.
+    tags: frozenset[str]
+    #: By name, the markers in a list that only the conftest was given.
+    in_conftests_list: Mapping[str, Entry] = {}
+    #: Whether the conftest can pass waivers on to the pytest inside a mapped entry.
+    reaches_inside: bool = False
+    #: The plugin marks nothing in these two kinds of run, so `waivers` is empty.
+    is_left_to_conftest: bool = False
+    is_inner_run: bool = False
+
+
+def settle_source(
+    config: pytest.Config,
+    project: Project,
+    tags: frozenset[str],
+    has_options: bool,
+    is_lifted: Callable[[Entry], bool],
+) -> WaiverSource:
+    """If the run has one of shardctl's options, a conftest that takes files gets new ones."""
+    settings = project.settings.pytest
+    empty = WaiverSource(Waivers(project, ()), relative(project.waives_file, project.root), tags)
+    if settings.waives_option and not has_options:
+        return empty._replace(is_left_to_conftest=True)
+    if not (has_options and (settings.waives_option or settings.list_option)):
+        return empty._replace(waivers=waivers_of(project))
+    conftest = ConftestWaivers(config, project)
+    if conftest.is_inner_run:
+        return empty._replace(is_inner_run=True)
+    source = WaiverSource(
+        waivers=conftest.waivers(),
+        file=conftest.file,
+        tags=tags.union(conftest.tags),
+        in_conftests_list=conftest.share_list(is_lifted),
+        reaches_inside=conftest.has_file,
+    )
+    conftest.hand_over(source.waivers, source.tags, is_lifted)
+    return source
 
 
 def remove_conftests_mark(item: pytest.Item, bug: str) -> None:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.enums import StrEnum
-from shardctl.errors import count
+from shardctl.errors import count, first_lines
 from shardctl.plugin.internals import PytestOptions
 from shardctl.plugin.selection.inventory import Inventory
-from shardctl.suite.entries import as_listed
 from shardctl.suite.existence.collected import CollectedTests
 from shardctl.suite.ids import function_of
+from shardctl.suite.mapped_entries import as_listed
 from shardctl.waivers.matching import Waivers
 
 _MAX_LINES = 20
@@ -40,7 +40,7 @@ def tally_lines(applied: Collection[Applied]) -> list[str]:
         f"{waiver.bug}: {count(tests, 'test')} {waiver.effect}"
         for waiver, tests in Counter(applied).most_common()
     ]
-    return [f"{count(len(applied), 'test')} waived", *_shortened(lines, "bugs")]
+    return [f"{count(len(applied), 'test')} waived", *first_lines(lines, _MAX_LINES, what="bugs")]
 
 
 def waived_file_lines(inventory: Inventory) -> list[str]:
@@ -48,7 +48,7 @@ def waived_file_lines(inventory: Inventory) -> list[str]:
         f"{waived.bug}: {name} skipped, and cannot be imported: {waived.error}"
         for name, waived in inventory.waived_files.items()
     ]
-    return _shortened(lines, "files")
+    return first_lines(lines, _MAX_LINES, what="files")
 
 
 def dead_waiver_warnings(
@@ -64,7 +64,7 @@ def dead_waiver_warnings(
         for entry in entries:
             if entry.applies_on(tags):
                 lines.append(f"warning: {file}:{entry.line}: {entry.test} matches no test")
-    return _shortened(lines, "waivers that match no test")
+    return first_lines(lines, _MAX_LINES, what="waivers that match no test")
 
 
 def _is_dead(project: Project, collected: CollectedTests, name: str) -> bool:
@@ -80,9 +80,3 @@ def _fully_collected_files(inventory: Inventory) -> Collection[str]:
     if any("::" in arg for arg in config.args) or PytestOptions(config).runs_last_failed:
         return ()
     return inventory.imported_files()
-
-
-def _shortened(lines: list[str], what: str) -> list[str]:
-    if len(lines) <= _MAX_LINES:
-        return lines
-    return [*lines[:_MAX_LINES], f"... and {len(lines) - _MAX_LINES} more {what}"]

@@ -15,11 +15,11 @@ from typing import NamedTuple
 import pytest
 
 from shardctl.errors import count
-from shardctl.files import relative, shown
+from shardctl.files import shown
 from shardctl.plugin import internals
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.selection.selector import ShardSelector
-from shardctl.plugin.waiving.conftest_waivers import ConftestWaivers, remove_conftests_mark
+from shardctl.plugin.waiving.conftest_waivers import remove_conftests_mark, settle_source
 from shardctl.plugin.waiving.imports import WaivedImports
 from shardctl.plugin.waiving.subtests import ExpectedSubtestFailures
 from shardctl.plugin.waiving.summary import (
@@ -29,11 +29,11 @@ from shardctl.plugin.waiving.summary import (
     tally_lines,
     waived_file_lines,
 )
-from shardctl.suite.entries import MappedEntries
 from shardctl.suite.grammar import WAIVED_REASON, Entry, Marker
 from shardctl.suite.ids import path_of, rebase
 from shardctl.waivers.bugs import Bugs
-from shardctl.waivers.matching import Waivers, waivers_of
+from shardctl.waivers.inner import InnerWaivers
+from shardctl.waivers.matching import waivers_of
 
 
 class ItemWaiver(NamedTuple):
@@ -71,65 +71,44 @@ class Waiving:
         """`tags` are this run's platform tags, such as H100, which choose among the waivers."""
         project = selector.project
         self._selector = selector
-        self._tags = tags
         self._bugs = Bugs(project)
         self._lifts_all = options.run_waived
         self._lifted_bugs = [self._bugs.parse(text) for text in options.run_bug]
-        self._file = relative(project.waives_file, project.root)
-        self._waivers = Waivers(project, ())
-        #: By name, the markers in a list that only the conftest was given.
-        self._in_conftests_list: dict[str, Entry] = {}
-        #: Whether the conftest can pass waivers on to the pytest inside a mapped entry.
-        self._reaches_inside = False
-        settings = project.settings.pytest
-        self._is_left_to_conftest = bool(settings.waives_option) and not options.any_given
-        if options.any_given and (settings.waives_option or settings.list_option):
-            self._share_with(ConftestWaivers(selector.config, project))
-        elif not self._is_left_to_conftest:
-            self._waivers = waivers_of(project)
+        self._source = settle_source(selector.config, project, tags, options.any_given, self._is_lifted)
+        if self._source.is_inner_run:  # the outer run has lifted them
+            self._lifted_bugs = []
         #: Both are filled in when collection ends. The first also has other shards' tests.
         self.lifted_tests: list[str] = []
         self.summary: list[str] = []
-        imports = WaivedImports(selector.inventory, self._skipping_bug)
-        selector.config.pluginmanager.register(imports, WaivedImports.NAME)
+        #: A plugin of its own.
+        self.imports = WaivedImports(selector.inventory, self._skipping_bug)
 
     @property
     def waived_files(self) -> dict[str, str]:
         """As `Selection.waived_files`."""
-        return dict.fromkeys(self._selector.inventory.waived_files, self._file)
+        return dict.fromkeys(self._selector.inventory.waived_files, self._source.file)
 
     def _skipping_bug(self, name: str) -> str | None:
-        waivers = self._waivers
-        if self._is_left_to_conftest:  # which never sees a file that cannot be imported
+        waivers = self._source.waivers
+        if self._source.is_left_to_conftest:  # which never sees a file that cannot be imported
             waivers = waivers_of(self._selector.project)
-        waiver = waivers.find(name, self._tags)
+        waiver = waivers.find(name, self._source.tags)
         if waiver and waiver.skips and not self._is_lifted(waiver):
             return waivers.bugs.label(waiver)
         return None
 
-    def _share_with(self, conftest: ConftestWaivers) -> None:
-        if conftest.is_inner_run:
-            self._lifted_bugs = []
-            return
-        self._tags = self._tags.union(conftest.tags)
-        self._file = conftest.file
-        self._waivers = conftest.waivers()
-        self._reaches_inside = conftest.has_file
-        self._in_conftests_list = conftest.share_list(self._is_lifted)
-        conftest.hand_over(self._waivers, self._tags, self._is_lifted)
-
     def pytest_report_header(self) -> str | None:
-        if not self._waivers.entries:
+        if not self._source.waivers.entries:
             return None
-        active = sum(entry.applies_on(self._tags) for entry in self._waivers.entries)
+        active = sum(entry.applies_on(self._source.tags) for entry in self._source.waivers.entries)
         line = f"shardctl: {count(active, 'waiver')}"
-        if self._tags:
-            line += f" on {', '.join(sorted(self._tags))}"
+        if self._source.tags:
+            line += f" on {', '.join(sorted(self._source.tags))}"
         return f"{line} from {self._shown_file}"
 
     @property
     def _shown_file(self) -> str:
-        return shown(os.path.normpath(self._selector.project.root / self._file))
+        return shown(os.path.normpath(self._selector.project.root / self._source.file))
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         inventory = self._selector.inventory
@@ -145,13 +124,15 @@ class Waiving:
             internals.check_xfails(session.config)
             internals.check_subtests()
             session.config.pluginmanager.register(ExpectedSubtestFailures(), "shardctl-subtests")
-        if self._reaches_inside:
+        if self._source.reaches_inside:
             self._note_inner_waivers(session.items, names)
         self.lifted_tests = self._lifted_among(names)
         self.summary = [
             *tally_lines(applied),
             *waived_file_lines(inventory),
-            *dead_waiver_warnings(self._waivers, self._shown_file, self._tags, inventory, names.values()),
+            *dead_waiver_warnings(
+                self._source.waivers, self._shown_file, self._source.tags, inventory, names.values()
+            ),
             *self._unknown_bug_warnings(),
         ]
 
@@ -184,9 +165,9 @@ class Waiving:
         return names
 
     def _apply(self, item: pytest.Item, name: str) -> Applied | None:
-        if waiver := self._waivers.find(name, self._tags):
-            return self._waive(item, waiver, self._file)
-        entry = self._selector.entry_of(item) or self._in_conftests_list.get(name)
+        if waiver := self._source.waivers.find(name, self._source.tags):
+            return self._waive(item, waiver, self._source.file)
+        entry = self._selector.entry_of(item) or self._source.in_conftests_list.get(name)
         if entry and entry.marker:
             return self._waive(item, entry, file="")  # a list's marker is in no waivers file
         return None
@@ -215,18 +196,19 @@ class Waiving:
             inside = tuple(waiver.test for waiver in waivers)
             own = item.stash.get(WAIVED, None)
             if own is None:
-                item.stash[WAIVED] = ItemWaiver(self._bugs.label(waivers[0]), file=self._file, inside=inside)
+                item.stash[WAIVED] = ItemWaiver(
+                    self._bugs.label(waivers[0]), file=self._source.file, inside=inside
+                )
             elif own.is_lifted:
-                item.stash[WAIVED] = own._replace(file=self._file, inside=inside)
+                item.stash[WAIVED] = own._replace(file=self._source.file, inside=inside)
 
     def _inner_waivers(self, test_names: Iterable[str]) -> dict[str, list[Entry]]:
         """By the name of each mapped entry, the waivers that apply inside it."""
-        entries = MappedEntries(self._selector.project, test_names)
         inner: dict[str, list[Entry]] = {}
-        for name in self._waivers.by_name:
-            for entry in entries.around(name):
-                waiver = self._waivers.find(name, self._tags)
-                if waiver and not self._is_lifted(waiver):
+        for name, entries in InnerWaivers(self._source.waivers).entries_around(test_names).items():
+            waiver = self._source.waivers.find(name, self._source.tags)
+            if waiver and not self._is_lifted(waiver):
+                for entry in entries:
                     inner.setdefault(entry, []).append(waiver)
         return inner
 
@@ -236,7 +218,7 @@ class Waiving:
             return []
         lifted = []
         for item in self._selector.inventory.items:
-            waiver = self._waivers.find(names[id(item)], self._tags)
+            waiver = self._source.waivers.find(names[id(item)], self._source.tags)
             if waiver and self._is_lifted(waiver):
                 lifted.append(self._id_without_prefix(item, names[id(item)]))
         return lifted
@@ -250,6 +232,10 @@ class Waiving:
         return test_id
 
     def _unknown_bug_warnings(self) -> list[str]:
-        known = [*self._waivers.entries, *self._selector.list_waivers, *self._in_conftests_list.values()]
+        known = [
+            *self._source.waivers.entries,
+            *self._selector.list_waivers,
+            *self._source.in_conftests_list.values(),
+        ]
         unknown = [bug for bug in self._lifted_bugs if not self._bugs.held_by(bug, known)]
         return [f"warning: no waiver names the bug {bug.text}" for bug in unknown]

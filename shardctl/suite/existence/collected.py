@@ -5,10 +5,10 @@ from functools import cached_property
 
 from shardctl.config.project import Project
 from shardctl.errors import nearest
-from shardctl.suite.entries import MappedEntries
 from shardctl.suite.existence.files import is_arguments
 from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.ids import containers, function_of, path_of
+from shardctl.suite.mapped_entries import MappedEntries
 
 
 class CollectedTests:

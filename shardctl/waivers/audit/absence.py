@@ -6,11 +6,11 @@ from shardctl.checkout.source import Answer, checkout_of
 from shardctl.config.project import Project
 from shardctl.results.ledger import Ledger
 from shardctl.results.session import Session
-from shardctl.suite.entries import MappedEntries
 from shardctl.suite.existence.collected import CollectedTests
 from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers, path_of
+from shardctl.suite.mapped_entries import MappedEntries
 from shardctl.waivers.matching import Waivers
 
 

@@ -17,9 +17,9 @@ from dataclasses import dataclass, field
 from shardctl.results.ledger import Ledger
 from shardctl.results.result import FAILURES, Outcome, Result
 from shardctl.results.session import ALL_BUGS, Origin, Session
-from shardctl.suite.entries import MappedEntries, inner_name
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import function_of
+from shardctl.suite.mapped_entries import MappedEntries, inner_name
 from shardctl.waivers.audit.relevance import Relevance
 from shardctl.waivers.matching import Waivers
 

@@ -1,23 +1,21 @@
-"""What a command must carry for ISOLATION and a stage's `test-timeout`, and where it cannot honour them."""
+"""Tells where a command cannot honour ISOLATION."""
 
 from collections.abc import Iterable, Sequence
 
 from shardctl.commands.launchers import rank_launcher
 from shardctl.errors import ShardctlError, some
 from shardctl.sharding.split import Split
-from shardctl.suite.loading import Plugin, is_installed, is_loaded
 from shardctl.suite.tests import Test
 
 NO_ISOLATION = "--shardctl-no-isolation"
 _OPTIONS_WITH_MARKERS = ("--shardctl-test-list", "--shardctl-plan")
-_PYTEST_TIMEOUT = Plugin("timeout", "pytest_timeout")
 
 
 def isolated_ids(tests: Iterable[Test]) -> list[str]:
     return list(dict.fromkeys(test.id for test in tests if test.entry and test.entry.isolation))
 
 
-class Limits:
+class Isolation:
     """Of one split. It refuses for all shards alike, so that none of them starts."""
 
     def __init__(self, split: Split, has_plugin: bool) -> None:
@@ -31,21 +29,7 @@ class Limits:
         """Whether only starting the launcher again gives an ISOLATION test a process that works."""
         return self._rank_launcher is not None and self._isolates(self._pytest.args)
 
-    def timeout_args(self) -> list[str]:
-        seconds = self._pytest.test_timeout
-        if not seconds:
-            return []
-        if self._has_plugin:
-            return [f"--shardctl-timeout={seconds:g}"]
-        option = f"--timeout={seconds:g}"
-        if is_installed(_PYTEST_TIMEOUT) and is_loaded(self._pytest, _PYTEST_TIMEOUT):
-            return [option]
-        raise ShardctlError(
-            "a stage's test-timeout needs shardctl's plugin, which --no-guard leaves out, or pytest-timeout. "
-            f"If the shards have that, put {option} into the stage's `args` instead."
-        )
-
-    def check_isolation(self, args: Sequence[str]) -> None:
+    def check(self, args: Sequence[str]) -> None:
         """Refuse a command with these arguments if it would not isolate the tests that ask for it."""
         if not self._isolates(args):
             return

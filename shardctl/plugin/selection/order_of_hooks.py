@@ -1,4 +1,4 @@
-"""A conftest with its own list option puts the tests in the list's order, which imposes nothing."""
+"""The order that hooks gave the tests. A conftest that only follows its own list imposes none."""
 
 from collections.abc import Iterable
 
@@ -6,6 +6,7 @@ import pytest
 
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
+from shardctl.plugin.conftest_option import ConftestOption
 from shardctl.plugin.hook_order import HookOrder
 from shardctl.plugin.selection.inventory import Items
 from shardctl.suite.ids import containers
@@ -21,9 +22,8 @@ def order_of_hooks(config: pytest.Config, project: Project, items: Items, ids: I
 
 
 def _follows_own_list(config: pytest.Config, project: Project, ids: Iterable[str]) -> bool:
-    option = project.settings.pytest.list_option
-    path = config.getoption(option, None) if option else None
-    if not path:
+    path = ConftestOption(config, project.settings.pytest.list_option).file
+    if path is None:
         return False
     try:
         entries = read_test_list(str(path), config.invocation_params.dir, project.secrets).entries
