@@ -22,11 +22,10 @@ from shardctl.suite.ordering_plugins import ORDERING_PLUGINS
 
 #: pluggy passes arguments by name, so every hook calls them `items`.
 _SORTS = r"\bitems\.(?:sort|reverse)\(|\bitems\[:\]\s*=\s*(?:sorted\(|reversed\(|\w+\s*\+|\[\s*\*)"
+_KEY = pytest.StashKey["HookOrder"]()
 
 
 class HookOrder:
-    _KEY = pytest.StashKey["HookOrder"]()
-
     def __init__(self, config: pytest.Config) -> None:
         internals.check_hook_order(config)
         self._config = config
@@ -38,7 +37,7 @@ class HookOrder:
     @classmethod
     def of(cls, config: pytest.Config) -> "HookOrder":
         """Once pytest has collected its items."""
-        return config.stash.setdefault(cls._KEY, cls(config))
+        return config.stash.setdefault(_KEY, cls(config))
 
     def note_own_list(self, items: Sequence[pytest.Item]) -> None:
         """A conftest has put the items in this order only because a test list has it."""

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from shardctl.config.shards import Algorithm
 from shardctl.digests import Expectation, digest, split_digest
 from shardctl.sharding.options import Options
-from shardctl.sharding.setup_aware.terms import Payments
 from shardctl.suite.grammar import Entry
 from shardctl.suite.tests import Suite, Test
+
+if TYPE_CHECKING:
+    from shardctl.sharding.setup_aware.terms import Payments
 
 
 def running_order(tests: Sequence[Test], members: Sequence[int]) -> list[int]:
@@ -35,7 +38,7 @@ class Split:
     #: If it was read from a plan: the id of the source that the plan was made from.
     source: str = ""
     #: Under setup_aware, for each shard: which of its members share which set-ups.
-    payments: Sequence[Payments] = ()
+    payments: Sequence["Payments"] = ()
 
     @property
     def group(self) -> int | None:

@@ -1,7 +1,7 @@
 """Takes inputs through the steps in the middle: settles their options, finds their suite, and splits it."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from shardctl.config.shards import Algorithm
 from shardctl.errors import ShardctlError
@@ -11,7 +11,6 @@ from shardctl.sharding.loader import Loader
 from shardctl.sharding.notebooks import has_cells, keep_notebooks
 from shardctl.sharding.options import Options, settle
 from shardctl.sharding.seeds import with_seed
-from shardctl.sharding.setup_aware.terms import Payments
 from shardctl.sharding.split import Split
 from shardctl.sharding.workers import count_workers
 from shardctl.sharding.workload import Workload
@@ -19,6 +18,9 @@ from shardctl.suite.from_collected import CollectedResolver
 from shardctl.suite.from_list import ListResolver
 from shardctl.suite.ids import function_of
 from shardctl.suite.tests import Suite, Test
+
+if TYPE_CHECKING:
+    from shardctl.sharding.setup_aware.terms import Payments
 
 
 class _Assignment(NamedTuple):
@@ -31,7 +33,7 @@ class _Assignment(NamedTuple):
     notes: Sequence[str] = ()
     #: These two are setup_aware's alone.
     estimates: Sequence[float] = ()
-    payments: Sequence[Payments] = ()
+    payments: Sequence["Payments"] = ()
 
 
 def _resolver(options: Options) -> ListResolver | None:

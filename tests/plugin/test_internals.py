@@ -229,7 +229,7 @@ PRIVATE_IN_PLUGIN = {
     "longrepr",
 }
 #: Public, in spite of their underscores.
-OF_THE_STANDARD_LIBRARY = {"_asdict", "_replace", "_exit"}
+OF_THE_STANDARD_LIBRARY = {"_asdict", "_replace", "_exit", "_current_frames"}
 
 
 def private_name_in(node, is_in_plugin):
