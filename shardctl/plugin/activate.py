@@ -76,11 +76,9 @@ def activate(session: pytest.Session, options: PluginOptions, start: Path) -> No
 
     waiving = None
     if _may_waive(project, options, chooser):
-        from shardctl.plugin.waiving.waiving import Waiving
+        from shardctl.plugin.waiving.waiving import register_waiving
 
-        waiving = Waiving(selector, options, tags)
-        plugins.register(waiving.imports, waiving.imports.NAME)
-        plugins.register(waiving, "shardctl-waiving")
+        waiving = register_waiving(selector, options, tags)
     announcer = Announcer(selector, waiving)
     plugins.register(announcer, Announcer.NAME)
 

@@ -10,7 +10,7 @@ from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.selection.chooser import SplitChooser
 from shardctl.plugin.selection.inventory import Inventory
 from shardctl.plugin.selection.selector import ShardSelector
-from shardctl.plugin.waiving.waiving import Waiving
+from shardctl.plugin.waiving.waiving import register_waiving
 
 
 def activate_waivers(session: pytest.Session, options: PluginOptions, start: Path) -> None:
@@ -22,6 +22,5 @@ def activate_waivers(session: pytest.Session, options: PluginOptions, start: Pat
     selector = ShardSelector(session, options, project, inventory, SplitChooser(inventory))
     plugins.register(selector, ShardSelector.NAME)
     if project.has_waivers:
-        waiving = Waiving(selector, options, tags)
-        plugins.register(waiving, "shardctl-waiving")
+        waiving = register_waiving(selector, options, tags)
         plugins.register(Announcer(selector, waiving), Announcer.NAME)

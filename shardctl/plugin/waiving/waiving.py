@@ -80,15 +80,13 @@ class Waiving:
         #: Both are filled in when collection ends. The first also has other shards' tests.
         self.lifted_tests: list[str] = []
         self.summary: list[str] = []
-        #: A plugin of its own.
-        self.imports = WaivedImports(selector.inventory, self._skipping_bug)
 
     @property
     def waived_files(self) -> dict[str, str]:
         """As `Selection.waived_files`."""
         return dict.fromkeys(self._selector.inventory.waived_files, self._source.file)
 
-    def _skipping_bug(self, name: str) -> str | None:
+    def skipping_bug(self, name: str) -> str | None:
         waivers = self._source.waivers
         if self._source.is_left_to_conftest:  # which never sees a file that cannot be imported
             waivers = waivers_of(self._selector.project)
@@ -239,3 +237,12 @@ class Waiving:
         ]
         unknown = [bug for bug in self._lifted_bugs if not self._bugs.held_by(bug, known)]
         return [f"warning: no waiver names the bug {bug.text}" for bug in unknown]
+
+
+def register_waiving(selector: ShardSelector, options: PluginOptions, tags: frozenset[str]) -> Waiving:
+    """Register the plugins that apply waivers: one to files that cannot be imported, and one to tests."""
+    waiving = Waiving(selector, options, tags)
+    plugins = selector.config.pluginmanager
+    plugins.register(WaivedImports(selector.inventory, waiving.skipping_bug), WaivedImports.NAME)
+    plugins.register(waiving, "shardctl-waiving")
+    return waiving
