@@ -20,10 +20,12 @@ from shardctl.files import reached_from, read_text, relative
 from shardctl.results import roster
 from shardctl.sharding.plan import dump_plan
 from shardctl.sharding.split import Split
+from shardctl.sharding.workers import dist_mode
 from shardctl.suite.grammar import format_entry
 from shardctl.suite.invocation import Placeholders
 from shardctl.suite.loading import PYTEST_SPLIT, SHARDCTL, loading_args
 from shardctl.suite.testlist import TestList
+from shardctl.waivers.matching import waivers_of
 
 
 def _option_name(word: str) -> str:
@@ -64,6 +66,8 @@ class CommandBuilder:
             )
         if not guard and (need := self._need_for_plugin()):
             raise ShardctlError(f"{need} needs shardctl's plugin, which --no-guard leaves out.")
+        if record and dist_mode(self._pytest.all_args()) == "each":
+            raise ShardctlError("--dist each repeats every test, so its results cannot be verified.")
 
     def build(self, group: int, output_dir: str | None = None, more: Sequence[str] = ()) -> Command:
         """`more` are further arguments for pytest."""
@@ -206,4 +210,17 @@ class CommandBuilder:
             **self._recording_options,
             "expect": str(self._split.expectation(group)),
         }
-        return [f"--shardctl-{name}={value}" for name, value in options.items() if value]
+        words = [f"--shardctl-unknown-file={name}" for name in self._unknown_files]
+        return words + [f"--shardctl-{name}={value}" for name, value in options.items() if value]
+
+    @cached_property
+    def _unknown_files(self) -> list[str]:
+        """The skip-waived files whose tests are not in the split, though a node may import them."""
+        suite = self._split.suite
+        names = set(suite.waived_files)
+        for name, is_readable in (suite.files or {}).items():
+            if not is_readable:
+                waiver = waivers_of(self._project).find(name, self._destination.tags())
+                if waiver and waiver.skips:
+                    names.add(name)
+        return sorted(names)

@@ -598,6 +598,11 @@ def act_as_worker(config: pytest.Config, given: dict[str, Any]) -> None:
     vars(config).update(workerinput=given, workeroutput={})
 
 
+def default_scheduler_class() -> Any:
+    """That of `--dist load`."""
+    return _get(importlib.import_module("xdist.scheduler"), "LoadScheduling", _XDIST)
+
+
 def check_scheduler(scheduler: object) -> None:
     """For an instance of a subclass of xdist's `LoadScheduling`."""
     state = ("nodes", "node2collection", "node2pending", "pending", "collection", "maxschedchunk")

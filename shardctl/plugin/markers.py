@@ -1,15 +1,19 @@
 """Reads the markers that name a test's resource, or bind tests together."""
 
+import sys
 from collections.abc import Hashable, Iterable, Iterator, Set
 
 import pytest
 
 from shardctl import masking
 from shardctl.plugin.labels import label
+from shardctl.suite.ids import path_of
 from shardctl.suite.marker_names import RESOURCE, TOGETHER
 
 _XDIST_GROUP = "xdist_group"
-BINDING = frozenset({_XDIST_GROUP, TOGETHER})
+#: pytest-dependency skips a test unless those that it depends on have passed in the same process.
+_DEPENDENCY = "dependency"
+BINDING = frozenset({_XDIST_GROUP, TOGETHER, _DEPENDENCY})
 
 
 def _has_any(markers: Iterable[pytest.Mark], names: Set[str]) -> bool:
@@ -53,6 +57,21 @@ def _group_name(marker: pytest.Mark, bearer: str) -> object:
     return marker.kwargs.get("name", bearer)
 
 
+def _dependency_names(item: pytest.Item, marker: pytest.Mark) -> list[str]:
+    """The names that others may know the test by, and those of the tests that it depends on.
+
+    A name holds within a scope, so the id of that class or file is put before it.
+    """
+    parent = item.parent.nodeid if item.parent else ""
+    prefixes = {"class": f"{parent}::", "module": f"{path_of(item.nodeid)}::", "package": "", "session": ""}
+    names = {item.nodeid}
+    if own_name := marker.kwargs.get("name"):
+        names = {f"{prefixes['module']}{own_name}", f"{prefixes['class']}{own_name}", str(own_name)}
+    prefix = prefixes.get(marker.kwargs.get("scope", "module"), "")
+    names.update(f"{prefix}{needed}" for needed in marker.kwargs.get("depends") or ())
+    return sorted(names)
+
+
 def bonds_of(item: pytest.Item, name: str) -> tuple[str, ...]:
     """The groups that the test called `name` cannot be parted from.
 
@@ -61,7 +80,10 @@ def bonds_of(item: pytest.Item, name: str) -> tuple[str, ...]:
     bonds = []
     for node in item.listchain():
         for marker in node.own_markers:
-            if marker.name in BINDING:
+            if marker.name in (_XDIST_GROUP, TOGETHER):
                 bearer = node.nodeid.partition("[")[0] or name
-                bonds.append(masking.in_force.hide(f"{marker.name}:{_group_name(marker, bearer)}"))
-    return tuple(bonds)
+                bonds.append(f"{marker.name}:{_group_name(marker, bearer)}")
+    dependency = item.get_closest_marker(_DEPENDENCY)
+    if dependency and "pytest_dependency" in sys.modules:
+        bonds += [f"{TOGETHER}:{_DEPENDENCY}:{one}" for one in _dependency_names(item, dependency)]
+    return tuple(map(masking.in_force.hide, bonds))

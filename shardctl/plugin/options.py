@@ -55,6 +55,13 @@ def add_options(parser: pytest.Parser) -> None:
         help="the code that this command was made for, if this machine has no git",
     )
     add("--shardctl-waives-file", metavar="FILE", help="read waivers from this file")
+    add(
+        "--shardctl-unknown-file",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="a waived file that could not be imported where the command was made",
+    )
     add("--shardctl-probe", metavar="FILE", help="how shardctl asks pytest what it collects")
     add("--shardctl-platform", metavar="TAGS", action="append", default=[], help="this run's platform tags")
     add("--shardctl-run-waived", action="store_true", help="run all waived tests")
@@ -78,6 +85,7 @@ class PluginOptions(NamedTuple):
     roster: str | None
     source: str | None
     waives_file: Path | None
+    unknown_file: tuple[str, ...]
     probe: str | None
     platform: tuple[str, ...]
     run_waived: bool
@@ -105,6 +113,7 @@ class PluginOptions(NamedTuple):
             roster=namespace.shardctl_roster,
             source=namespace.shardctl_source,
             waives_file=path(namespace.shardctl_waives_file),
+            unknown_file=tuple(namespace.shardctl_unknown_file),
             probe=namespace.shardctl_probe,
             platform=tuple(namespace.shardctl_platform),
             run_waived=namespace.shardctl_run_waived,

@@ -1,34 +1,60 @@
-"""Refuses a split of pytest-split's that parts tests which the project has bound together.
+"""Refuses to part tests that the project has bound together, whether among shards or among xdist's workers.
 
-`xdist_group` is left out. It asks for one xdist worker, and suites that use it are split by pytest-split too.
+`xdist_group` binds nothing here, since suites that use it are split by pytest-split too.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from shardctl.config.shards import Algorithm
 from shardctl.errors import ShardctlError, some
 from shardctl.sharding.setup_aware.inseparable import inseparable
+from shardctl.sharding.workers import DEFAULT_MODE
+from shardctl.suite.ids import function_of, path_of
 from shardctl.suite.tests import Test
 
 
-def _parted(
-    tests: Sequence[Test], members: Sequence[Sequence[int]], together: Sequence[str]
-) -> Iterator[str]:
-    """Two tests of each group that lies in several shards."""
-    shard_of = {index: shard for shard, own in enumerate(members) for index in own}
-    declared = [test._replace(together=test.declared_bonds) for test in tests]
-    for group in inseparable(declared, together):
-        one_a_shard = {shard_of[index]: tests[index] for index in group if not tests[index].dropped}
-        if len(one_a_shard) > 1:
-            first, second, *_ = one_a_shard.values()
-            yield f"{first.name} from {second.name}"
+def _worker_key(test: Test, mode: str) -> Hashable:
+    """In this mode, xdist gives tests with equal keys to one worker."""
+    if mode == "loadfile":
+        return path_of(test.id)
+    if mode == "loadscope":
+        return function_of(test.id).rpartition("::")[0]
+    xdist_groups = frozenset(test.together).difference(test.declared_bonds)
+    if mode == "loadgroup" and xdist_groups:
+        return xdist_groups
+    return test.id
 
 
-def refuse_parting(
-    tests: Sequence[Test], members: Sequence[Sequence[int]], together: Sequence[str], algorithm: Algorithm
-) -> None:
-    if parted := list(_parted(tests, members, together)):
-        raise ShardctlError(
-            f"{algorithm} would separate tests that `together` or `shardctl_together` binds: "
-            f"{some(parted, 3)}. Use --splitting-algorithm {Algorithm.SETUP_AWARE}, which does not."
-        )
+class BoundTests:
+    def __init__(self, tests: Sequence[Test], together: Sequence[str]) -> None:
+        self._tests = tests
+        declared = [test._replace(together=test.declared_bonds) for test in tests]
+        self._groups = inseparable(declared, together)
+
+    def check_shards(self, members: Sequence[Sequence[int]], algorithm: Algorithm) -> None:
+        shard_of = {index: shard for shard, own in enumerate(members) for index in own}
+        if parted := self._parted(shard_of.__getitem__):
+            raise ShardctlError(
+                f"{algorithm} would separate tests that must stay together: {some(parted, 3)}. "
+                f"Use --splitting-algorithm {Algorithm.SETUP_AWARE}, which does not."
+            )
+
+    def check_workers(self, mode: str, algorithm: Algorithm) -> None:
+        if algorithm is Algorithm.SETUP_AWARE and mode == DEFAULT_MODE:  # the plugin pins them to a worker
+            return
+        if parted := self._parted(lambda index: _worker_key(self._tests[index], mode)):
+            raise ShardctlError(
+                f"xdist's workers would separate tests that must stay together: {some(parted, 3)}. "
+                f"Use --splitting-algorithm {Algorithm.SETUP_AWARE} with --dist {DEFAULT_MODE}, or no -n."
+            )
+
+    def _parted(self, place_of: Callable[[int], Hashable]) -> list[str]:
+        """Two tests of each group that lies in several places."""
+        parted = []
+        for group in self._groups:
+            running = [index for index in group if not self._tests[index].dropped]
+            one_a_place = {place_of(index): self._tests[index] for index in running}
+            if len(one_a_place) > 1:
+                first, second, *_ = one_a_place.values()
+                parted.append(f"{first.name} from {second.name}")
+        return parted

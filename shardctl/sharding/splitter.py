@@ -12,7 +12,7 @@ from shardctl.sharding.notebooks import has_cells, keep_notebooks
 from shardctl.sharding.options import Options, settle
 from shardctl.sharding.seeds import with_seed
 from shardctl.sharding.split import Split
-from shardctl.sharding.workers import count_workers
+from shardctl.sharding.workers import count_workers, dist_mode
 from shardctl.sharding.workload import Workload
 from shardctl.suite.from_collected import CollectedResolver
 from shardctl.suite.from_list import ListResolver
@@ -86,7 +86,9 @@ class Splitter:
         self.options = options
         self._together = options.project.settings.together
         durations = loader.durations(options)
-        workers = count_workers(options.pytest.all_args(suite.addopts or None))
+        args = options.pytest.all_args(suite.addopts or None)
+        self._dist_mode = dist_mode(args)
+        workers = count_workers(args)
         #: It is replaced if pytest has to be asked more about a list's tests.
         self.workload = Workload(
             self._require_tests(suite), durations, loader.waivers, options.destination.tags(), workers
@@ -112,8 +114,8 @@ class Splitter:
             assignment = self._chunks(splits)
         else:
             assignment = self._least_duration(splits, only)
+        self._refuse_parted_tests(assignment, algorithm)
         if algorithm is not Algorithm.SETUP_AWARE:
-            self._refuse_parted_tests(assignment, algorithm)
             assignment = self._in_pools_order(assignment)
         workload, existing = assignment.workload, self.options.existing
         notes = [*self._seed_notes, *workload.suite.notes, *assignment.notes, *workload.notes()]
@@ -135,12 +137,15 @@ class Splitter:
         return bool(self._together) or any(test.together and test.declared_bonds for test in tests)
 
     def _refuse_parted_tests(self, assignment: _Assignment, algorithm: Algorithm) -> None:
-        """pytest-split's algorithms know nothing of bonds."""
-        suite = assignment.workload.suite
-        if self._has_bonds(suite.tests):
-            from shardctl.sharding.bound_tests import refuse_parting
+        tests = assignment.workload.suite.tests
+        if not self._has_bonds(tests):
+            return
+        from shardctl.sharding.bound_tests import BoundTests
 
-            refuse_parting(suite.tests, assignment.groups, self._together, algorithm)
+        bound = BoundTests(tests, self._together)
+        bound.check_shards(assignment.groups, algorithm)
+        if self._dist_mode:
+            bound.check_workers(self._dist_mode, algorithm)
 
     def _in_pools_order(self, assignment: _Assignment) -> _Assignment:
         """A list does not show that the pool moves a resource's tests together."""

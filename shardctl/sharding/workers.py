@@ -1,15 +1,28 @@
-"""How many processes share a shard's tests."""
+"""What pytest's arguments say of the xdist workers that share a shard's tests."""
 
 from collections.abc import Sequence
 
 from shardctl.suite.pytest_args import values_of
 
+DEFAULT_MODE = "load"
+
+
+def dist_mode(args: Sequence[str]) -> str | None:
+    """The value of `--dist`. None unless there may be several workers."""
+    counts = values_of(args, "-n", "--numprocesses")
+    if not counts or counts[-1] in ("0", "1"):
+        return None
+    return [DEFAULT_MODE, *values_of(args, "--dist")][-1]
+
 
 def count_workers(args: Sequence[str]) -> int:
-    """xdist's, under its default `--dist load`. It is 1 for `-n auto`, which only the node can answer."""
-    counts = values_of(args, "-n", "--numprocesses")
-    modes = ["load", *values_of(args, "--dist")]
-    if not counts or not counts[-1].isdecimal() or modes[-1] != "load":
+    """Those to plan for. It is 1 in any other mode, and for `-n auto`, which only the node can answer."""
+    if dist_mode(args) != DEFAULT_MODE:
         return 1
-    limits = [int(limit) for limit in values_of(args, "--maxprocesses")[-1:] if limit.isdecimal()]
-    return max(1, min([int(counts[-1]), *filter(None, limits)]))
+    count = values_of(args, "-n", "--numprocesses")[-1]
+    if not count.isdecimal():
+        return 1
+    limits = values_of(args, "--maxprocesses")
+    if limits and limits[-1].isdecimal() and int(limits[-1]):
+        return min(int(count), int(limits[-1]))
+    return int(count)

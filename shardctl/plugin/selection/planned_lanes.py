@@ -4,9 +4,8 @@ from collections.abc import Generator, Sequence
 from typing import Any
 
 import pytest
-from xdist.scheduler import LoadScheduling
 
-from shardctl.plugin.selection.scheduler import LaneScheduling
+from shardctl.plugin.selection.lane_scheduling import LaneScheduling, is_xdists_default
 from shardctl.sharding.setup_aware.inseparable import inseparable
 from shardctl.sharding.setup_aware.lanes import pinned_lanes
 from shardctl.sharding.setup_aware.sharing import single_units
@@ -26,7 +25,7 @@ class PlannedLanes:
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Generator[None, object, object]:
         """Another `--dist` mode, or a scheduler of the project's, is the user's own choice."""
         scheduler = yield
-        if type(scheduler) is LoadScheduling:
+        if is_xdists_default(scheduler):
             return LaneScheduling(config, log, self._lanes)
         return scheduler
 

@@ -243,6 +243,7 @@ def register_waiving(selector: ShardSelector, options: PluginOptions, tags: froz
     """Register the plugins that apply waivers: one to files that cannot be imported, and one to tests."""
     waiving = Waiving(selector, options, tags)
     plugins = selector.config.pluginmanager
-    plugins.register(WaivedImports(selector.inventory, waiving.skipping_bug), WaivedImports.NAME)
+    imports = WaivedImports(selector.inventory, waiving.skipping_bug, options.unknown_file)
+    plugins.register(imports, WaivedImports.NAME)
     plugins.register(waiving, "shardctl-waiving")
     return waiving

@@ -111,3 +111,17 @@ def test_its_waiver_is_neither_dead_nor_pruned(project):
     project("waivers", "check", "--collect")
     project("waivers", "audit", "--collect", "--prune", "--offline")
     assert project.read(WAIVES) == "gpu/test_model.py SKIP (7)\n"
+
+
+@pytest.mark.parametrize("algorithm", ["least_duration", "setup_aware"])
+@pytest.mark.parametrize(
+    "without_it", ["import no_such_driver", "import pytest; pytest.importorskip('none')"]
+)
+def test_a_file_that_only_the_node_can_import_is_skipped_there_too(project, algorithm, without_it):
+    source = project.read("gpu/test_model.py")
+    project.write("gpu/test_model.py", source.replace("import no_such_driver", without_it))
+    for line in project("command", "--splits", 2, "--splitting-algorithm", algorithm, "--record", "r").lines:
+        project.execute(line, env={"DRIVER": "1"})
+    assert verified(project, "r", code=0)["tests"] == len(GOOD)
+    project.write(WAIVES, "")
+    assert not verified(project, "r")["ok"]

@@ -3,13 +3,20 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from xdist.scheduler import LoadScheduling
+from shardctl.plugin import internals
+
+LoadScheduling = internals.default_scheduler_class()
 
 #: Takes the ids that the workers collected and their number, and gives each one's lane of indices.
 FindLanes = Callable[[Sequence[str], int], list[list[int]]]
 
 
-class LaneScheduling(LoadScheduling):  # type: ignore[misc]
+def is_xdists_default(scheduler: object) -> bool:
+    """Not true of a subclass, which is somebody's own."""
+    return type(scheduler) is LoadScheduling
+
+
+class LaneScheduling(LoadScheduling):  # type: ignore[misc,valid-type]
     """After the lanes are sent, xdist's own rules hand out the rest, and the tests of a worker that dies."""
 
     collection: list[str] | None
@@ -17,6 +24,7 @@ class LaneScheduling(LoadScheduling):  # type: ignore[misc]
 
     def __init__(self, config: Any, log: Any, find_lanes: FindLanes) -> None:
         super().__init__(config, log)
+        internals.check_scheduler(self)
         self._find_lanes = find_lanes
 
     def schedule(self) -> None:
