@@ -14,6 +14,8 @@ from shardctl.plugin.timeouts.watchdog import Watchdog
 
 #: True for an item that another process runs, and times.
 RUNS_ELSEWHERE = pytest.StashKey[bool]()
+#: On an item whose pytest-timeout marker holds a list's or a stage's limit.
+_HANDED_OVER = pytest.StashKey[bool]()
 
 
 def _has_pytest_timeout(config: pytest.Config) -> bool:
@@ -27,6 +29,7 @@ def _mark(item: pytest.Item, listed: float | None, default: float | None) -> Non
     if listed or not has_own_limit:
         settings = {name: value for name, value in own.kwargs.items() if name != "timeout"}
         item.add_marker(pytest.mark.timeout(listed or default, *own.args[1:], **settings), append=False)
+        item.stash[_HANDED_OVER] = True
 
 
 class Timekeeper:
@@ -43,19 +46,21 @@ class Timekeeper:
             seconds = listed or self._default
             if seconds and has_pytest_timeout:
                 _mark(item, listed, self._default)
+                self._register_phases(session.config)
             elif seconds:
                 self._give(item, Limit(seconds))
 
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
     def pytest_timeout_set_timer(self, item: pytest.Item, settings: Any) -> bool | None:
         """An answer other than None keeps pytest-timeout from starting its timer."""
-        limit = Limit(settings.timeout, settings)
+        limit = Limit(settings.timeout, settings, is_ours=_HANDED_OVER in item.stash)
         if item.stash.get(RUNS_ELSEWHERE, False):
             item.stash[LIMIT] = limit
             return True
         if settings.func_only:
-            self._phases.watch(limit, limit.seconds)
+            self._phases.begin_call(limit)
         else:
+            self._phases.begin()
             self._give(item, limit)
         return None
 
@@ -75,6 +80,9 @@ class Timekeeper:
 
     def _give(self, item: pytest.Item, limit: Limit) -> None:
         item.stash[LIMIT] = limit
-        plugins = item.config.pluginmanager
+        self._register_phases(item.config)
+
+    def _register_phases(self, config: pytest.Config) -> None:
+        plugins = config.pluginmanager
         if not plugins.has_plugin(Phases.NAME):  # a run without limits is spared its hooks
             plugins.register(self._phases, Phases.NAME)

@@ -124,3 +124,30 @@ def test_a_teardown_that_hangs_after_a_time_out_is_cut_short_too(project):
 @pytest.mark.parametrize("seconds", ["0", "-1", "nan", "inf", "soon"])
 def test_a_limit_must_be_a_number_above_zero(project, seconds):
     assert "above zero" in project.pytest(f"--shardctl-timeout={seconds}", code=4).err
+
+
+@pytest.mark.parametrize("timer", [WITHOUT, (), ("-o", "timeout_func_only=true")])
+def test_a_test_that_outlasts_its_limit_is_a_time_out_whatever_it_does_with_the_signal(project, timer):
+    project.write(
+        "test_a.py",
+        """
+        import signal, time, pytest
+        def swallow():
+            try: time.sleep(600)
+            except BaseException: pass
+        def test_swallows(): swallow()
+        def test_then_skips(): swallow(); pytest.skip()
+        def test_then_fails(): swallow(); assert 0
+        def test_ignores(): signal.signal(signal.SIGALRM, signal.SIG_IGN); time.sleep(0.6)
+        def test_next(): pass
+        """,
+    )
+    done = project.pytest(*timer, "--shardctl-timeout=0.3", "--shardctl-record=r", code=1)
+    assert "4 failed, 1 passed in" in done.out
+    assert set(failed_as(project).values()) == {"timeout"}
+
+
+def test_pytest_timeouts_own_limit_may_be_swallowed_as_without_shardctl(project):
+    body = "try: time.sleep(600)\n    except BaseException: time.sleep(0.1)"
+    project.write("test_a.py", f"import time, pytest\n@pytest.mark.timeout(0.2)\ndef test_a():\n    {body}")
+    project.pytest("--shardctl-timeout=600")
