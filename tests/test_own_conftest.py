@@ -267,3 +267,9 @@ def test_any_prefix_comes_off_but_no_folders_name(project):
     assert project.read(WAIVES) == "test_a.py::test_a SKIP (1)\ntest_a.py::test_b SKIP (1)\n"
     project.write("gone.xml", junit(("old.test_a", "test_a")))
     assert "no test file here fits" in project.refused("waive", 1, "--junit", "gone.xml")
+
+
+@pytest.mark.parametrize("guard", [(), ("--no-guard",)])
+def test_a_later_and_narrower_line_beats_the_first_and_the_waivers_file(one_shard, guard):
+    one_shard.write(LIST, f"test_models.py::test_generate\n{FP16} XFAIL (9)\n")
+    assert outcomes(one_shard, commands(one_shard, *guard)) == {FP8: "SKIPPED", FP16: "XPASS"}

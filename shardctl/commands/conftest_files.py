@@ -13,7 +13,9 @@ from shardctl.errors import ShardctlError
 from shardctl.files import relative
 from shardctl.sharding.split import Split
 from shardctl.suite import simple_lines
+from shardctl.suite.entries import wanted_entries
 from shardctl.suite.grammar import Entry, format_entry
+from shardctl.suite.ids import containers
 from shardctl.suite.pytest_args import take_options
 from shardctl.suite.tests import Test
 from shardctl.waivers.conftest_file import ExactWaiver, WrittenFrom, conftest_text, exact_waivers
@@ -95,7 +97,9 @@ class ConftestFiles:
             return _ExistingList.FIT
         if path != test_list.path:
             return _ExistingList.ELSEWHERE
-        is_simple = not self._split.suite.scopes and all(map(simple_lines.is_simple, test_list.entries))
+        entries = test_list.entries
+        has_overlaps = self._split.suite.scopes or len({entry.test for entry in entries}) < len(entries)
+        is_simple = not has_overlaps and all(map(simple_lines.is_simple, entries))
         return _ExistingList.FIT if is_simple else _ExistingList.UNFIT
 
     def _refuse_scopes(self) -> None:
@@ -116,7 +120,13 @@ class ConftestFiles:
 
     def _plugins_list(self) -> str:
         """The entries with all their markers. Each applies here, whatever platform its line was for."""
-        entries = dict.fromkeys(test.entry for test in self._split.suite.tests if test.entry)
+        test_list = self._split.options.test_list
+        assert test_list
+        in_suite: set[str] = set()
+        for test in self._split.suite.tests:
+            in_suite.update(containers(test.name), containers(test.id))
+        wanted = wanted_entries(self._project, test_list, self._destination.tags())
+        entries = [entry for name, entry in wanted.items() if name in in_suite]
         return simple_lines.text_of(format_entry(entry._replace(platform=None)) for entry in entries)
 
     def _waivers_text(self, group: int) -> str:
@@ -124,7 +134,12 @@ class ConftestFiles:
         own = {simple_lines.spelling(self._project, test): test.name for test in tests}
         inner = self._waived_inside(tests)
         tags = self._destination.tags(group)
-        exact = list(exact_waivers(self._waivers, inner | own, tags, self._machines_tags))
+        listed = {simple_lines.spelling(self._project, test): test.entry for test in tests}
+        exact = [
+            one
+            for one in exact_waivers(self._waivers, inner | own, tags, self._machines_tags)
+            if self._waivers.winner(one.waiver, listed.get(one.test)) is one.waiver
+        ]
         for waiver in exact:
             self._check(waiver, is_inner=waiver.test in inner)
         source = relative(self._project.waives_file, self._project.root)
@@ -178,12 +193,11 @@ class ConftestFiles:
         return waiver is not None and waiver.skips
 
     def _is_waived_by_list(self, test: Test) -> bool:
-        """A waiver in the file beats a marker in the list."""
         if test.entry is None or test.entry.marker is None:
             return False
         if not self._project.settings.pytest.waives_option:
             return True
-        return self._waivers.find(test.name, self._destination.tags()) is None
+        return self._waivers.of_test(test, self._destination.tags()) is test.entry
 
     def _waiving_line(self, text: str, entry: Entry) -> str:
         if entry.timeout and not entry.skips:

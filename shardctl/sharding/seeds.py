@@ -66,7 +66,7 @@ def depends_on_seed(inputs: Inputs, split: Split) -> bool:
 
 
 def _has_a_line_for_each_test(split: Split) -> bool:
-    lines = {test.entry for test in split.suite.tests if test.entry}
+    lines = {test.entry.raw for test in split.suite.tests if test.entry}
     return len(lines) == len(split.suite.tests)
 
 

@@ -122,16 +122,18 @@ class Locator:
         places = self.of_waivers([waiver for waiver in waivers.entries if waiver in held])
         for stage in self._table.stages:
             if not held.isdisjoint(markers[stage.name]):
-                places += self._of_lines(stage, held)
+                places += self._of_lines(stage, held.intersection(markers[stage.name]))
         if not places:
             raise ShardctlError(f"no stage runs a test that is waived for {bug.text}.")
         return list(dict.fromkeys(places))
 
     def _of_lines(self, stage: Stage, lines: Collection[Entry]) -> list[Place]:
-        """Where the tests run that these lines of a stage's list ask for."""
+        """Where the tests run that these lines of a stage's list cover."""
+        markers = Waivers(self._table.project, lines)
 
         def listed(test: Test, tags: frozenset[str]) -> list[str]:
-            if test.entry in lines:
+            # A printed list has ids, which need not be the tests' names.
+            if markers.find(test.name, tags) or markers.find(test.id, tags):
                 return [test.name]
             return []
 

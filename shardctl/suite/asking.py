@@ -1,10 +1,10 @@
 """Replaces what a list says about some of its tests by what pytest finds in their files."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from shardctl.errors import ShardctlError, nearest, some
 from shardctl.suite.collection import Collector
-from shardctl.suite.entries import match_entries, no_match
+from shardctl.suite.entries import Mention, joint_entry, match_entries, no_match
 from shardctl.suite.existence.files import SourceFiles
 from shardctl.suite.ids import path_of
 from shardctl.suite.simple_lines import exact_list
@@ -107,15 +107,28 @@ def _scopes(asked: list[Test], collected: Suite) -> list[str]:
 
 
 def _expanded(listed: list[Test], found: Mapping[str, list[Test]]) -> list[Test]:
-    """Each listed test that was asked about gives way to the tests found for it. The first mention counts."""
+    """Each listed test that was asked about gives way to the tests found for it.
+
+    A test has its place from its first mention, and its markers from all of them.
+    """
     tests: dict[str, Test] = {}
+    mentions: dict[str, list[Mention]] = {}
     for test in listed:
-        if test.name not in found:
-            tests.setdefault(test.name, test)
-            continue
-        for real in found[test.name]:
-            # Not pytest's id, since naming files on its command line can move its rootdir.
-            test_id = test.id + real.name.removeprefix(test.name)
-            expanded = real._replace(id=test_id, entry=test.entry, renamed=None, rank=test.rank)
-            tests.setdefault(real.name, expanded)
+        for real in _standing_for(test, found):
+            tests.setdefault(real.name, real)
+            if test.entry:
+                mentions.setdefault(real.name, []).append(Mention(test.name, test.entry))
+    for name, own in mentions.items():
+        if len(own) > 1:
+            tests[name] = tests[name]._replace(entry=joint_entry(own))
     return list(tests.values())
+
+
+def _standing_for(listed: Test, found: Mapping[str, list[Test]]) -> Iterator[Test]:
+    if listed.name not in found:
+        yield listed
+        return
+    for real in found[listed.name]:
+        # Not pytest's id, since naming files on its command line can move its rootdir.
+        test_id = listed.id + real.name.removeprefix(listed.name)
+        yield real._replace(id=test_id, entry=listed.entry, renamed=None, rank=listed.rank)

@@ -77,6 +77,12 @@ class Entry(NamedTuple):
         return self.marker is Marker.SKIP
 
     @property
+    def precedence(self) -> tuple[bool, int]:
+        """Sorts the waivers for one name, the winner first."""
+        assert self.marker
+        return self.platform is None, list(Marker).index(self.marker)
+
+    @property
     def subject(self) -> str:
         """The test with its platform, as messages name an entry."""
         return _platform_prefix(self) + self.test

@@ -43,6 +43,14 @@ def containers(test: str) -> Iterator[str]:
             yield name
 
 
+def narrowness(scope: str) -> tuple[int, bool, int]:
+    """Of two scopes around one test, the narrower has more. Files may be named from different folders."""
+    path, _, inner = scope.partition("::")
+    if inner or path.endswith(".py"):
+        return len(inner), True, 0
+    return 0, False, len(path)
+
+
 @functools.lru_cache(maxsize=4096)
 def _moved(path: str, old: Path, new: Path) -> str:
     return relative(old / path, new)

@@ -22,7 +22,7 @@ class Test(NamedTuple):
     name: str
     #: `str(item)`, by which pytest-split orders tests of equal duration. None if only the id is known.
     form: str | None = None
-    #: The line of a test list that asked for it.
+    #: The line of a test list that asked for it, with the markers of all lines that cover it.
     entry: Entry | None = None
     #: What hooks do after the split: they may drop it, give it another id, or move it to this position.
     dropped: bool = False

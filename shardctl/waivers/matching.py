@@ -3,14 +3,15 @@
 A waiver covers the test that it names, and all inside it: a function's cases, a class, a file or a folder.
 It applies only on its platform, if it has one. Of several that apply, the narrowest wins. Among those for
 one name, a waiver with a platform beats one without, and then the order of `Marker` decides.
+A marker in a test list wins over the file's waiver only if it is narrower.
 """
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import TypedDict
 
 from shardctl.config.project import Project, once_per_project
-from shardctl.suite.grammar import Entry, Marker
-from shardctl.suite.ids import containers, function_of
+from shardctl.suite.grammar import Entry
+from shardctl.suite.ids import containers, function_of, narrowness
 from shardctl.suite.tests import Test
 from shardctl.waivers.bugs import Bugs
 from shardctl.waivers.file import WaivesFile, until
@@ -24,12 +25,6 @@ def platform_covers(wide: str | None, narrow: str | None) -> bool:
 def platforms_meet(one: str | None, other: str | None) -> bool:
     """Whether two waivers' platforms have a machine in common. None stands for all platforms."""
     return one is None or other is None or one == other
-
-
-def _precedence(waiver: Entry) -> tuple[bool, int]:
-    """Sorts the waivers for one name, the winner first."""
-    assert waiver.marker
-    return waiver.platform is None, list(Marker).index(waiver.marker)
 
 
 class DescribedWaiver(TypedDict):
@@ -57,7 +52,7 @@ class Waivers:
             self.by_name.setdefault(self.name_of(entry), []).append(entry)
         for rivals in self.by_name.values():
             if len(rivals) > 1:
-                rivals.sort(key=_precedence)
+                rivals.sort(key=lambda waiver: waiver.precedence)
         #: What covers each function. It may have thousands of cases, which all share the answer.
         self._by_function: dict[str, list[Entry]] = {}
 
@@ -87,13 +82,18 @@ class Waivers:
                 return waiver
         return None
 
+    def winner(self, in_file: Entry | None, listed: Entry | None) -> Entry | None:
+        """Of a test's waiver in the file and its entry in a test list, the one that waives it."""
+        if listed is None or listed.marker is None:
+            return in_file
+        if in_file and narrowness(self.name_of(in_file)) >= narrowness(self.name_of(listed)):
+            return in_file
+        return listed
+
     def of_test(self, test: Test, platforms: Collection[str]) -> Entry | None:
-        """The test's waiver or, failing that, its entry in a test list, if that bears a marker."""
-        if self.entries and (waiver := self.find(test.name, platforms)):
-            return waiver
-        if test.entry and test.entry.marker:
-            return test.entry
-        return None
+        """The test's waiver, be that in the file or in a test list."""
+        in_file = self.find(test.name, platforms) if self.entries else None
+        return self.winner(in_file, test.entry)
 
     def behind(self, waiver: Entry) -> Iterator[Entry]:
         """The waivers that would apply, on some platform of this one, if it were not there."""

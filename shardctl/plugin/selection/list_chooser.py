@@ -11,8 +11,7 @@ from shardctl.plugin.selection.chooser import Chooser, Chosen, keep_only
 from shardctl.plugin.selection.inventory import Inventory, Items
 from shardctl.plugin.selection.order_of_hooks import order_of_hooks
 from shardctl.plugin.selection.stand_in import stand_ins
-from shardctl.suite.entries import match_entries, no_match, wanted_entries
-from shardctl.suite.grammar import Entry
+from shardctl.suite.entries import Mention, joint_entry, match_entries, no_match, wanted_entries
 from shardctl.suite.ids import containers, path_of, rebase
 from shardctl.suite.list_files import read_test_list
 
@@ -38,12 +37,16 @@ class ListChooser(Chooser):
         items += self._stand_ins()
         selected = {id(item) for item in items}
         listed: Items = []
-        entries: dict[int, Entry] = {}
+        mentions: dict[int, list[Mention]] = {}
         for name, matches in self._match(items).items():
+            mention = Mention(name, self._entries[name])
             for item in matches:
-                if id(item) in selected and id(item) not in entries:
+                if id(item) in mentions:
+                    mentions[id(item)].append(mention)
+                elif id(item) in selected:
                     listed.append(item)
-                    entries[id(item)] = self._entries[name]
+                    mentions[id(item)] = [mention]
+        entries = {item: joint_entry(own) for item, own in mentions.items()}
         waivers = [entry for entry in self._entries.values() if entry.marker]
         config = self._inventory.config
         with order_of_hooks(config, self._project, items, map(self._inventory.id_now, items)).kept(items):

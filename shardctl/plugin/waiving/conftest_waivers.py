@@ -150,5 +150,5 @@ def settle_source(
 
 
 def remove_conftests_mark(item: pytest.Item, bug: str) -> None:
-    """Of a lifted waiver. A conftest may have read its file before the plugin could replace that."""
+    """Of a waiver that is lifted or beaten. A conftest may have read its file before it was replaced."""
     item.own_markers[:] = [mark for mark in item.own_markers if mark.kwargs.get("reason") != reason_for(bug)]

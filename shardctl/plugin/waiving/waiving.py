@@ -1,6 +1,6 @@
 """Marks waived tests, after the split, so that a waiver never changes a shard.
 
-A test's waiver comes from the waivers file or, failing that, from the marker on its line of a test list.
+A test's waiver comes from the waivers file or from a marker in a test list, whichever is narrower.
 --shardctl-run-waived and --shardctl-run-bug lift waivers: the test then runs as if it had none.
 
 A project's conftest may apply the file itself, which shardctl.yaml says with `waives-file-option`. A run
@@ -163,12 +163,16 @@ class Waiving:
         return names
 
     def _apply(self, item: pytest.Item, name: str) -> Applied | None:
-        if waiver := self._source.waivers.find(name, self._source.tags):
+        in_file = self._source.waivers.find(name, self._source.tags)
+        listed = self._selector.entry_of(item) or self._source.in_conftests_list.get(name)
+        waiver = self._source.waivers.winner(in_file, listed)
+        if waiver is None:
+            return None
+        if waiver is in_file:
             return self._waive(item, waiver, self._source.file)
-        entry = self._selector.entry_of(item) or self._source.in_conftests_list.get(name)
-        if entry and entry.marker:
-            return self._waive(item, entry, file="")  # a list's marker is in no waivers file
-        return None
+        if in_file:
+            remove_conftests_mark(item, self._bugs.label(in_file))
+        return self._waive(item, waiver, file="")  # a list's marker is in no waivers file
 
     def _waive(self, item: pytest.Item, waiver: Entry, file: str) -> Applied:
         bug = self._bugs.label(waiver)
