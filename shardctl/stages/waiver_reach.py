@@ -13,6 +13,7 @@ from typing import NamedTuple
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
 from shardctl.stages.locate import Locator
+from shardctl.stages.spared import SparedTests
 from shardctl.stages.table import StageTable
 from shardctl.suite.existence.source_tree import source_tree
 from shardctl.suite.grammar import Entry
@@ -35,11 +36,13 @@ def passed_everywhere(project: Project, trials: Trials, min_runs: int) -> Passed
     """The waivers whose every test has passed often enough on every platform."""
     passed = set()
     notes = []
-    for waiver, reach in _ReachFinder(project, trials).find().items():
+    table = StageTable(project)
+    spared = SparedTests(table)
+    for waiver, reach in _ReachFinder(table, trials, spared).find().items():
         if reach.why_incomplete is not None:
             why = f"its tests are not all known: {reach.why_incomplete}"
             notes.append(f"{waiver.subject} has not failed, but {why}")
-        elif missing := trials.missing_evidence(waiver, reach.tests, min_runs):
+        elif missing := trials.missing_evidence(waiver, reach.tests, min_runs, spared.is_spared):
             notes.append(f"{waiver.subject} has not failed, but {missing}")
         else:
             passed.add(waiver)
@@ -59,19 +62,20 @@ class _Reach:
 class _ReachFinder:
     """Finds the reach of all candidates together, in one pass over each stage and one over the suite."""
 
-    def __init__(self, project: Project, trials: Trials) -> None:
-        self._project = project
+    def __init__(self, table: StageTable, trials: Trials, spared: SparedTests) -> None:
+        self._table = table
+        self._project = table.project
+        self._spared = spared
         self._trials = trials
-        self._tree = source_tree(project)
+        self._tree = source_tree(table.project)
         self._reaches = {waiver: _Reach() for waiver in trials.candidates()}
 
     def find(self) -> dict[Entry, _Reach]:
         if not self._reaches:
             return {}
-        table = StageTable(self._project)
         try:
-            if table.stages:
-                self._add_from_stages(table)
+            if self._table.stages:
+                self._add_from_stages(self._table)
             self._add_single_tests()
             self._add_from_collection()
         except ShardctlError as error:
@@ -103,7 +107,8 @@ class _ReachFinder:
                     self._reaches[waiver].why_incomplete = f"no result shows what ran inside {place.test}"
                 continue
             for waiver in waivers.covering(place.test):
-                if waiver.applies_on(possible_tags):
+                is_left_to_list = self._spared.is_left_to_list(waiver, place.test, stage.name)
+                if waiver.applies_on(possible_tags) and not is_left_to_list:
                     platform = frozenset(_own_tag_or(waiver, stage.platforms))
                     self._reaches[waiver].tests.setdefault(place.test, set()).add(platform)
         for name in dict.fromkeys(place.stage for place in places):

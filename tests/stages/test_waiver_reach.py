@@ -42,3 +42,27 @@ def calls_to_audit(project, functions):
 
 def test_the_work_grows_linearly_with_a_stages_tests_and_waivers(project):
     assert calls_to_audit(project, 400) < 4.4 * calls_to_audit(project, 100)
+
+
+@pytest.mark.parametrize(
+    ("other", "lines", "is_pruned"),
+    [
+        ("test-list: b.txt", "test_a.py::test_b", True),
+        ("test-list: b.txt", "test_a.py::test_b\ntest_a.py::test_h[1] SKIP (9)", True),
+        ("args: [-k, test_b]", "", True),
+        ("test-list: b.txt", "test_a.py", False),
+        ("test-list: b.txt", "test_a.py::test_b\nfull:B200-2/test_a.py::test_h", False),
+    ],
+)
+def test_a_stage_is_waited_for_only_if_it_may_need_the_waiver(project, other, lines, is_pruned):
+    source = "import pytest\ndef test_b(): pass\n@pytest.mark.parametrize('n', [1])\ndef test_h(n): pass"
+    project.write("test_a.py", source)
+    project.write("h.txt", "test_a.py::test_h")
+    project.write("b.txt", lines)
+    stages = f"[{{name: H100, test-list: h.txt}}, {{name: B200, splits: 2, {other}}}]"
+    project.write("shardctl.yaml", f"stages: {stages}")
+    project.commit(waives="test_a.py::test_h SKIP (1)\n")
+    for shard in ["H100-1", "B200-1", *(["B200-2"] if is_pruned else [])]:
+        line = project("command", "--stage", shard, "--record", RESULTS, "--format", "shell").out
+        project.bash(line.replace(" pytest ", " pytest --shardctl-run-bug=1 "))
+    assert bool(reasons_to_go(project, RESULTS, "--offline", "--min-runs=1")) == is_pruned

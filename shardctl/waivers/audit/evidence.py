@@ -7,12 +7,14 @@ A waiver may go only on positive evidence, so whatever is unknown speaks for kee
     a discounted pass  it was lifted, but is not clean. It counts for nothing.
     a doubt            it may hide a failure. It keeps the waiver, however many passes there are.
 
-Whatever its result, a test that shows up on a platform is known to exist there, and must pass there.
+Whatever its result, a test that shows up on a platform is known to exist there, and must pass there,
+unless the stage in which it showed up is known not to need the waiver for it.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from shardctl.results.ledger import Ledger
 from shardctl.results.result import FAILURES, Outcome, Result
@@ -27,12 +29,22 @@ from shardctl.waivers.matching import Waivers
 Tags = frozenset[str]
 
 
+class Sighting(NamedTuple):
+    """Where a test showed up."""
+
+    platform: Tags
+    stage: str | None
+    #: Of all the tests that the session's shards were made from.
+    suite_digest: str
+    #: pytest collected it, which does not say that the stage runs it.
+    is_only_collected: bool
+
+
 @dataclass
 class Sightings:
     """What the results show of one test."""
 
-    #: Each platform on which it showed up at all.
-    platforms: set[Tags] = field(default_factory=set)
+    places: set[Sighting] = field(default_factory=set)
     clean_passes: list[Session] = field(default_factory=list)
 
 
@@ -102,8 +114,10 @@ class _EvidenceReader:
 
     def read(self, session: Session) -> None:
         if selection := session.selection:
-            for test in (*selection.tests, *selection.lifted_tests):
+            for test in selection.tests:
                 self._note_sighting(session, self._name(session, test))
+            for test in selection.lifted_tests:
+                self._note_sighting(session, self._name(session, test), is_only_collected=True)
             self._note_listing(session, selection.lifted_tests)
         for result in session.results:
             name = self._name(session, result.id)
@@ -118,12 +132,15 @@ class _EvidenceReader:
     def _name(self, session: Session, test: str) -> str:
         return session.name_of(test, self._waivers.project.base)
 
-    def _note_sighting(self, session: Session, name: str) -> Entry | None:
+    def _note_sighting(self, session: Session, name: str, is_only_collected: bool = False) -> Entry | None:
         """Returns the waiver that applies to the test in this session, if any does."""
         waiver = self._waivers.find(name, session.tags)
         if waiver:
             sightings = self.evidence[waiver].tests.setdefault(name, Sightings())
-            sightings.platforms.add(platform_of(session, waiver))
+            stage, suite_digest = session.header.environment.stage, session.collected.suite
+            sightings.places.add(
+                Sighting(platform_of(session, waiver), stage, suite_digest, is_only_collected)
+            )
         return waiver
 
     def _note_listing(self, session: Session, lifted_tests: Collection[str]) -> None:

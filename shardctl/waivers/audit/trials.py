@@ -5,18 +5,20 @@ has failed. It may go when nothing is in doubt, and each of its tests has enough
 that is known to run it, at least one of them with the test's file as it is in this checkout.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from shardctl.results.ledger import Ledger
 from shardctl.results.order import follows
 from shardctl.results.session import Session
 from shardctl.suite.grammar import Entry
-from shardctl.waivers.audit.evidence import Tags, gather_evidence, platform_of
+from shardctl.waivers.audit.evidence import Sighting, Tags, gather_evidence, platform_of
 from shardctl.waivers.audit.relevance import Relevance
 from shardctl.waivers.matching import Waivers
 
 #: It has no tags, so every run is on it.
 _ANY_PLATFORM = Tags()
+#: Whether a test, by its name, is known not to need a waiver where it showed up.
+IsSpared = Callable[[Entry, str, Sighting], bool]
 
 
 class Trials:
@@ -46,7 +48,11 @@ class Trials:
         return self._evidence[candidate].tests.keys()
 
     def missing_evidence(
-        self, candidate: Entry, expected: Mapping[str, Collection[Tags]], min_runs: int
+        self,
+        candidate: Entry,
+        expected: Mapping[str, Collection[Tags]],
+        min_runs: int,
+        is_spared: IsSpared,
     ) -> str | None:
         """The first thing that a candidate lacks; None if it may go.
 
@@ -55,8 +61,7 @@ class Trials:
         evidence = self._evidence[candidate]
         if evidence.doubt:
             return evidence.doubt
-        for name in dict.fromkeys([*evidence.tests, *expected]):
-            platforms = evidence.of_test(name).platforms.union(expected.get(name, ()))
+        for name, platforms in self._needed(candidate, expected, is_spared).items():
             for platform in sorted(platforms or [_ANY_PLATFORM], key=sorted):
                 if self._waivers.find(name, platform) is candidate:
                     missing = self._missing_passes(candidate, name, platform, min_runs)
@@ -65,6 +70,19 @@ class Trials:
                 if missing:
                     return missing
         return None
+
+    def _needed(
+        self, candidate: Entry, expected: Mapping[str, Collection[Tags]], is_spared: IsSpared
+    ) -> dict[str, set[Tags]]:
+        """Each test that must have passed, with the platforms that are known to run it."""
+        needed: dict[str, set[Tags]] = {}
+        for name, sightings in self._evidence[candidate].tests.items():
+            for seen in sightings.places:
+                if not is_spared(candidate, name, seen):
+                    needed.setdefault(name, set()).add(seen.platform)
+        for name, platforms in expected.items():
+            needed.setdefault(name, set()).update(platforms)
+        return needed
 
     def _missing_passes(self, candidate: Entry, name: str, platform: Tags, min_runs: int) -> str | None:
         evidence = self._evidence[candidate]
