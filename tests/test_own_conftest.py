@@ -273,3 +273,44 @@ def test_any_prefix_comes_off_but_no_folders_name(project):
 def test_a_later_and_narrower_line_beats_the_first_and_the_waivers_file(one_shard, guard):
     one_shard.write(LIST, f"test_models.py::test_generate\n{FP16} XFAIL (9)\n")
     assert outcomes(one_shard, commands(one_shard, *guard)) == {FP8: "SKIPPED", FP16: "XPASS"}
+
+
+def test_without_the_guard_an_assumed_function_is_refused_if_it_is_seen_to_be_wide_or_else_noted(one_shard):
+    args = ("command", "--stage", STAGE, "--no-guard", "--assume-functions")
+    for wide in ("test_models.py::test_generate", "test_models.py::TestServer"):
+        one_shard.write(LIST, wide)
+        assert f"none of the tests in {wide}" in one_shard.refused(*args)
+    (one_shard / "tests/integration/test_models.py").unlink()
+    assert "nothing will notice" in one_shard(*args).err
+    one_shard.write(LIST, FP8)
+    assert "nothing will notice" not in one_shard(*args).err
+
+
+def test_a_waiver_inside_an_entry_is_flagged_if_the_conftest_takes_no_waivers(example):
+    edit(example, "shardctl.yaml", "  waives-file-option: --waives-file\n", "")
+    found = example("which", INNER)
+    assert "SKIP" not in found.out
+    assert "waives-file-option" in found.err
+    assert f"{INNER} runs inside" in example("stages", "check", "--no-collect", code=1).out
+
+
+@pytest.mark.parametrize("listed", ["unittest/io", "unittest/io/"])
+def test_a_slash_after_a_mapped_folder_makes_no_difference(one_shard, listed):
+    one_shard.write(LIST, listed)
+    one_shard("waive", 1, "unittest/io/")
+    assert "unittest/io SKIP" in one_shard.read(WAIVES)
+    for waived in ("unittest/io", "unittest/io/"):
+        one_shard.write(WAIVES, f"{waived} SKIP (1)\n")
+        assert list(outcomes(one_shard, commands(one_shard)).values()) == ["SKIPPED"]
+        assert "SKIP" in one_shard("which", waived).out
+        one_shard("unwaive", 1, waived)
+        assert "unittest" not in one_shard.read(WAIVES)
+
+
+def test_a_mapped_name_that_is_no_path_and_in_no_list_cannot_be_waived(example):
+    assert "unittest/i does not exist" in example.refused("waive", 1, "unittest/i")
+    example.write(WAIVES, "unittest/i SKIP (1)\n")
+    example("waivers", "check", code=1)
+    example("waivers", "check", "--collect", code=1)
+    example.write(LIST, "unittest/i TIMEOUT (1)")
+    example("waivers", "check")

@@ -88,7 +88,7 @@ class CommandBuilder:
 
         env = {variable: placeholders.fill(value) for variable, value in self._pytest.env.items()}
         self._project.refuse_secrets("the command", [*words, *env.values()])
-        notes = list(self._split.notes)
+        notes = [*self._split.notes, *self._conftest.notes]
         if not tests:
             notes.append(f"{name} is empty; its command exits 0 without running a test.")
         return Command(name, group, env, tuple(words), tests, tuple(notes))

@@ -9,11 +9,13 @@ from enum import Enum, auto
 from functools import cached_property
 
 from shardctl.config.stage_names import StageNames
-from shardctl.errors import ShardctlError
+from shardctl.errors import ShardctlError, some
 from shardctl.files import relative
 from shardctl.sharding.split import Split
 from shardctl.suite import simple_lines
 from shardctl.suite.entries import wanted_entries
+from shardctl.suite.existence.source_tree import source_tree
+from shardctl.suite.from_list import Guessing
 from shardctl.suite.grammar import Entry, format_entry
 from shardctl.suite.ids import containers
 from shardctl.suite.pytest_args import take_options
@@ -51,6 +53,7 @@ class ConftestFiles:
 
     def list_options(self) -> list[str]:
         """For all shards. The plugin gets the list too, since the conftest's lacks the markers."""
+        self._refuse_wide_entries()
         existing = self._existing_list()
         if existing is _ExistingList.ELSEWHERE:
             self._refuse_scopes()
@@ -74,6 +77,37 @@ class ConftestFiles:
         if not option or not self._project.has_waivers or self._existing_value(option):
             return []
         return [self._option(option, "waives.txt", self._waivers_text(group))]
+
+    @property
+    def notes(self) -> list[str]:
+        if not self._unguarded_guesses:
+            return []
+        return [
+            f"{some(self._unguarded_guesses, 3)}: each was taken for one test. With --no-guard, nothing will "
+            "notice if one is a class or has parameters: the conftest would run none of its tests."
+        ]
+
+    @cached_property
+    def _unguarded_guesses(self) -> list[str]:
+        """The entries that pytest was not asked about, where no guard will find out what they stand for."""
+        options = self._split.options
+        is_hand_written = options.test_list and not options.test_list.printed
+        if self._has_plugin or not (self._pytest.list_option and is_hand_written):
+            return []
+        return [test.name for test in self._split.suite.tests if self._is_taken_for_function(test)]
+
+    def _is_taken_for_function(self, test: Test) -> bool:
+        if test.form or "::" not in test.name or test.name.endswith("]"):
+            return False
+        is_assumed = self._split.options.guessing is Guessing.ALWAYS
+        return is_assumed or not source_tree(self._project).has_file(test.name)
+
+    def _refuse_wide_entries(self) -> None:
+        if wide := [name for name in self._unguarded_guesses if source_tree(self._project).is_wide(name)]:
+            raise ShardctlError(
+                f"the conftest matches ids exactly, and would run none of the tests in {some(wide)}. "
+                "List them by their ids, or make the command without --assume-functions or its setting."
+            )
 
     @property
     def _waivers(self) -> Waivers:

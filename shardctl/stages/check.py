@@ -11,7 +11,7 @@ from shardctl.errors import ShardctlError, count, some
 from shardctl.files import shown
 from shardctl.sharding.split import Split
 from shardctl.stages.failures import Failures
-from shardctl.stages.inner import entries_among, names_inside
+from shardctl.stages.inner import entries_among, names_inside, why_never_applied
 from shardctl.stages.table import StageTable
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers, path_of
@@ -212,27 +212,36 @@ def _idle_waivers(table: StageTable, splits: Sequence[Split]) -> Iterator[Flaw]:
         return
     used = _waivers_in_use(table, splits)
     for waiver in table.waivers.entries:
-        if waiver not in used:
+        where = f"{shown(table.project.waives_file)}:{waiver.line}"
+        if waiver in used.directly:
+            continue
+        if waiver not in used.inside_entries:
             tests = waiver.test
             if waiver.platform:
                 tests += f" on {waiver.platform}"
-            where = f"{shown(table.project.waives_file)}:{waiver.line}"
             yield Flaw(FlawKind.IDLE_WAIVER, where, f"no stage runs {tests}, so this waiver never applies")
+        elif why := why_never_applied(table.project, waiver):
+            yield Flaw(FlawKind.IDLE_WAIVER, where, why)
 
 
-def _waivers_in_use(table: StageTable, splits: Sequence[Split]) -> set[Entry]:
+class _UsedWaivers(NamedTuple):
+    directly: set[Entry]
+    inside_entries: set[Entry]
+
+
+def _waivers_in_use(table: StageTable, splits: Sequence[Split]) -> _UsedWaivers:
     """Those that cover a shard's test, or one inside it, on a platform that the shard has or might have."""
     waivers, machine_tags = table.waivers, table.names.unclaimed_tags()
     inner = InnerWaivers(waivers)
     names = (test.name for split in splits for test in split.suite.tests)
     inside = names_inside(table.project, names, inner.by_name)
-    used: set[Entry] = set()
+    used = _UsedWaivers(set(), set())
     for split in splits:
         for group in split.group_numbers:
             tags = split.options.destination.tags(group) | machine_tags
             for index in split.running(group):
                 name = split.suite.tests[index].name
-                used.update(waiver for waiver in waivers.covering(name) if waiver.applies_on(tags))
+                used.directly.update(waiver for waiver in waivers.covering(name) if waiver.applies_on(tags))
                 for inner_name in inside.get(name, ()):
-                    used.update(inner.applying(inner_name, tags))
+                    used.inside_entries.update(inner.applying(inner_name, tags))
     return used

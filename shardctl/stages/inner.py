@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from shardctl.config.project import Project
+from shardctl.suite.grammar import Entry
 from shardctl.suite.mapped_entries import MappedEntries
 
 
@@ -23,3 +24,14 @@ def names_inside(
         for test in entries.around(inner):
             inside.setdefault(test, []).append(inner)
     return inside
+
+
+def why_never_applied(project: Project, waiver: Entry) -> str | None:
+    """Of a waiver inside a mapped entry. None if it may reach that entry's pytest."""
+    settings = project.settings.pytest
+    if settings.waives_option or not settings.list_option:
+        return None
+    return (
+        f"{waiver.test} runs inside a mapped entry, where its waiver never applies. "
+        "Set pytest.waives-file-option, or waive the whole entry"
+    )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from shardctl.config.settings import Stage
 from shardctl.errors import ShardctlError, nearest
 from shardctl.stages.held_tests import markers_by_stage, names_by_stage
-from shardctl.stages.inner import names_inside
+from shardctl.stages.inner import names_inside, why_never_applied
 from shardctl.stages.table import StageTable
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers
@@ -103,6 +103,8 @@ class Locator:
         """For each test that answers a query, its own name or the names that are meant inside it."""
         project = self._table.project
         inner = inner_name(project, name)
+        if inner and name not in tests and project.test_name(f"{inner}/") in tests:
+            name = project.test_name(f"{inner}/")
         if inner and (inside := names_inside(project, tests, [inner])):
             found = tests & {name}
         else:
@@ -216,8 +218,11 @@ class Locator:
     def _inside(self, entry: Place, inner: str, tags: Collection[str]) -> Place:
         """If the whole entry is skipped, no waiver inside it matters."""
         waiver = entry.waiver
-        if not entry.skipped:
-            waiver = self._inner_waivers.find(inner, tags) or waiver
+        if not entry.skipped and (own := self._inner_waivers.find(inner, tags)):
+            if why := why_never_applied(self._table.project, own):
+                self.notes.append(f"{why}.")
+            else:
+                waiver = own
         return entry._replace(inner=inner, waiver=waiver)
 
     @cached_property

@@ -20,6 +20,14 @@ def as_listed(project: Project, name: str) -> str | None:
     return None
 
 
+def without_slash(project: Project, entry: str) -> str:
+    """A mapped entry for one folder, as waivers name it. A list's own slash is a part of the test's id."""
+    bare = entry.rstrip("/")
+    if bare != entry and " " not in bare and project.is_mapped(bare):
+        return bare
+    return entry
+
+
 def inner_name(project: Project, name: str) -> str | None:
     """What the pytest that runs a mapped entry calls this test, function, class, file or folder.
 
@@ -73,11 +81,10 @@ class MappedEntries:
         found = list(self._below.get(inner, ()))
         for scope in scopes:
             found += self._at.get(scope, ())
-        itself = as_listed(self._project, name)
         return [
             entry
             for entry in dict.fromkeys(found)
-            if as_listed(self._project, entry) != itself and self._left_out[entry].isdisjoint(scopes)
+            if inner_name(self._project, entry) != inner and self._left_out[entry].isdisjoint(scopes)
         ]
 
 

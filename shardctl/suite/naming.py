@@ -8,6 +8,7 @@ from pathlib import Path
 from shardctl.config.project import Project
 from shardctl.files import relative
 from shardctl.suite.ids import path_of
+from shardctl.suite.mapped_entries import without_slash
 from shardctl.suite.pytest_config import predict_config
 
 
@@ -15,7 +16,7 @@ def named_from_root(project: Project, test: str) -> str:
     """The test with its path counted from the project's base folder; unchanged if no such path is found."""
     path = path_of(test)
     if project.is_mapped(test) or not path:
-        return test
+        return without_slash(project, test)
     for folder in _likely_origins(project):
         if os.path.exists(folder / path):
             return as_mapped(project, relative(folder / path, project.base)) + test.removeprefix(path)

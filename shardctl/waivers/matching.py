@@ -12,6 +12,7 @@ from typing import TypedDict
 from shardctl.config.project import Project, once_per_project
 from shardctl.suite.grammar import Entry
 from shardctl.suite.ids import containers, function_of, narrowness
+from shardctl.suite.mapped_entries import as_listed, without_slash
 from shardctl.suite.tests import Test
 from shardctl.waivers.bugs import Bugs
 from shardctl.waivers.file import WaivesFile, until
@@ -55,13 +56,17 @@ class Waivers:
                 rivals.sort(key=lambda waiver: waiver.precedence)
         #: What covers each function. It may have thousands of cases, which all share the answer.
         self._by_function: dict[str, list[Entry]] = {}
+        #: How the name of a mapped entry ends if its list has a slash after it.
+        self._slashed_ends = tuple("/" + rule.id.partition("{entry}")[2] for rule in project.settings.entries)
 
     def name_of(self, waiver: Entry) -> str:
         """The name of what a waiver covers, which may differ from how its line spells it."""
-        return self.project.test_name(waiver.test)
+        return self.project.test_name(without_slash(self.project, waiver.test))
 
     def covering(self, name: str) -> list[Entry]:
         """The waivers of any platform that cover a name, the most specific first."""
+        if name.endswith(self._slashed_ends) and (entry := as_listed(self.project, name)):
+            name = self.project.test_name(without_slash(self.project, entry))
         function = function_of(name)
         if function not in self._by_function:
             self._by_function[function] = self._in_containers_of(function)

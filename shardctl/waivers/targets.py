@@ -1,10 +1,12 @@
 """Whether a waiver can match a test. `waive` refuses one that cannot, and `check` reports it."""
 
+import re
 from collections.abc import Collection
+from functools import cached_property
 from typing import NamedTuple
 
 from shardctl.config.project import Project
-from shardctl.files import relative
+from shardctl.files import read_text, relative
 from shardctl.suite.existence.collected import CollectedTests
 from shardctl.suite.existence.source_tree import source_tree_at
 from shardctl.suite.grammar import Entry
@@ -38,7 +40,7 @@ class Targets:
     def miss(self, waiver: Entry) -> Miss | None:
         """None if the waiver may match a test."""
         name = self._project.test_name(waiver.test)
-        if self._collected and self._collected.has(name):
+        if self._collected and self._collected.found(name):
             return None
         if self._project.is_mapped(waiver.test):
             why_gone = self._why_mapped_is_gone(waiver.test, name)
@@ -58,13 +60,33 @@ class Targets:
     def _why_mapped_is_gone(self, entry: str, name: str) -> str | None:
         """A test or a path may lie inside another entry, where only that entry's own pytest collects it."""
         inner = inner_name(self._project, entry)
-        if inner is None or not self._is_path(path_of(inner)):
+        if inner is None or not (self._is_path(path_of(inner)) or self._is_in_no_list(inner)):
             return self._why_gone(name)
         return self._tree.missing(name) or self._why_inner_is_gone(inner)
 
     def _is_path(self, text: str) -> bool:
         """An entry may as well be a mere label, which its test makes sense of."""
         return text.endswith(".py") or any(tree.has_file(text) for tree in self._inner_trees)
+
+    def _is_in_no_list(self, entry: str) -> bool:
+        """A conftest makes the cases of mapped entries from its list, so a label that none has is no case."""
+        texts = self._texts_of_lists
+        as_word = re.compile(rf"{re.escape(entry)}(?![\w.-])")
+        return bool(texts) and not any(map(as_word.search, texts))
+
+    @cached_property
+    def _texts_of_lists(self) -> list[str]:
+        """Those of the stages' lists and test-db files, if a conftest applies them and all are here."""
+        project = self._project
+        if not project.settings.pytest.list_option:
+            return []
+        names = {
+            stage.test_db.file if stage.test_db else stage.test_list for stage in project.settings.stages
+        }
+        files = [project.root / name for name in names if name]
+        if not all(file.is_file() for file in files):
+            return []
+        return list(map(read_text, files))
 
     def _why_inner_is_gone(self, inner: str) -> str | None:
         """None unless it is gone from every folder that it could count from."""

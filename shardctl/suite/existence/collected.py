@@ -25,9 +25,13 @@ class CollectedTests:
         self._mapped = MappedEntries(project, self._names)
         self._imported = set(files)
 
+    def found(self, name: str) -> bool:
+        """Whether pytest found this test, or one inside this scope."""
+        return name in self._names or name in self._scopes
+
     def has(self, name: str) -> bool:
-        """Whether pytest found this test, one inside this scope, or a mapped entry that runs it."""
-        return name in self._names or name in self._scopes or bool(self._mapped.around(name))
+        """Whether pytest found it, or a mapped entry that would run it."""
+        return self.found(name) or bool(self._mapped.around(name))
 
     def lacks(self, name: str) -> bool:
         """Whether a test is absent on this machine, as far as can be told without reading any source."""
