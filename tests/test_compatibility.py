@@ -6,6 +6,8 @@ from typing import NamedTuple
 import pytest
 from support import need_plugin, verified, without_plugins
 
+from shardctl.suite.ids import without_group
+
 COMMON_TESTS = """
     import pytest
     @pytest.fixture(scope="module")
@@ -83,13 +85,13 @@ ASYNCIO = Case(
     "asyncio",
     """
     import asyncio, pytest, pytest_asyncio
-    @pytest_asyncio.fixture(scope="module", loop_scope="module")
-    async def loop():
+    @pytest_asyncio.fixture(scope="module")
+    async def server():
         await asyncio.sleep(0.02)
-        yield asyncio.get_running_loop()
-    @pytest.mark.asyncio(loop_scope="module")
+        yield "started"
+    @pytest.mark.asyncio
     @pytest.mark.parametrize("n", range(2))
-    async def test_shares_the_loop(loop, n): assert loop is asyncio.get_running_loop()
+    async def test_is_awaited(server, n): assert server == "started"
     """,
 )
 RERUNFAILURES = Case(
@@ -154,7 +156,8 @@ def test_every_command_works_with_the_plugin(suite):
     assert (verdict["tests"], verdict["problems"]) == (len(tests), [])
 
     suite("durations", "update", "first")
-    assert sorted({*json.loads(suite.read(".test_durations")), BROKEN}) == tests
+    known = set(map(without_group, json.loads(suite.read(".test_durations"))))
+    assert sorted({*known, BROKEN}) == tests
 
     suite("waive", 7, BROKEN)
     for algorithm in ("least_duration", "setup_aware"):

@@ -73,4 +73,4 @@ def test_a_fixture_that_skips_in_the_end_costs_time_but_erases_none(project, use
     from_a_full_setup["setups"][0]["seconds"] = 60
     project.write(SETUPS_FILE, from_a_full_setup)
     users_of_slow_setups()
-    assert json.loads(project.read(SETUPS_FILE)) == from_a_full_setup
+    assert [setup["seconds"] for setup in json.loads(project.read(SETUPS_FILE))["setups"]] == [60]

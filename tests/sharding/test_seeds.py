@@ -54,9 +54,12 @@ def test_a_plan_and_a_collected_list_keep_their_seed(project, make, use):
     assert sorted(run_all(project, done.lines)) == TESTS
 
 
-def test_a_hand_written_list_sets_the_order(project):
+def test_a_hand_written_list_decides_the_shards_and_the_seed_their_order(project):
     project.write("list.txt", "\n".join(TESTS))
-    assert run_all(project, project("command", *CHUNKS, "--test-list", "list.txt").lines) == TESTS
+    options = (*CHUNKS, "--test-list", "list.txt", "--group", 1, "--", "--randomly-seed=1")
+    first = run_all(project, project("command", *options).lines)
+    assert first == project("select", *options).lines
+    assert first != sorted(first) == TESTS[: len(first)]
 
 
 def test_no_seed_is_added_if_the_user_has_one_or_turns_the_plugin_off(project):
