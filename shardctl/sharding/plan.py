@@ -39,6 +39,8 @@ def _definition(project: Project, stage_name: str | None) -> dict[str, str]:
 def _list_line(test: Test) -> str | None:
     if test.entry is None:
         return None
+    if test.entry.marker:  # its bug may be a link in the comment
+        return format_entry(test.entry)
     return format_entry(test.entry._replace(comment=""))
 
 

@@ -124,3 +124,11 @@ def test_other_shards_files_are_imported_only_once_the_source_has_changed(projec
     assert not (project / "imported").exists()
     project.tests("test_a.py", "test_a", "test_new")
     assert "test_a.py::test_new" in project.execute(second, code=2).err
+
+
+def test_a_plan_keeps_a_bug_that_stands_in_a_lists_comment(project):
+    project.tests("test_a.py", "test_a")
+    project.write("l.txt", "test_a.py::test_a SKIP # https://bugs.example.com/7")
+    project("plan", "--splits", 1, "--test-list", "l.txt", "-o", "plan.json")
+    command = project("command", "--plan", "plan.json").out
+    assert "1 passed" in project.execute(command, "--shardctl-run-bug=https://bugs.example.com/7").out
