@@ -6,7 +6,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from common import best, show
+from common import best, run, scratch, show, suite_of, write
 from pytest_split.algorithms import Algorithms
 
 from shardctl.durations.file import load_durations
@@ -130,9 +130,20 @@ def compare_with_least_duration(path):
     show(label, ours[worst], theirs[worst], at_most=1.02)
 
 
+def seconds_to_plan_a_list(tests):
+    """pytest has to collect the list's files, for their markers."""
+    with scratch():
+        write("list.txt", "\n".join(suite_of(tests // TESTS_PER_FILE, functions=10, cases=10)))
+        plan = ["shardctl", "plan", f"--splits={SHARDS}", "--splitting-algorithm=setup_aware"]
+        run(*plan, "--test-list=list.txt")
+        return best([*plan, "--test-list=list.txt"], rounds=2)[0]
+
+
 def main():
     for label, draw_needs in NEEDS.items():
         time_planning(label, draw_needs)
+    whole, tenth = seconds_to_plan_a_list(TESTS), seconds_to_plan_a_list(TESTS // 10)
+    show(f"plan --test-list, {TESTS:,} tests / a tenth of them", whole, tenth, at_most=12)
     for argument in sys.argv[1:]:
         compare_with_least_duration(Path(argument))
 
