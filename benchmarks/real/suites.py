@@ -77,6 +77,11 @@ SUITES = [
     ),
     Suite("click", "8.5.1"),
     Suite("more-itertools", "11.2.1", pytest_args=["--doctest-modules", "more_itertools", "tests"]),
-    Suite("packaging", "26.4", needs=["hypothesis==6.179.0", "pretend==1.0.9", "tomli-w==1.2.0"]),
+    Suite(
+        "packaging",
+        "26.4",
+        needs=["hypothesis==6.179.0", "pretend==1.0.9", "tomli-w==1.2.0"],
+        together=["tests/test_tags.py"],
+    ),
     Suite("networkx", "3.6.1", pytest_args=["networkx"], from_wheel=True, patches=EMPTY_CONFIGURATION),
 ]

@@ -57,6 +57,8 @@ def _planned_shard(split: Split, group: int) -> PlannedShard:
     if not split.payments:
         return shard
     payments = split.payments[group - 1]
+    if not payments.prices:
+        return shard._replace(needs=[])
     return shard._replace(needs=payments.needs, prices=payments.prices)
 
 
@@ -95,6 +97,8 @@ def _refuse_outdated(project: Project, plan: Plan, file: Path) -> None:
 
 
 def _tests_of(shard: PlannedShard) -> list[Test]:
+    if not (shard.entries or shard.details):  # the usual case, which every shard pays for at its start
+        return [Test(test_id, test_id) for test_id in shard.tests]
     tests = []
     lines = shard.entries or [None] * len(shard.tests)
     for test_id, line in zip(shard.tests, lines, strict=True):
@@ -110,11 +114,12 @@ def _scopes_of_entries(project: Project, tests: list[Test]) -> list[str]:
 
 
 def _payments_of(plan: Plan) -> list[Payments]:
-    return [
-        Payments(list(map(tuple, shard.needs)), list(shard.prices))
-        for shard in plan.shards
-        if shard.needs is not None
-    ]
+    payments = []
+    for shard in plan.shards:
+        if shard.needs is not None:
+            needs = list(map(tuple, shard.needs)) or [()] * len(shard.tests)
+            payments.append(Payments(needs, list(shard.prices)))
+    return payments
 
 
 def _split_of(plan: Plan, options: Options) -> Split:

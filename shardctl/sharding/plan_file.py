@@ -38,6 +38,7 @@ class PlannedShard(NamedTuple):
     #: `Test.details`, by id, for the tests that have any.
     details: Mapping[str, Mapping[str, Any]]
     #: Under setup_aware, the shard's `Payments`: the set-ups of each test, and their microseconds.
+    #: Both are empty if there is no set-up.
     needs: Sequence[Sequence[int]] | None = None
     prices: Sequence[int] = ()
 
