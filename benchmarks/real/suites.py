@@ -65,7 +65,12 @@ SUITES = [
         "3.18.3",
         needs=["django==5.2.20", "dj-database-url==3.2.0", "pytest-django==4.14.0", "pytz==2026.6"],
     ),
-    Suite("alembic", "1.20.1", needs=["sqlalchemy==2.1.10", "tzdata==2026.6", "black==26.5.1"]),
+    Suite(
+        "alembic",
+        "1.20.1",
+        needs=["sqlalchemy==2.1.10", "tzdata==2026.6", "black==26.5.1"],
+        together=["tests/test_command.py::CommandLineTest"],
+    ),
     # Fixtures of every scope build unit registries.
     Suite("pint", "0.25.3", pytest_args=["pint/testsuite", "--ignore=pint/testsuite/benchmarks"]),
     # Class fixtures build documentation.
