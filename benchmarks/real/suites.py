@@ -72,7 +72,12 @@ SUITES = [
         together=["tests/test_command.py::CommandLineTest"],
     ),
     # Fixtures of every scope build unit registries.
-    Suite("pint", "0.25.3", pytest_args=["pint/testsuite", "--ignore=pint/testsuite/benchmarks"]),
+    Suite(
+        "pint",
+        "0.25.3",
+        pytest_args=["pint/testsuite", "--ignore=pint/testsuite/benchmarks"],
+        together=["pint/testsuite/test_issues.py"],
+    ),
     # Class fixtures build documentation.
     Suite(
         "sphinx-autoapi",
