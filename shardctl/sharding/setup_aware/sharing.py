@@ -12,6 +12,8 @@ from shardctl.sharding.setup_aware.units import Shares, Units
 _SKIP_MICROSECONDS = 400
 #: The most that the slowest shard may lose, as a share of its time, so that no suspected cache is divided.
 _RISK_FOR_CACHES = 0.05
+#: A cache that costs less than this share is not worth a second packing.
+_NEGLIGIBLE = 0.002
 
 
 def single_units(seconds: Iterable[float], payments: Payments) -> Units:
@@ -23,10 +25,13 @@ def single_units(seconds: Iterable[float], payments: Payments) -> Units:
 def share_out(processes: int, singles: Units, ids: Sequence[str], groups: Sequence[list[int]]) -> Shares:
     """Each process's tests, in order. Each of the inseparable `groups` goes whole to one of them."""
     shares = _packed(processes, singles, ids, groups)
+    suspected = list(suspected_caches(singles, ids))
+    if not suspected:
+        return shares
     slowest = singles.slowest(shares)
-    caches = _caches_to_keep(singles, ids, groups, slowest)
+    caches = _caches_to_keep(suspected, singles, groups, slowest)
     price = _dearest_divided(caches, shares)
-    if not price:
+    if price <= _NEGLIGIBLE * slowest:
         return shares
     careful = _packed(processes, singles, ids, [*groups, *(cache.tests for cache in caches)])
     if singles.slowest(careful) <= slowest + min(price, _RISK_FOR_CACHES * slowest):
@@ -35,18 +40,15 @@ def share_out(processes: int, singles: Units, ids: Sequence[str], groups: Sequen
 
 
 def _caches_to_keep(
-    singles: Units, ids: Sequence[str], groups: Sequence[list[int]], slowest: int
+    caches: Sequence[Cache], singles: Units, groups: Sequence[list[int]], slowest: int
 ) -> list[Cache]:
     """Those that fit into a shard, and that touch no group."""
     grouped = set[int]().union(*groups)
-    caches = suspected_caches(singles, ids)
     return [one for one in caches if grouped.isdisjoint(one.tests) and singles.time_of(one.tests) <= slowest]
 
 
 def _dearest_divided(caches: Sequence[Cache], shares: Shares) -> int:
     """The highest price among the caches whose tests lie in several shares. It is 0 if there is none."""
-    if not caches:
-        return 0
     share_of = {test: number for number, share in enumerate(shares) for test in share}
     divided = [cache for cache in caches if len({share_of[test] for test in cache.tests}) > 1]
     return max((cache.price for cache in divided), default=0)
