@@ -21,7 +21,8 @@ def staged(project):
 
 def outcomes(project, *source, more="", code=0):
     (line,) = project("command", *source, "--format", "shell").lines
-    return ran(project.bash(line.replace(" pytest ", f" pytest -v {more} "), code=code).out)
+    # pytest-timeout would print its stacks into the middle of a test's line.
+    return ran(project.bash(line.replace(" pytest ", f" pytest -v -p no:timeout {more} "), code=code).out)
 
 
 def test_the_first_line_gives_the_place_and_the_narrowest_each_marker(staged):
