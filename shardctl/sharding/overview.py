@@ -93,9 +93,7 @@ def _with_setup_aware(splitter: Splitter, split: Split) -> float | None:
     could_gain = workload.durations.knows_setups or workload.idle
     if split.algorithm is Algorithm.SETUP_AWARE or not could_gain:
         return None
-    costs = workload.costs
-    times = [costs.time_on_workers(split.running(group), workload.workers) for group in split.group_numbers]
-    now = costs.whole_import_time + max(times)
+    now = max(map(workload.estimate_with_setups, split.members))
     better = max(splitter.split(split.splits, Algorithm.SETUP_AWARE).estimates)
     if now - better < max(_WORTHWHILE_SHARE * now, _WORTHWHILE_SECONDS):
         return None

@@ -69,11 +69,15 @@ class Workload:
     def estimate(self, members: Sequence[int]) -> float:
         """How long these tests should take as a shard of pytest-split's, which imports every file."""
         if self.durations.knows_setups:
-            order = running_order(self.suite.tests, members)
-            return self.costs.whole_import_time + self.costs.time_on_workers(order, self.workers)
+            return self.estimate_with_setups(members)
         seconds, idle = self.seconds, self.idle
         times = [seconds[index] for index in members if index not in idle]
         return max(sum(times) / self.workers, max(times, default=0))
+
+    def estimate_with_setups(self, members: Sequence[int]) -> float:
+        """The same from `costs`, and so on one footing with `estimate_lanes`."""
+        order = running_order(self.suite.tests, members)
+        return self.costs.whole_import_time + self.costs.time_on_workers(order, self.workers)
 
     def estimate_lanes(self, lanes: Sequence[Sequence[int]]) -> float:
         """How long a shard of setup_aware's should take, whose workers have these tests."""
