@@ -1,9 +1,14 @@
-"""The docs' commands and examples run as they are written."""
+"""The docs' commands and examples run as they are written, and print what the docs show.
 
+With SHARDCTL_REWRITE_DOCS=1, the real output replaces any that no longer fits. transcripts.py has the rules.
+"""
+
+import os
 import re
 import runpy
 
 import pytest
+import transcripts
 from support import REPOSITORY
 
 from shardctl.config.project import Project
@@ -18,19 +23,28 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
 
 
+def pages_with(*languages):
+    return [page for page in PAGES if any(blocks(page, language) for language in languages)]
+
+
 def test_the_reference_is_current_and_every_command_has_an_example():
     assert (REPOSITORY / "docs/reference.md").read_text(encoding="utf-8") == GENERATOR["reference"]()
     for context in GENERATOR["commands"]():
         assert re.search(rf"Examples?:\n +{context.command_path}\b", context.get_help())
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
-def test_a_pages_commands_run_as_written(project, page):
-    project.copy_example(re.search(r"`examples/([\w-]+)`", page.read_text(encoding="utf-8"))[1])
-    project.commit()
-    # .ci/run runs the README's two set-up commands, one of which is what runs this test.
-    script = "".join(block for block in blocks(page, "sh") if not block.startswith("python3 -m venv"))
-    assert project.bash(f"set -e -o pipefail\n{script}").out
+@pytest.mark.parametrize("page", pages_with("console", "sh"), ids=lambda page: page.name)
+def test_a_pages_commands_print_what_it_shows(project, page):
+    text = page.read_text(encoding="utf-8")
+    project.copy_example(re.search(r"`examples/([\w-]+)`", text)[1])
+    project.commit("Start")
+    results = transcripts.run(text, project)
+    if os.environ.get("SHARDCTL_REWRITE_DOCS"):
+        page.write_text(transcripts.rewritten(text, results), encoding="utf-8")
+        results = [result._replace(step=result.step._replace(shown=None)) for result in results]
+    if problems := transcripts.problems(results):
+        pytest.fail("\n\n".join(problems), pytrace=False)
+
     for source in blocks(page, "python"):
         project.write("example.py", source)
         project.run(*(["pytest"] if "def test_" in source else ["python"]), "example.py")
