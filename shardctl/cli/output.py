@@ -18,6 +18,12 @@ def note(*messages: str) -> None:
         click.echo(f"shardctl: {masking.in_force.hide_in_output(message)}", err=True)
 
 
+def all_clear(message: str, style: str) -> None:
+    """For a check that has found nothing. A note, since scripts take any line on stdout for a finding."""
+    if style == "text":
+        note(message)
+
+
 def _print(text: str) -> None:
     # Not click.echo, which would strip what looks like a colour code from an id.
     sys.stdout.write(text)

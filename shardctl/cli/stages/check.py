@@ -4,6 +4,7 @@ import click
 
 from shardctl.cli import options, output
 from shardctl.config.project import Project
+from shardctl.errors import count
 from shardctl.stages.check import check_stages
 from shardctl.stages.table import StageTable
 
@@ -34,4 +35,6 @@ def check(assume_functions: bool, waives_file: str | None, collect: bool | None,
         output.print_json(flaws)
     else:
         output.print_lines(f"{flaw.where}: {flaw.message}" for flaw in flaws)
+    if not flaws:
+        output.all_clear(f"no problems in {count(len(table.stages), 'stage')}.", style)
     output.finish(flaws)

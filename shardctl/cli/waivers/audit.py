@@ -37,6 +37,8 @@ def audit(style: str, **request: Any) -> None:
         output.print_json([_as_json(audited) for audited in report.waivers])
     else:
         output.print_lines(_as_text(report.waivers))
+    if not report.waivers:
+        output.all_clear("no waiver is known to be stale.", style)
     output.finish(any(not audited.is_pruned for audited in report.waivers))
 
 

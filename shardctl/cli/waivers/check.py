@@ -4,7 +4,7 @@ import click
 
 from shardctl.cli import options, output
 from shardctl.config.project import Project
-from shardctl.errors import ShardctlError
+from shardctl.errors import ShardctlError, some
 from shardctl.tasks.check_waivers import CheckedFile, CheckRequest, check_waivers
 
 
@@ -48,9 +48,12 @@ def _check_and_print(project: Project, request: CheckRequest, style: str) -> Non
         checked.append(file)
     if style == "json":
         output.print_json(_as_json(checked))
+    has_problems = any(file.problems for file in checked)
     if not checked:
         output.note(f"there is no {project.waives_file}, so there is nothing to check.")
-    output.finish(any(file.problems for file in checked))
+    elif not has_problems:
+        output.all_clear(f"no problems in {some([file.name for file in checked])}.", style)
+    output.finish(has_problems)
 
 
 def _print_file(file: CheckedFile, style: str) -> None:

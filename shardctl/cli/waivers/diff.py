@@ -27,6 +27,8 @@ def diff(ref: str, other: str | None, waives_file: str | None, style: str) -> No
         output.print_json(found)
     else:
         output.print_lines(_describe(difference, ref, other or WORK_TREE) for difference in found)
+    if not found:
+        output.all_clear(f"the waivers of {ref} and {other or WORK_TREE} are the same.", style)
 
 
 def _describe(difference: Difference, left_name: str, right_name: str) -> str:
