@@ -45,7 +45,8 @@ class BoundTests:
         if parted := self._parted(lambda index: _worker_key(self._tests[index], mode)):
             raise ShardctlError(
                 f"xdist's workers would separate tests that must stay together: {some(parted, 3)}. "
-                f"Use --splitting-algorithm {Algorithm.SETUP_AWARE} with --dist {DEFAULT_MODE}, or no -n."
+                f"Use --splitting-algorithm {Algorithm.SETUP_AWARE} with --dist {DEFAULT_MODE}, "
+                "or neither -n nor --tx."
             )
 
     def _parted(self, place_of: Callable[[int], Hashable]) -> list[str]:

@@ -43,7 +43,7 @@ _HARMLESS_WITH_VALUE = {
     # These do change the order, but only a list is ever taken at its word, and that sets its own.
     *(RANDOMLY_SEED, RANDOM_ORDER_SEED),
 }
-_OTHERS_WITH_VALUE = {"-o", "--override-ini", "-p", "--confcutdir", "--dist"}
+_OTHERS_WITH_VALUE = {"-o", "--override-ini", "-p", "--confcutdir", "--dist", "--tx"}
 _TAKES_VALUE = {*_FILTERS, *_IGNORES, *_HARMLESS_WITH_VALUE, *_OTHERS_WITH_VALUE}
 
 
@@ -186,6 +186,7 @@ def portable(words: Sequence[str]) -> list[str]:
             kept.append("=".join(argument.words))
     if "loadgroup" in values_of(words, "--dist"):  # with workers, it may change the ids
         kept += ["--dist=loadgroup", *(f"-n{count}" for count in values_of(words, "-n", "--numprocesses"))]
+        kept += [f"--tx={spec}" for spec in values_of(words, "--tx")]
     return kept
 
 
