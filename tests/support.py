@@ -52,7 +52,7 @@ def need_plugin(module):
 def without_plugins(*wanted):
     """PYTEST_ADDOPTS for a test's own pytest. These plugins slow every start, shuffle, or share a marker."""
     unwanted = {"hypothesispytest", "cacheprovider", "pytest_cov", "flaky", "pytest-retry"}
-    unwanted |= {"asyncio", "django", "pytest_order", "randomly"}
+    unwanted |= {"asyncio", "depends", "django", "pytest_order", "randomly"}
     if {"flaky", "pytest-retry"} & set(wanted):
         unwanted.add("rerunfailures")
     return " ".join(f"-p no:{name}" for name in sorted(unwanted - set(wanted)))

@@ -15,6 +15,7 @@ import pytest
 from shardctl import masking
 from shardctl.config.project import Project
 from shardctl.plugin import internals
+from shardctl.plugin.depends import depends_bonds
 from shardctl.plugin.hook_order import HookOrder
 from shardctl.plugin.internals import PytestOptions, RunSplit
 from shardctl.plugin.markers import BINDING, bonds_of, marked_items, resource_of
@@ -76,6 +77,7 @@ class Probe(Interceptor):
         self._question = question
         self._wanted_files = set(question.files)
         self._arrivals: list[_Arrival] = []
+        self._depends_bonds: dict[int, list[str]] = {}
         self._errors: list[str] = []
 
     def pytest_sessionstart(self) -> None:
@@ -90,6 +92,7 @@ class Probe(Interceptor):
 
     def at_split(self, items: Items, run_split: RunSplit) -> None:
         self._arrivals = [self._arrival(item) for item in items]
+        self._depends_bonds = depends_bonds(items)  # by the ids as they are before later hooks rename them
         if self._question.split:
             run_split()
 
@@ -133,6 +136,8 @@ class Probe(Interceptor):
             test = self._test(arrival, ranks.get(id(item)))
             if id(item) in marked:
                 test = test._replace(together=bonds_of(item, test.name), resource=resource_of(item))
+            if id(item) in self._depends_bonds:
+                test = test._replace(together=(*test.together, *self._depends_bonds[id(item)]))
             tests.append(test)
         return tests
 

@@ -21,7 +21,7 @@ ORDERING_PLUGINS = (
     OrderingPlugin(Plugin("pytest_order", "pytest_order"), ("order",), rb"mark\.(?:order|dependency)\b"),
     OrderingPlugin(Plugin("pytest_ordering", "pytest_ordering"), ("run",), rb"mark\.run\b"),
     OrderingPlugin(Plugin("dependency", "pytest_dependency"), ("dependency",), rb"mark\.dependency\b"),
-    OrderingPlugin(Plugin("pytest-depends", "pytest_depends"), ("depends",), rb"mark\.depends\b"),
+    OrderingPlugin(Plugin("depends", "pytest_depends"), ("depends",), rb"mark\.depends\b"),
     OrderingPlugin(Plugin("randomly", "pytest_randomly"), (), rb""),
 )
 

@@ -1,5 +1,5 @@
 import pytest
-from support import need_plugin, verified
+from support import need_plugin, ran, verified, without_plugins
 
 AWARE = ("--splitting-algorithm", "setup_aware")
 MARKED = """
@@ -57,9 +57,42 @@ def test_workers_that_would_part_them_are_refused(project, algorithm, mode, is_r
     assert ("xdist's workers would separate" in done.err) == is_refused
 
 
+@pytest.mark.parametrize(
+    "workers",
+    [
+        "--tx 2*popen --dist load",
+        "--tx=popen --tx=popen -d",
+        "--tx popen --tx popen -d --dist loadfile",
+        "--tx 2*popen",
+        "--tx popen --dist load",
+        "--tx 2*popen --dist load -n0",
+        "--tx 2*popen --dist load -n1",
+        "-n2 --dist no",
+        "-n2 --maxprocesses 1",
+    ],
+)
+def test_the_refusal_agrees_with_what_xdist_does(project, workers):
+    project.write("shardctl.yaml", "together: [test_a.py]")
+    project.tests("test_a.py", "test_1", "test_2", body="open(f'{os.getpid()}.pid', 'w').close()")
+    project.pytest(*workers.split())
+    are_parted = len(list(project.root.glob("*.pid"))) > 1
+    done = project("command", "--splits", 1, "--", *workers.split(), code=2 if are_parted else 0)
+    assert ("xdist's workers would separate" in done.err) == are_parted
+
+
+def test_setup_aware_pins_them_to_one_of_the_workers_of_tx(project):
+    project.write("shardctl.yaml", "together: [test_a.py]")
+    project.tests(
+        "test_a.py", "test_1", "test_2", body="open(os.environ['PYTEST_XDIST_WORKER'], 'w').close()"
+    )
+    project("run", "--splits", 1, *AWARE, "--", "--tx", "2*popen", "-d")
+    assert len(list(project.root.glob("gw*"))) == 1
+
+
 def test_a_run_that_repeats_every_test_is_refused(project):
     project.tests("test_a.py", "test_a")
     assert "--dist each" in project.refused("run", "--splits", 1, "--", "-n2", "--dist", "each")
+    assert "--dist each" in project.refused("run", "--splits", 1, "--", "--tx=2*popen", "--dist", "each")
 
 
 def test_a_test_stays_with_those_that_it_depends_on(project):
@@ -89,3 +122,76 @@ def test_a_test_stays_with_those_that_it_depends_on(project):
     project("run", "--splits", 3, *AWARE, code=1)
     failed = verified(project, ".shardctl/latest")["failed"]
     assert len({failure["shard"] for failure in failed}) == 3
+
+
+NEEDED = """
+    import pytest
+    def test_plain(): pass
+    @pytest.mark.parametrize("n", range(2))
+    def test_cases(n): pass
+    class TestSteps:
+        def test_first(self): pass
+        @pytest.mark.depends(name=["alias", "unused"])
+        def test_second(self): pass
+    @pytest.mark.depends(name="unused")
+    def test_free(): pass
+"""
+
+
+@pytest.fixture
+def depends(project, monkeypatch):
+    need_plugin("pytest_depends")
+    monkeypatch.setenv("PYTEST_ADDOPTS", without_plugins("depends"))
+    project.write("test_a.py", NEEDED)
+    return project
+
+
+def add_dependent(project, file, on):
+    """A test that fails if it runs, and skips itself if it is parted from what it depends on."""
+    with open(project / file, "a") as opened:
+        opened.write(f"import pytest\n@pytest.mark.depends(on={on!r})\ndef test_broken(): assert False\n")
+
+
+@pytest.mark.parametrize(
+    ("file", "on", "needed"),
+    [
+        ("test_a.py", "test_plain", ["test_plain"]),
+        ("test_a.py", ["test_cases"], ["test_cases[0]", "test_cases[1]"]),
+        ("test_a.py", ["test_cases[1]", "test_plain"], ["test_plain", "test_cases[1]"]),
+        ("test_a.py", ["TestSteps"], ["test_first", "test_second"]),
+        ("test_a.py", ["TestSteps::test_first"], ["test_first"]),
+        ("test_b.py", ["alias"], ["test_second"]),
+        ("test_b.py", ["test_a.py::test_plain"], ["test_plain"]),
+    ],
+)
+def test_pytest_depends_binds_a_test_to_just_those_that_it_names(depends, file, on, needed):
+    add_dependent(depends, file, on)
+    assert "setup_aware" in depends.refused("command", "--splits", 7)
+    depends("plan", "--splits", 7, *AWARE, "-o", "plan.json")
+    shards = [("--plan", "plan.json", "--group", group) for group in range(1, 8)]
+    [shard] = [shard for shard in shards if f"{file}::test_broken" in depends("select", *shard).lines]
+    output = depends.execute(depends("command", *shard).out, "-v", code=1).out
+    outcomes = {test.rpartition("::")[2]: outcome for test, outcome in ran(output).items()}
+    assert outcomes == dict.fromkeys(needed, "PASSED") | {"test_broken": "FAILED"}
+
+
+@pytest.mark.parametrize("source", [(), ("--test-list", "list.txt")], ids=["live", "list"])
+def test_a_class_that_depends_on_a_file_cannot_hide_its_failure(depends, source):
+    later = """
+        import pytest
+        @pytest.mark.depends(on=["test_a.py"])
+        class TestLater:
+            def test_broken(self): assert False
+    """
+    depends.write("test_b.py", later)
+    depends.write("list.txt", "\n".join(depends.collected()))
+    assert "setup_aware" in depends.refused("command", "--splits", 2, *source)
+    depends("run", "--splits", 2, *AWARE, *source, "--", "-n2", code=1)
+    [failure] = verified(depends, ".shardctl/latest")["failed"]
+    assert failure["test"] == "test_b.py::TestLater::test_broken"
+
+
+def test_the_marker_binds_nothing_without_its_plugin(project):
+    project.write("test_a.py", NEEDED)
+    add_dependent(project, "test_a.py", "test_plain")
+    assert len(project("command", "--splits", 7, "--format", "shell").lines) == 7
