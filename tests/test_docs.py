@@ -34,7 +34,8 @@ def test_the_reference_is_current_and_every_command_has_an_example():
 
 
 @pytest.mark.parametrize("page", pages_with("console", "sh"), ids=lambda page: page.name)
-def test_a_pages_commands_print_what_it_shows(project, page):
+def test_a_pages_commands_print_what_it_shows(project, page, monkeypatch):
+    monkeypatch.setenv("GIT_AUTHOR_NAME", "you")
     text = page.read_text(encoding="utf-8")
     project.copy_example(re.search(r"`examples/([\w-]+)`", text)[1])
     project.commit("Start")

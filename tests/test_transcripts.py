@@ -84,3 +84,8 @@ def test_rewriting_keeps_the_output_that_still_fits(project):
     results = transcripts.run(page, project)
     assert len(transcripts.problems(results)) == 2
     assert transcripts.rewritten(page, results) == page.replace("old", "new").replace("added", "added\nadded")
+
+
+def test_rewriting_keeps_a_shortened_line(project):
+    page = "```console\n$ echo a long line; echo new\na ... line\nold\n```\n"
+    assert transcripts.rewritten(page, transcripts.run(page, project)) == page.replace("old", "new")

@@ -16,7 +16,6 @@ SET_UP = "python3 -m venv"
 SHOWN_ROOT = "/path/to/project"
 ENVIRONMENT = {
     "COLUMNS": "100",
-    "GIT_AUTHOR_NAME": "you",
     # As on a terminal, where stdout does not fall behind stderr.
     "PYTHONUNBUFFERED": "1",
 }
@@ -29,6 +28,7 @@ VARYING = {
     r" +": r" +",
     r"={3,}": r"=+",
     r"_{3,}": r"_+",
+    r"!{3,}": r"!+",
     MEASURED_TIME: r"(?:[\d.]+m?s|\d+m\d+s)",
     r"\b\d{8}-\d{6}-[0-9a-f]{4}\b": r"\d{8}-\d{6}-[0-9a-f]{4}",  # a run's name
     r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,}\b": r"[0-9a-f]{7,}",  # a digest or a commit
@@ -151,5 +151,15 @@ def rewritten(page, results):
     for result in reversed(results):
         if not result.is_as_shown:
             step = result.step
-            page = page[: step.start] + result.printed + page[step.start + len(step.shown) :]
+            output = _keeping_elisions(step.shown, result.printed)
+            page = page[: step.start] + output + page[step.start + len(step.shown) :]
     return page
+
+
+def _keeping_elisions(shown, printed):
+    """A line with `...` in it stays if it still fits. A line that is only `...` has to be put back by hand."""
+    elided = [line for line in shown.splitlines(keepends=True) if "..." in line and line.strip() != "..."]
+    output = ""
+    for line in printed.splitlines(keepends=True):
+        output += next((short for short in elided if fits(short, line)), line)
+    return output
