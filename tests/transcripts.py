@@ -157,7 +157,7 @@ def rewritten(page, results):
 
 
 def _keeping_elisions(shown, printed):
-    """A line with `...` in it stays if it still fits. A line that is only `...` has to be put back by hand."""
+    """A line with `...` in it stays if it still fits. One that is only `...` must be put back."""
     elided = [line for line in shown.splitlines(keepends=True) if "..." in line and line.strip() != "..."]
     output = ""
     for line in printed.splitlines(keepends=True):
