@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import WAIVES, ran, verified
+from support import WAIVES, ran, verified, without_plugins
 
 STAGE = "H100-PyTorch"
 LIST = "lists/h100.txt"
@@ -94,7 +94,9 @@ def test_a_waiver_inside_an_entry_is_passed_on_lifted_and_missed_by_verify(examp
     assert ENTRY in str(verified(example, "results")["problems"])
 
     example.git("checkout", WAIVES)
-    lifted = outcomes(example, lines, env={"PYTEST_ADDOPTS": "--shardctl-run-bug=103"}, code=1)
+    lifted = outcomes(
+        example, lines, env={"PYTEST_ADDOPTS": f"{without_plugins()} --shardctl-run-bug=103"}, code=1
+    )
     assert lifted[ENTRY] == "FAILED"
     example("unwaive", 103)
     example("waive", 7, "--junit", f"output/{STAGE}-1/unittest-io.xml")

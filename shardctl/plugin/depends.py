@@ -13,7 +13,7 @@ import pytest
 
 from shardctl import masking
 from shardctl.plugin.markers import marked_items
-from shardctl.suite.marker_names import TOGETHER
+from shardctl.suite.marker_names import DEPENDENCY_BOND
 
 _MARKER = "depends"
 
@@ -37,7 +37,7 @@ def depends_bonds(items: Sequence[pytest.Item]) -> dict[int, list[str]]:
 
     bonds: dict[int, list[str]] = defaultdict(list)
     for name in sorted(needed_by):
-        bond = masking.in_force.hide(f"{TOGETHER}:{_MARKER}:{name}")
+        bond = masking.in_force.hide(f"{DEPENDENCY_BOND}{name}")
         for item in (*bearers[name], *needed_by[name]):
             bonds[id(item)].append(bond)
     return bonds

@@ -8,7 +8,7 @@ import pytest
 from shardctl import masking
 from shardctl.plugin.labels import label
 from shardctl.suite.ids import path_of
-from shardctl.suite.marker_names import RESOURCE, TOGETHER
+from shardctl.suite.marker_names import DEPENDENCY_BOND, RESOURCE, TOGETHER
 
 _XDIST_GROUP = "xdist_group"
 #: pytest-dependency skips a test unless those that it depends on have passed in the same process.
@@ -85,5 +85,5 @@ def bonds_of(item: pytest.Item, name: str) -> tuple[str, ...]:
                 bonds.append(f"{marker.name}:{_group_name(marker, bearer)}")
     dependency = item.get_closest_marker(_DEPENDENCY)
     if dependency and "pytest_dependency" in sys.modules:
-        bonds += [f"{TOGETHER}:{_DEPENDENCY}:{one}" for one in _dependency_names(item, dependency)]
+        bonds += [f"{DEPENDENCY_BOND}{one}" for one in _dependency_names(item, dependency)]
     return tuple(map(masking.in_force.hide, bonds))

@@ -1,8 +1,9 @@
-"""Refuses to part tests that the project has bound together, whether among shards or among xdist's workers.
+"""Refuses to part tests that the project has bound together, whether among shards or among processes.
 
 `xdist_group` binds nothing here, since suites that use it are split by pytest-split too.
 """
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
 from shardctl.config.shards import Algorithm
@@ -10,6 +11,7 @@ from shardctl.errors import ShardctlError, some
 from shardctl.sharding.setup_aware.inseparable import inseparable
 from shardctl.sharding.workers import DEFAULT_MODE
 from shardctl.suite.ids import function_of, path_of
+from shardctl.suite.marker_names import DEPENDENCY_BOND
 from shardctl.suite.tests import Test
 
 
@@ -48,6 +50,20 @@ class BoundTests:
                 f"Use --splitting-algorithm {Algorithm.SETUP_AWARE} with --dist {DEFAULT_MODE}, "
                 "or neither -n nor --tx."
             )
+
+    def check_isolation(self) -> None:
+        """A dependency is met only within a process. Other bonds allow a test a process of its own."""
+        shared = self._shared_dependency_bonds()
+        isolated = [test for test in self._tests if test.entry and test.entry.isolation]
+        if tied := [test.name for test in isolated if shared.intersection(test.together)]:
+            raise ShardctlError(
+                f"a dependency marker ties {some(tied, 3)} to other tests, which ISOLATION would put into "
+                "another process. The dependent test would skip itself. Drop ISOLATION, or the marker."
+            )
+
+    def _shared_dependency_bonds(self) -> set[str]:
+        bearers = Counter(bond for test in self._tests for bond in set(test.together))
+        return {bond for bond, count in bearers.items() if count > 1 and bond.startswith(DEPENDENCY_BOND)}
 
     def _parted(self, place_of: Callable[[int], Hashable]) -> list[str]:
         """Two tests of each group that lies in several places."""

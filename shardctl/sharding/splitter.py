@@ -17,6 +17,7 @@ from shardctl.sharding.workload import Workload
 from shardctl.suite.from_collected import CollectedResolver
 from shardctl.suite.from_list import ListResolver
 from shardctl.suite.ids import function_of
+from shardctl.suite.pytest_args import NO_ISOLATION
 from shardctl.suite.tests import Suite, Test
 
 if TYPE_CHECKING:
@@ -88,6 +89,7 @@ class Splitter:
         durations = loader.durations(options)
         args = options.pytest.all_args(suite.addopts or None)
         self._dist_mode = dist_mode(args)
+        self._isolates = NO_ISOLATION not in args
         workers = count_workers(args)
         #: It is replaced if pytest has to be asked more about a list's tests.
         self.workload = Workload(
@@ -146,6 +148,8 @@ class Splitter:
         bound.check_shards(assignment.groups, algorithm)
         if self._dist_mode:
             bound.check_workers(self._dist_mode, algorithm)
+        if self._isolates:
+            bound.check_isolation()
 
     def _in_pools_order(self, assignment: _Assignment) -> _Assignment:
         """A list does not show that the pool moves a resource's tests together."""

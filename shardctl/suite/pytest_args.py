@@ -15,6 +15,7 @@ from shardctl.files import read_text
 from shardctl.suite.ids import path_of
 
 SPLIT_OPTIONS = ("--splits", "--group", "--splitting-algorithm", "--durations-path")
+NO_ISOLATION = "--shardctl-no-isolation"
 RANDOMLY_SEED = "--randomly-seed"
 RANDOM_ORDER_SEED = "--random-order-seed"
 FOLLOWS_CACHE = (

@@ -195,3 +195,36 @@ def test_the_marker_binds_nothing_without_its_plugin(project):
     project.write("test_a.py", NEEDED)
     add_dependent(project, "test_a.py", "test_plain")
     assert len(project("command", "--splits", 7, "--format", "shell").lines) == 7
+
+
+@pytest.mark.parametrize("isolated", ["test_needed", "test_broken", "test_free"])
+@pytest.mark.parametrize(
+    ("plugin", "plain", "dependent"),
+    [
+        ("depends", "depends()", "depends(on='test_needed')"),
+        ("dependency", "dependency()", "dependency(depends=['test_needed'])"),
+    ],
+)
+def test_isolation_cannot_make_a_dependent_test_skip(
+    project, monkeypatch, plugin, plain, dependent, isolated
+):
+    need_plugin(f"pytest_{plugin}")
+    monkeypatch.setenv("PYTEST_ADDOPTS", without_plugins(plugin))
+    source = f"""
+        import pytest
+        @pytest.mark.{plain}
+        def test_needed(): pass
+        @pytest.mark.{dependent}
+        def test_broken(): assert False
+        @pytest.mark.{plain}
+        def test_free(): pass
+    """
+    project.write("test_a.py", source)
+    project.write("list.txt", f"test_a.py\ntest_a.py::{isolated} ISOLATION")
+    run = ["run", "--splits", 1, "--test-list", "list.txt"]
+    if isolated != "test_free":
+        assert f"ties test_a.py::{isolated} to other tests" in project.refused(*run)
+        run += ["--", "--shardctl-no-isolation"]
+    project(*run, code=1)
+    [failure] = verified(project, ".shardctl/latest")["failed"]
+    assert failure["test"] == "test_a.py::test_broken"

@@ -1,9 +1,12 @@
 """Under `--dist loadgroup`, xdist 3.8 and older add `@group` to ids. .ci/run has one such, and the newest."""
 
 import json
+import re
 
 import pytest
 from support import WAIVES, verified
+
+from shardctl.suite.ids import without_group
 
 SOURCE = """
     import pytest
@@ -38,3 +41,13 @@ def test_shards_start_waivers_apply_and_no_key_is_dead(project, algorithm, suffi
     assert json.loads(project.read(".test_durations"))[B] < 9
     health = project("durations", "check", "--format", "json").json
     assert (health["matched"], health["dead"]) == (4, [])
+
+
+def test_an_existing_commands_workers_may_come_from_tx(project):
+    project.write("test_a.py", SOURCE)
+    project.write("list.txt", "test_a.py")
+    project.write(".test_durations", {A: 2, f"{B}@db": 9, f"{BROKEN}@db": 1, f"{C}@db": 1})
+    command = "pytest --splits 2 --group 1 --splitting-algorithm least_duration --dist loadgroup --tx popen"
+    selected = project("select", "--pytest-command", command, "--test-list", "list.txt").lines
+    output = project.bash(f"{command} -v", code=(0, 1)).out
+    assert set(selected) == set(map(without_group, re.findall(r"(?:PASSED|FAILED) (\S+)", output)))
