@@ -12,8 +12,15 @@ def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
 
 
 def printable(text: str) -> str:
-    """Without colour codes and control characters."""
-    return re.sub(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f]", "", text)
+    """Without colour codes, control characters, and the lone surrogates that UTF-8 cannot hold."""
+    return re.sub(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "", text)
+
+
+def clipped(text: str, length: int) -> str:
+    """At most this many characters, with dots for what is left out."""
+    if len(text) <= length:
+        return text
+    return text[: max(0, length - len("..."))] + "..."[:length]
 
 
 def code(text: str, block: bool = False) -> str:

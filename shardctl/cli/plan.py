@@ -8,6 +8,7 @@ import click
 
 from shardctl.cli import options, output
 from shardctl.errors import ShardctlError, count
+from shardctl.results.machine_time import cost_in_words
 from shardctl.sharding.overview import HOW_TO_RECORD, Overview
 from shardctl.sharding.request import Request
 from shardctl.tasks.plan import make_plan
@@ -72,6 +73,7 @@ def _summary(view: Overview) -> Iterator[str]:
         yield f"longest test:  {show_span(view.longest_seconds)}, {view.longest_test}"
     guessed = f"{view.guessed_tests:,} of {count(total, 'test')}"
     yield f"guessed:       {guessed}, {view.guessed_share:.0%} of the time"
+    yield f"cost:          {cost_in_words([view.machine_hours], [view.gpu_hours])}"
     yield (
         f"time-outs:     {view.test_timeout_minutes}m a test, {view.job_timeout_minutes}m a job "
         f"(a margin of {view.margin:g} times the estimate, and a minute for a job to start)"

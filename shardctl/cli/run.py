@@ -2,25 +2,20 @@
 
 import gc
 import sys
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from shardctl.cli import options, output
-from shardctl.errors import count
+from shardctl.cli.progress import watching
 from shardctl.files import shown
+from shardctl.jobs.allocations import allocations_in_run
 from shardctl.jobs.ending import SIGNAL_EXIT_BASE
-from shardctl.jobs.job import Job
-from shardctl.jobs.progress import Progress
-from shardctl.jobs.run import BackendName, Run
-from shardctl.results.report import as_text
+from shardctl.jobs.run import BackendName
+from shardctl.results.report import as_json, as_text
 from shardctl.sharding.request import Request
 from shardctl.tasks.run import DryRun, EndedRun, RunRequest, run_shards
-from shardctl.timespans import show_span
-
-#: The seconds between two lines of progress.
-_INTERVAL_ON_A_TERMINAL = 5
-_INTERVAL_IN_A_LOG = 60
 
 
 @click.command()
@@ -81,7 +76,8 @@ def run(
         fail_fast=fail_fast,
         dry_run=dry_run,
     )
-    result = run_shards(request, _ProgressLines())
+    with watching() as watcher:
+        result = run_shards(request, watcher)
     if isinstance(result, DryRun):
         output.print_lines(result.scripts)
         return
@@ -91,44 +87,17 @@ def run(
     output.finish(found_something=not result.report.ok)
 
 
-class _ProgressLines:
-    """A `Watcher` that prints a line for each change of a job, and now and then one for the whole run."""
-
-    def __init__(self) -> None:
-        self.progress_interval: float = _INTERVAL_IN_A_LOG
-        if sys.stderr.isatty():
-            self.progress_interval = _INTERVAL_ON_A_TERMINAL
-
-    def note(self, message: str) -> None:
-        output.note(message)
-
-    def run_began(self, run: Run) -> None:
-        output.note(f"run {run.name}")
-
-    def job_changed(self, job: Job) -> None:
-        line = f"{job.name}: {job.state}"
-        seconds = job.seconds()
-        if job.is_over and seconds is not None:
-            line += f" in {show_span(seconds)}"
-        if job.reason:
-            line += f" ({job.reason})"
-        output.note(line)
-
-    def progressed(self, progress: Progress) -> None:
-        tests = f"{progress.finished_tests:,} of {count(progress.tests, 'test')}"
-        shards = f"{progress.finished_jobs} of {count(progress.jobs, 'shard')}"
-        output.note(f"{tests}, {shards} done")
-
-
 def _print_report(ended: EndedRun, style: str) -> None:
-    report = ended.report
+    report = replace(ended.report, allocations=allocations_in_run(ended.run))
     folder = shown(ended.run.folder)
     output.note(*report.notes)
     if style == "json":
         states = {job.name: job.state for job in ended.run.jobs}
-        output.print_json({"run": folder, "states": states, **report._asdict()})
+        output.print_json({"run": folder, "states": states, **as_json(report)})
     else:
-        output.print_lines([as_text(report)])
+        output.print_lines(
+            [as_text(report, how_to_see_all=f"`shardctl report {folder} --all` lists everything.")]
+        )
     last_note = f"logs and results are in {folder}"
     if not report.ok:
         last_note += "; `shardctl run --rerun` runs what is left"

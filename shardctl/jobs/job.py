@@ -12,9 +12,9 @@ from shardctl.digests import digest
 from shardctl.enums import StrEnum
 from shardctl.errors import ShardctlError
 from shardctl.files import read_own, shown, write_atomic
+from shardctl.results.following import Follower
 from shardctl.results.ledger import Ledger
 from shardctl.results.load import ResultFiles, read_records
-from shardctl.results.result import Outcome
 from shardctl.suite.exit_codes import ExitCode
 
 _FORMAT_KEY = "shardctl_job"
@@ -126,6 +126,13 @@ class Job(msgspec.Struct, forbid_unknown_fields=True):
         return self.state.is_over
 
     @property
+    def devices_needed(self) -> int:
+        """Where there are devices to share, a job that does not say takes one."""
+        if self.gpus is None:
+            return 1
+        return self.gpus
+
+    @property
     def token(self) -> str:
         """Tells this attempt's processes and Slurm jobs from all others."""
         return digest([f"{self.folder} {self.attempt}"])
@@ -197,11 +204,6 @@ class Job(msgspec.Struct, forbid_unknown_fields=True):
         return ledger_of(self.results_folder)
 
     def finished_tests(self) -> int:
-        try:
-            sessions = self.ledger().sessions
-        except ShardctlError:  # on NFS, a record that is being written can look damaged for a moment
-            return 0
-        finished: set[str] = set()
-        for session in sessions:
-            finished.update(result.id for result in session.results if result.outcome is not Outcome.DIED)
-        return len(finished)
+        follower = Follower(self.results_folder)
+        follower.look()
+        return len(follower.finished)

@@ -1,17 +1,40 @@
 """How whoever started a run hears of it while it goes on."""
 
 import time
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from shardctl.jobs.job import Job
 from shardctl.jobs.run import Run
+from shardctl.results.following import Follower
+
+
+class JobProgress(NamedTuple):
+    job: Job
+    finished_tests: int
+    failed_tests: Sequence[str]
 
 
 class Progress(NamedTuple):
-    finished_tests: int
-    tests: int
-    finished_jobs: int
-    jobs: int
+    #: As people read them. Of a rerun, only those that run again.
+    jobs: Sequence[JobProgress]
+    seconds: float
+
+    @property
+    def tests(self) -> int:
+        return sum(one.job.tests for one in self.jobs)
+
+    @property
+    def finished_tests(self) -> int:
+        return sum(one.finished_tests for one in self.jobs)
+
+    @property
+    def finished_jobs(self) -> int:
+        return sum(one.job.is_over for one in self.jobs)
+
+    @property
+    def failed_tests(self) -> list[str]:
+        return [test for one in self.jobs for test in one.failed_tests]
 
 
 class Watcher(Protocol):
@@ -37,26 +60,32 @@ class ProgressTimer:
     def __init__(self, run: Run, watcher: Watcher) -> None:
         self._run = run
         self._watcher = watcher
-        self._due = time.monotonic() + watcher.progress_interval
-        #: By `Job.token`. Counting tests means reading records, and those of an ended attempt stay the same.
-        self._final_counts: dict[str, int] = {}
+        self._began = time.monotonic()
+        self._due = self._began + watcher.progress_interval
+        #: Both by a job's name and attempt. The records of an ended attempt stay the same.
+        self._followers: dict[tuple[str, int], Follower] = {}
+        self._final: dict[tuple[str, int], JobProgress] = {}
 
-    def report_if_due(self) -> None:
-        if time.monotonic() < self._due:
+    def report_if_due(self, jobs: Sequence[Job]) -> None:
+        """`jobs` are those that the runner is seeing through."""
+        now = time.monotonic()
+        if now < self._due:
             return
-        self._due = time.monotonic() + self._watcher.progress_interval
-        jobs = self._run.jobs
-        progress = Progress(
-            finished_tests=sum(self._finished_tests(job) for job in jobs),
-            tests=sum(job.tests for job in jobs),
-            finished_jobs=sum(job.is_over for job in jobs),
-            jobs=len(jobs),
-        )
-        self._watcher.progressed(progress)
+        self._due = now + self._watcher.progress_interval
+        names = {job.name for job in jobs}
+        progress = [self._progress_of(job) for job in self._run.jobs_as_listed() if job.name in names]
+        self._watcher.progressed(Progress(progress, seconds=now - self._began))
 
-    def _finished_tests(self, job: Job) -> int:
-        if not job.is_over:
-            return job.finished_tests()
-        if job.token not in self._final_counts:
-            self._final_counts[job.token] = job.finished_tests()
-        return self._final_counts[job.token]
+    def _progress_of(self, job: Job) -> JobProgress:
+        attempt = job.name, job.attempt
+        if attempt in self._final:
+            return self._final[attempt]
+        if not (job.started or job.is_over):
+            return JobProgress(job, finished_tests=0, failed_tests=())
+        follower = self._followers.setdefault(attempt, Follower(job.results_folder))
+        follower.look()
+        progress = JobProgress(job, len(follower.finished), list(follower.failed))
+        if job.is_over:
+            self._final[attempt] = progress
+            del self._followers[attempt]
+        return progress

@@ -104,7 +104,7 @@ class Runner:
                 if reason_to_stop:
                     break
                 self._launch_waiting(scripts)
-                self._progress.report_if_due()
+                self._progress.report_if_due(jobs)
                 if _unfinished(jobs):
                     _sleep(time.monotonic() - began)
         finally:

@@ -101,6 +101,8 @@ class Meter:
         #: Of the current test: its start by `clock`, and the seconds that are not its own.
         self.test_began = 0.0
         self.shared = 0.0
+        #: The part of `shared` that went into earlier tries, and not into set-ups.
+        self.retried = 0.0
         self._costs: list[Cost] = []
         #: The set-ups that the current test needs, and that its request does not show.
         self._used: set[Setup] = set()
@@ -119,10 +121,13 @@ class Meter:
     def begin_test(self) -> None:
         self.test_began = clock()
         self.shared = 0.0
+        self.retried = 0.0
 
     def note_retry(self) -> None:
         """Only the last try's time is the test's own."""
-        self.shared = clock() - self.test_began
+        elapsed = clock() - self.test_began
+        self.retried += elapsed - self.shared
+        self.shared = elapsed
 
     def take_needs(self, item: pytest.Item, request: pytest.FixtureRequest | None) -> tuple[Setup, ...]:
         """The set-ups that a finished test really used, even through `getfixturevalue`."""

@@ -1,6 +1,6 @@
 """Holds the sessions of one environment against what was expected of them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from shardctl.results.doubled import doubled
@@ -44,6 +44,7 @@ class EnvironmentCheck:
         self._add_faults()
         self._add_failures()
         self._add_doubled()
+        self._verdict.repeated += len(self._ledger.repeated())
 
     def _add_shards(self) -> None:
         """A session that is of no expected shard is shown as a shard of its own."""
@@ -95,11 +96,15 @@ class EnvironmentCheck:
     def _add_failures(self) -> None:
         """Of a test that failed in several ranks or attempts at one place, only the last failure is told."""
         last = {}
-        for posting in self._ledger.standing_failures:
+        for posting in self._by_shard(self._ledger.standing_failures):
             failure = self._failure(posting)
             last[_FailedAt(failure.test, failure.place)] = failure
         self._verdict.failed += last.values()
-        self._verdict.flaky += [self._failure(posting) for posting in self._ledger.flaky()]
+        self._verdict.flaky += [self._failure(posting) for posting in self._by_shard(self._ledger.flaky())]
+
+    def _by_shard(self, postings: Iterable[Posting]) -> list[Posting]:
+        """So that what is printed does not depend on which shard happened to start first."""
+        return sorted(postings, key=lambda posting: self._shard_of[posting.session].group or 0)
 
     def _failure(self, posting: Posting) -> Failure:
         return Failure.of(posting, self._shard_of[posting.session].name)

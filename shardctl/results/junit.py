@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import NamedTuple
@@ -50,12 +50,16 @@ class JUnitReader:
         self._secrets = project.secrets
         self._suffixes = cache(lambda rootdir: GroupSuffixes(project.base / rootdir))
 
-    def read(self, name: str, text: str) -> list[Session]:
+    def read(self, name: str, text: str, recorded: Container[str] = ()) -> list[Session]:
+        """It passes over the sessions that are `recorded`, since a record says all that its JUnit does."""
         try:
+            stamped = stamp.read(text)
+            if stamped and stamped.header.session in recorded and text.count("<testsuite ") == 1:
+                return []
             suites = _suites(text)
             content = digest([text])  # names a session without a stamp, so that a copy is not a second one
             if len(suites) == 1:
-                return [self._session(name, suites[0], content, stamp.read(text))]
+                return [self._session(name, suites[0], content, stamped)]
             return [
                 self._session(f"{name} (suite {number})", suite, f"{content}-{number}", stamped=None)
                 for number, suite in enumerate(suites, 1)
@@ -93,6 +97,7 @@ class JUnitReader:
             exit=stamped.exit,
             unmatched=found.unmatched,
             untimed=found.untimed,
+            stated_seconds=_suite_seconds(suite),
         )
 
     def _results(
@@ -225,7 +230,9 @@ def _details(case: Element, last: Try) -> Details:
         elif item.get("name") == stamp.TRY_PROPERTY:
             earlier_tries.append(Try(Outcome.FAILED, item.get("value", "")))
     teardown_failed = last.message.startswith("failed on teardown")
-    return Details(last.message, last.where, tuple(earlier_tries), waiver, teardown_failed=teardown_failed)
+    return Details(
+        last.message, last.where, tuple(earlier_tries), waiver=waiver, teardown_failed=teardown_failed
+    )
 
 
 def _waiver_in_skip_reason(case: Element) -> UsedWaiver | None:

@@ -11,7 +11,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,12 +22,16 @@ from shardctl.suite.pytest_args import values_of_own
 from shardctl.suite.rootdirs import possible_rootdirs
 
 #: The characters that XML cannot hold, and how pytest writes them: `#x1B`.
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _ESCAPED = re.compile("#x[01][0-9A-F]")
 #: A class name of this length is not tried as a path, as file systems allow about 255 bytes for a name.
 _TOO_LONG = 250
 #: The usual name of the conftest's option.
 _PREFIX_OPTION = "--test-prefix"
+
+
+def fit_for_xml(text: str) -> str:
+    return _NOT_IN_XML.sub(lambda found: f"#x{ord(found[0]):02X}", text)
 
 
 class CaseName(NamedTuple):
@@ -40,8 +44,7 @@ class CaseName(NamedTuple):
         owners = function_of(test).split("::")[:-1]
         if owners:
             owners[0] = owners[0].replace("/", ".").removesuffix(".py")
-        name = _NOT_IN_XML.sub(lambda found: f"#x{ord(found[0]):02X}", own_name(test))
-        return cls(".".join(owners), name)
+        return cls(".".join(owners), fit_for_xml(own_name(test)))
 
     @property
     def start(self) -> str:
@@ -55,10 +58,16 @@ class IdRecovery:
     def __init__(self, project: Project, known: Mapping[str, str]) -> None:
         """`known` gives each test's id by the id that it runs under."""
         self._project = project
-        self._known: dict[CaseName, set[str]] = defaultdict(set)
-        for runs_as, test in known.items():
-            self._known[CaseName.of(runs_as)].add(test)
+        self._known_ids = known
         self._owners = cache(self._owners_on_disk)
+
+    @cached_property
+    def _known(self) -> dict[CaseName, set[str]]:
+        """Slow for a large suite, and of no use if every JUnit file has its record."""
+        known: dict[CaseName, set[str]] = defaultdict(set)
+        for runs_as, test in self._known_ids.items():
+            known[CaseName.of(runs_as)].add(test)
+        return known
 
     def without_prefixes(self, cases: Sequence[CaseName], arguments: Sequence[str]) -> list[CaseName]:
         """One suite's cases, less what a hook has put before their ids.

@@ -14,7 +14,8 @@ out from the sessions when it is first asked for.
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -127,6 +128,15 @@ class Ledger:
             if test in self.by_test and self.standing(test).result.outcome in PASSES:
                 yield posting
 
+    def repeated(self) -> set[str]:
+        """The tests that a plugin retried, or that a later attempt ran again. Ranks are one attempt."""
+        tests = {result.id for one in self.sessions for result in one.results if result.details.earlier_tries}
+        has_rerun = cache(_has_rerun)
+        for test, postings in self.by_test.items():
+            if len(postings) > 1 and has_rerun(tuple(posting.session for posting in postings)):
+                tests.add(test)
+        return tests
+
     # Faults.
 
     @cached_property
@@ -226,6 +236,10 @@ class Ledger:
                 else:
                     accounted_for.add(name)
         return sorted(started - accounted_for)
+
+
+def _has_rerun(sessions: Sequence[Session]) -> bool:
+    return any(can_replace(one, other) for one, other in permutations(sessions, 2))
 
 
 def _latest(postings: Sequence[Posting]) -> Posting:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -75,18 +75,20 @@ def load(project: Project, files: ResultFiles, known: Mapping[str, str] = {}) ->
     if not (files.junit or files.beside_records):
         return records
     sessions = {session.header.session: session for session in records.sessions}
-    recorded = {test: test for test in records.by_test}
-    for session in _read_junit(project, files, {**recorded, **known}):
-        sessions.setdefault(session.header.session, session)  # a record says all that its JUnit does
+    ran = {test: test for test in records.by_test}
+    for session in _read_junit(project, files, {**ran, **known}, recorded=set(sessions)):
+        sessions.setdefault(session.header.session, session)  # a copy of a file is no second session
     return Ledger(with_inner_runs_marked(project, list(sessions.values())), records.cut_off)
 
 
-def _read_junit(project: Project, files: ResultFiles, known: Mapping[str, str]) -> Iterator[Session]:
+def _read_junit(
+    project: Project, files: ResultFiles, known: Mapping[str, str], recorded: Container[str]
+) -> Iterator[Session]:
     reader = JUnitReader(project, known)
     for path in files.junit:
-        yield from reader.read(shown(path), read_text(path))
+        yield from reader.read(shown(path), read_text(path), recorded)
     for path in files.beside_records:
-        for session in reader.read(shown(path), read_text(path)):
+        for session in reader.read(shown(path), read_text(path), recorded):
             yield replace(session, was_only_found=True)
 
 

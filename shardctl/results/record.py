@@ -128,11 +128,11 @@ class RecordWriter:
     def cost(self, cost: Cost) -> None:
         self._write(_EventLine(cost=cost))
 
-    def end_running_test(self, outcome: Outcome, details: Details = NO_DETAILS) -> None:
+    def end_running_test(self, outcome: Outcome, details: Details = NO_DETAILS, seconds: float = 0.0) -> None:
         """For a process that is about to end, perhaps in the middle of a test."""
         if self._running:
             test, start = self._running
-            self.end_test(Result(test, start, outcome, details=details))
+            self.end_test(Result(test, start, outcome, call=seconds, details=details))
 
     def close(self, ending: Exit | None = None) -> None:
         self.end_running_test(Outcome.DIED)

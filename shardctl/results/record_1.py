@@ -73,7 +73,7 @@ class _Extra(Stored, frozen=True):
         tries = (Try(Outcome.FAILED),) * min(self.reruns, _MAX_RERUNS)
         if self.bug is None:
             return Details(self.message, self.where, tries)
-        return Details(self.message, self.where, tries, UsedWaiver(self.bug, self.lifted))
+        return Details(self.message, self.where, tries, waiver=UsedWaiver(self.bug, self.lifted))
 
 
 class _TestRow(Stored, frozen=True, array_like=True, forbid_unknown_fields=True):

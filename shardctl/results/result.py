@@ -70,6 +70,8 @@ class Details(Stored, frozen=True):
     message: str = ""
     where: str = ""
     earlier_tries: tuple[Try, ...] = ()
+    #: What those took, apart from shared set-ups.
+    retried_seconds: Finite = 0.0
     waiver: UsedWaiver | None = None
     #: pytest bills a shared fixture's teardown to whichever test is the last in the fixture's scope.
     teardown_failed: bool = False

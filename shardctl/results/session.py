@@ -106,6 +106,8 @@ class Header(Stored, frozen=True):
     roster: Roster | None = None
     #: pytest's command line.
     arguments: tuple[str, ...] = ()
+    #: The seconds before `started` in which Python, pytest and its plugins were loading.
+    process_age: Finite = 0.0
 
 
 class Selection(Stored, frozen=True):
@@ -190,6 +192,8 @@ class Session:
     unmatched: list[Unmatched] = field(default_factory=list)
     #: The tests for which JUnit XML gives an impossible time. Their results have none.
     untimed: frozenset[str] = frozenset()
+    #: The time that JUnit XML gives for its whole suite.
+    stated_seconds: float | None = None
     #: JUnit XML that was only found in a folder of records.
     was_only_found: bool = False
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from shardctl import masking
 from shardctl.config.shards import shard_name
 from shardctl.results.ledger import Posting
 from shardctl.results.result import FAILURES, Outcome, Result
@@ -34,7 +35,8 @@ class Failure(NamedTuple):
         """Of a result that failed, or else of its first failed try."""
         result = posting.result
         failed = result.last_try if result.outcome in FAILURES else result.failed_tries[0]
-        message = failed.message
+        # Now, since an escaped or shortened message could no longer be masked when it is printed.
+        message = masking.in_force.hide_in_output(failed.message)
         if failed.outcome is Outcome.DIED:
             message = "the shard ended while this test was running"
         return cls(result.id, shard, failed.outcome, failed.where, message, posting.session.machine_tags)
@@ -62,6 +64,13 @@ class ShardResults:
     #: It has a fault that only running all of it again can clear.
     must_repeat: bool = False
 
+    @property
+    def label(self) -> str | None:
+        """What its name adds to tell its environment, such as ` [py310]`. None if it has a file's name."""
+        if self.group is None or not self.name.startswith(shard_name(self.stage, self.group)):
+            return None
+        return self.name.removeprefix(shard_name(self.stage, self.group))
+
 
 @dataclass
 class Verdict:
@@ -79,6 +88,8 @@ class Verdict:
     #: Failures that a pass replaced, and what the results cannot prove. Neither makes a run red.
     flaky: list[Failure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: How many tests ran more than once, in a rerun or as a plugin's retry.
+    repeated: int = 0
 
     def by_shard(self) -> dict[str, list[ShardResults]]:
         """Each shard by its plain name, in all of its environments."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from shardctl.config.shards import MAX_SPLITS, Algorithm
 from shardctl.errors import ShardctlError
+from shardctl.results.machine_time import Hardware, total_hours
 from shardctl.sharding.split import Split
 from shardctl.sharding.splitter import Splitter
 from shardctl.sharding.workload import Workload
@@ -24,6 +25,9 @@ class ShardSize(NamedTuple):
     name: str
     tests: int
     estimate: float
+    #: Both are None if no duration is known, and `gpu_hours` also if no stage states its `gpus`.
+    machine_hours: float | None
+    gpu_hours: float | None
 
 
 class Overview(NamedTuple):
@@ -44,6 +48,9 @@ class Overview(NamedTuple):
     job_timeout_minutes: int
     #: The slowest shard under setup_aware, where that is clearly faster.
     with_setup_aware: float | None
+    #: Of all shards together.
+    machine_hours: float | None
+    gpu_hours: float | None
 
 
 class _Bounds(NamedTuple):
@@ -100,15 +107,32 @@ def _with_setup_aware(splitter: Splitter, split: Split) -> float | None:
     return better
 
 
+def shard_sizes(split: Split) -> list[ShardSize]:
+    destination = split.options.destination
+    hardware = Hardware.of_stage(destination.project.settings, destination.stage)
+    # Without any duration, an estimate is only a count of tests.
+    is_timed = len(split.guessed) < len(split.suite.tests) or not split.suite.tests
+    sizes = []
+    for group, estimate in zip(split.group_numbers, split.estimates, strict=True):
+        seconds = estimate if is_timed else None
+        sizes.append(
+            ShardSize(
+                name=destination.shard_name(group),
+                tests=len(split.running(group)),
+                estimate=estimate,
+                machine_hours=hardware.machine_hours(seconds),
+                gpu_hours=hardware.gpu_hours(seconds),
+            )
+        )
+    return sizes
+
+
 def overview(splitter: Splitter, split: Split, margin: float) -> Overview:
     """`margin` is the factor between an estimate and the time-out that is advised for it."""
     bounds = _bounds(splitter.workload, split.algorithm)
     even_share = bounds.total / split.splits
     slowest = max(split.estimates)
-    shards = [
-        ShardSize(split.options.destination.shard_name(group), len(tests), estimate)
-        for group, tests, estimate in zip(split.group_numbers, split.ids, split.estimates, strict=True)
-    ]
+    shards = shard_sizes(split)
     guessed_seconds = sum(split.seconds[index] for index in split.guessed)
     test_timeout = max(1, math.ceil(bounds.longest_seconds * margin / 60))
     return Overview(
@@ -127,4 +151,6 @@ def overview(splitter: Splitter, split: Split, margin: float) -> Overview:
         test_timeout_minutes=test_timeout,
         job_timeout_minutes=max(test_timeout, math.ceil(slowest * margin / 60)) + START_UP_MINUTES,
         with_setup_aware=_with_setup_aware(splitter, split),
+        machine_hours=total_hours(shard.machine_hours for shard in shards),
+        gpu_hours=total_hours(shard.gpu_hours for shard in shards),
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from shardctl.config.settings import Stage, Trigger
-from shardctl.sharding.split import Split
+from shardctl.sharding.overview import ShardSize, shard_sizes
 from shardctl.stages.table import StageTable
 
 
@@ -20,6 +20,8 @@ class ShardSummary(NamedTuple):
     gpus: int | None
     nodes: int
     timeout: float | None
+    machine_hours: float | None
+    gpu_hours: float | None
 
 
 class StageSummary(NamedTuple):
@@ -33,21 +35,23 @@ def summarize_stages(table: StageTable) -> Iterator[StageSummary]:
     for stage in table.stages:
         split = table.split(stage)
         yield StageSummary(
-            shards=[_summarize_shard(stage, split, group) for group in split.group_numbers],
+            shards=[_summarize_shard(stage, size) for size in shard_sizes(split)],
             notes=[f"{stage.name}: {note}" for note in split.notes],
         )
 
 
-def _summarize_shard(stage: Stage, split: Split, group: int) -> ShardSummary:
+def _summarize_shard(stage: Stage, size: ShardSize) -> ShardSummary:
     return ShardSummary(
-        name=split.options.destination.shard_name(group),
+        name=size.name,
         stage=stage.name,
-        tests=len(split.running(group)),
-        estimate=split.estimates[group - 1],
+        tests=size.tests,
+        estimate=size.estimate,
         platforms=stage.platforms,
         backend=stage.backend,
         when=stage.when,
         gpus=stage.gpus,
         nodes=stage.nodes,
         timeout=stage.timeout,
+        machine_hours=size.machine_hours,
+        gpu_hours=size.gpu_hours,
     )

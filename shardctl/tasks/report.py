@@ -3,28 +3,29 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
+from shardctl.config.project import Project
 from shardctl.config.settings import DEFAULT_DURATIONS
 from shardctl.durations.file import load_durations
 from shardctl.durations.prediction import predicted_seconds
 from shardctl.durations.setups import load_setups
-from shardctl.results.report import Predict, Report, summarize
+from shardctl.jobs.allocations import allocations_by_stages, allocations_in_run
+from shardctl.jobs.run import Run, is_run_folder
+from shardctl.results.report import Report
+from shardctl.results.report.rows import Predict
+from shardctl.results.report.summary import Allocations
 from shardctl.results.verdict import Verdict
 from shardctl.tasks.verify import verify_results
 
 
-class JudgedReport(NamedTuple):
-    summary: Report
-    #: For a format that shows more than the summary, such as each test's place in time.
-    verdict: Verdict
-
-
 def report_on(
     results: Sequence[str], plan_paths: Sequence[str], stage_list: str | None, durations_path: str | None
-) -> JudgedReport:
-    verdict = verify_results(results, plan_paths, stage_list, need_proof=False)
-    return JudgedReport(summarize(verdict, _prediction(verdict, durations_path)), verdict)
+) -> Report:
+    """Results that are not there make it red. A pipeline in which no shard started still needs its report."""
+    present = [name for name in results if Path(name).exists()]
+    verdict = verify_results(present, plan_paths, stage_list, need_proof=False)
+    verdict.problems[:0] = [f"{name} does not exist" for name in results if name not in present]
+    return Report(verdict, _prediction(verdict, durations_path), _allocations(present))
 
 
 def _prediction(verdict: Verdict, durations_path: str | None) -> Predict | None:
@@ -34,3 +35,9 @@ def _prediction(verdict: Verdict, durations_path: str | None) -> Predict | None:
     if durations_path or (lacks_estimates and path.exists()):
         return partial(predicted_seconds, load_durations(path), load_setups(path))
     return None
+
+
+def _allocations(results: Sequence[str]) -> Allocations:
+    if len(results) == 1 and is_run_folder(Path(results[0])):
+        return allocations_in_run(Run(Path(results[0])))
+    return allocations_by_stages(Project().settings)

@@ -35,7 +35,7 @@ def test_a_killed_shard_is_named_and_its_rerun_completes_the_plan(suite):
     suite.execute(suite("command", "--plan", "plan.json", "--group", 1, "--record", "r").out)
     flaky, proof = suite("verify", "r", "--plan", "plan.json").lines
     assert flaky.startswith("flaky: test_b.py::test_3 (shard-1)")
-    assert proof == "verified: 7 tests ran exactly once in 2 shards"
+    assert proof == "verified: 7 tests ran in 2 shards, 3 of them more than once"
 
 
 def test_digests_prove_the_whole_without_a_plan(suite):

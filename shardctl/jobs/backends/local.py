@@ -13,13 +13,6 @@ from shardctl.jobs.backends.protocol import Exited, News
 from shardctl.jobs.job import Job, JobState, JobStatus
 
 
-def _gpus_for(job: Job) -> int:
-    """Where there are devices to share, a job that does not say takes one."""
-    if job.gpus is None:
-        return 1
-    return job.gpus
-
-
 class Local:
     """A job starts once there is a free slot and, if devices are shared out, enough of them are free."""
 
@@ -36,8 +29,8 @@ class Local:
             raise ShardctlError(
                 f"{job.name} needs {job.nodes} nodes, and this is one. Run it with --on slurm."
             )
-        if self._devices is not None and _gpus_for(job) > len(self._devices):
-            needs = count(_gpus_for(job), "GPU")
+        if self._devices is not None and job.devices_needed > len(self._devices):
+            needs = count(job.devices_needed, "GPU")
             raise ShardctlError(
                 f"{job.name} needs {needs}, and --devices gives {len(self._devices)}: it can never fit."
             )
@@ -49,9 +42,9 @@ class Local:
         if len(self._shells) >= self._slots:
             return f"--jobs is {self._slots}"
         if self._devices is not None:
-            held = take_devices(self._devices, _gpus_for(job))
+            held = take_devices(self._devices, job.devices_needed)
             if held is None:
-                return f"needs {count(_gpus_for(job), 'free GPU')}"
+                return f"needs {count(job.devices_needed, 'free GPU')}"
             self._held[job.name] = held
         return None
 

@@ -17,6 +17,7 @@ from shardctl.plugin.clocks import date
 from shardctl.plugin.internals import PytestOptions
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.recording.launch import this_launch
+from shardctl.plugin.recording.process_age import process_age
 from shardctl.results import roster
 from shardctl.results.record import RECORD_SUFFIX, state_of
 from shardctl.results.session import ALL_BUGS, Environment, Header, Machine, RecordState, shard_of_record
@@ -52,7 +53,13 @@ def new_header(
         splits=max(others.group, others.splits),
         roster=roster.from_option(options.roster) if options.roster else None,
         arguments=tuple(project.secrets.hide(arg) for arg in config.invocation_params.args),
+        process_age=round(process_age(), 3) if is_whole_program(config) else 0.0,
     )
+
+
+def is_whole_program(config: pytest.Config) -> bool:
+    """As against one call of `pytest.main()` in a program that does other things too."""
+    return list(config.invocation_params.args) == sys.argv[1:]
 
 
 def _lifted_bugs(options: PluginOptions) -> tuple[str, ...]:

@@ -113,7 +113,8 @@ class Recorder:
 
     def note_hard_timeout(self, message: str) -> None:
         """From the watchdog's thread, while the test hangs."""
-        self._writer.end_running_test(Outcome.TIMEOUT, Details(message, ended_process=True))
+        seconds = clock() - self._meter.test_began
+        self._writer.end_running_test(Outcome.TIMEOUT, Details(message, ended_process=True), seconds)
 
     def _outcome(self, item: pytest.Item, failures_before: int) -> tuple[Outcome, Details]:
         if self._tries.is_plain_pass():
@@ -121,6 +122,7 @@ class Recorder:
         else:
             has_failed = internals.failure_count(item.session) > failures_before
             outcome, details = self._tries.outcome(has_failed)
+            details = replace(details, retried_seconds=round(self._meter.retried, 6))
         if WAIVED in item.stash:
             details = replace(details, waiver=used_waiver(item))
         return outcome, details

@@ -5,7 +5,6 @@ its tests into a record of its own, which bears the controller's header.
 """
 
 import os
-import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +21,7 @@ from shardctl.plugin.clocks import clock, date
 from shardctl.plugin.exits import after_atexit_handlers, before_os_exit
 from shardctl.plugin.internals import PytestOptions
 from shardctl.plugin.options import PluginOptions
-from shardctl.plugin.recording.header import new_header, other_sessions
+from shardctl.plugin.recording.header import is_whole_program, new_header, other_sessions
 from shardctl.plugin.recording.junit import stamp_junit, written_junit_file
 from shardctl.results import stamp
 from shardctl.results.record import RECORD_SUFFIX, RecordWriter
@@ -112,8 +111,7 @@ class Testimony:
     def note_return(self, status: int) -> None:
         """pytest's main function has returned, but its process may yet crash."""
         self._running_tests.close()
-        is_whole_program = list(self._config.invocation_params.args) == sys.argv[1:]
-        if is_whole_program:
+        if is_whole_program(self._config):
             after_atexit_handlers(lambda: self._end(status))
         else:  # a program that called pytest.main() goes on, and may verify the results itself
             self._end(status)

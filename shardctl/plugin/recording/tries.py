@@ -37,8 +37,15 @@ class _TryReports:
     def has_xfailed(self) -> bool:
         return any(report.skipped and was_expected_to_fail(report) for report in self.logged)
 
-    def has_skipped(self) -> bool:
-        return any(report.skipped and not is_subtest(report) for report in self.logged)
+    def skip_reason(self) -> str | None:
+        """None if it did not skip."""
+        for report in self.logged:
+            if report.skipped and not is_subtest(report):
+                if not isinstance(report.longrepr, tuple):
+                    return ""
+                _file, _line, reason = report.longrepr
+                return reason.removeprefix("Skipped: ")
+        return None
 
     def has_skipped_subtest(self) -> bool:
         return any(report.skipped and is_subtest(report) for report in self.logged)
@@ -136,8 +143,8 @@ class Tries:
             return self.failure(failure)
         if self._last.has_xfailed():
             return Try(Outcome.XFAILED)
-        if self._last.has_skipped():
-            return Try(Outcome.SKIPPED)
+        if (reason := self._last.skip_reason()) is not None:
+            return Try(Outcome.SKIPPED, self._secrets.hide(reason)[:MAX_MESSAGE])
         if not self._last.has_passed_call():
             return Try(Outcome.FAILED, "pytest reported no outcome for this test")
         if any(was_expected_to_fail(report) for report in self._last.logged):

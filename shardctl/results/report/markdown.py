@@ -1,50 +1,97 @@
-"""The report as Markdown, for a job summary. GitHub takes 1 MiB for one, so long lists are cut."""
+"""The report as Markdown, for a job summary. What matters most comes first, since its end may be cut."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from shardctl.errors import some
-from shardctl.results.lines import flaky_line
-from shardctl.results.report.summary import COLUMNS, MAX_LISTED, Report, ShardRow
-from shardctl.results.verdict import Failure
-from shardctl.text import code
+from shardctl.results.causes import Cause
+from shardctl.results.lines import BRIEF, Cutter, Limits, flaky_lines, other_causes, problem_lines
+from shardctl.results.report.rows import table_of
+from shardctl.results.report.summary import HOW_TO_SEE_ALL, Report, likeness_of, places_of
+from shardctl.text import clipped, code
 
-
-def as_markdown(report: Report) -> str:
-    blocks = [f"## {report.headline}", _table(report.shards)]
-    if report.failures:
-        blocks += ["### Failures", *_failures(report.failures)]
-    if report.problems:
-        blocks += ["### Problems", _bullets([code(problem) for problem in report.problems])]
-    if report.flaky:
-        blocks += ["### Flaky", _bullets([code(flaky_line(one)) for one in report.flaky[:MAX_LISTED]])]
-    if report.waived:
-        blocks += ["### Waived", _bullets([_waived(bug, tests) for bug, tests in report.waived.items()])]
-    return "\n\n".join(blocks)
+#: GitHub refuses a step's summary of more than 1 MiB. This leaves room for a few lines of the step's own.
+_MAX_BYTES = 1_000_000
+#: So that no one id or message can take all of that.
+_MAX_INLINE = 1000
+_MAX_MESSAGE = 10_000
 
 
-def _table(shards: Sequence[ShardRow]) -> str:
-    rows = [list(COLUMNS), ["---"] * len(COLUMNS)]
-    for shard in shards:
-        name, *figures = shard.cells()
-        rows.append([code(name).replace("|", r"\|"), *figures])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+def as_markdown(report: Report, limits: Limits = BRIEF) -> str:
+    cutter = Cutter(limits)
+    lines = []
+    room = _MAX_BYTES
+    for line in _lines(report, cutter):
+        room -= len(line.encode()) + len("\n")
+        if room < 0:
+            cutter.has_cut = True
+            lines += ["", "The rest does not fit into a job summary."]
+            break
+        lines.append(line)
+    if cutter.has_cut:
+        lines += ["", HOW_TO_SEE_ALL]
+    return "\n".join(lines)
 
 
-def _failures(failures: Sequence[Failure]) -> list[str]:
-    blocks = []
-    for failure in failures[:MAX_LISTED]:
-        head = f"**{failure.outcome}** {code(failure.test)} in {code(failure.place)}"
-        if failure.where:
-            head += f" at {code(failure.where)}"
-        blocks += [head, code(failure.message, block=True)]
-    if len(failures) > MAX_LISTED:
-        blocks.append(f"... and {len(failures) - MAX_LISTED:,} more.")
-    return blocks
+def _lines(report: Report, cutter: Cutter) -> Iterator[str]:
+    """The text is whole after any of them, so a code block counts as one."""
+    yield f"## {report.headline}{report.remark}"
+    yield from _section("Problems", _bullets(map(_code, problem_lines(report.verdict, cutter))))
+    yield from _section("Failures", _failures(report, cutter))
+    yield from _section("Flaky", _bullets(map(_code, flaky_lines(report.flaky_causes, cutter))))
+    if report.shards:
+        yield from _section("Shards", [*_table(report), "", *_bullets(report.time_lines())])
+    yield from _section("Waived", _bullets(_waived(report, cutter)))
+    yield from _section("Notes", _bullets(map(_code, report.notes)))
 
 
-def _waived(bug: str, tests: Sequence[str]) -> str:
-    return f"{code(bug)}: {some([code(test) for test in tests])}"
+def _section(title: str, lines: Sequence[str]) -> list[str]:
+    if not lines:
+        return []
+    return ["", f"### {title}", "", *lines]
 
 
-def _bullets(items: Sequence[str]) -> str:
-    return "\n".join(f"- {item}" for item in items)
+def _table(report: Report) -> list[str]:
+    headings, *shards = table_of(report.shards)
+    rows = [headings, ["---", "---", *["--:"] * len(headings[2:])]]
+    for name, *figures in shards:
+        rows.append([_code(name).replace("|", r"\|"), *figures])
+    return [f"| {' | '.join(row)} |" for row in rows]
+
+
+def _failures(report: Report, cutter: Cutter) -> list[str]:
+    causes = cutter.causes(report.causes)
+    lines = []
+    for cause in causes.shown:
+        lines += ["", *_cause(cause, cutter)]
+    for line in other_causes(causes, "failure"):
+        lines += ["", line]
+    return lines[1:]
+
+
+def _cause(cause: Cause, cutter: Cutter) -> list[str]:
+    first = cause.first
+    places = places_of(cause, _code)
+    text = "\n".join(cutter.message(first))
+    message = code(clipped(text, _MAX_MESSAGE), block=True)
+    if len(cause.failures) == 1:
+        return [f"**{first.outcome}** {_code(first.test)} in {_code(first.place)}{places}", "", message]
+    failures = cutter.tests(cause.failures)
+    tests = [f"{_code(failure.test)} in {_code(failure.place)}" for failure in failures.shown]
+    head = f"**{len(cause.failures):,} {first.outcome}**{places} {likeness_of(cause)}:"
+    return [head, "", message, "", *_bullets(tests + failures.more())]
+
+
+def _waived(report: Report, cutter: Cutter) -> list[str]:
+    bugs = cutter.cut(list(report.waived), cutter.limits.problems)
+    lines = []
+    for bug in bugs.shown:
+        tests = [_code(test) for test in report.waived[bug]]
+        lines.append(f"{_code(bug)}: {cutter.in_one_line(tests)}")
+    return lines + bugs.more("bugs")
+
+
+def _code(text: str) -> str:
+    return code(clipped(text, _MAX_INLINE))
+
+
+def _bullets(items: Iterable[str]) -> list[str]:
+    return [f"- {item}" for item in items]

@@ -1,111 +1,135 @@
-"""What a report says, in whichever format. `Report` is also the JSON format, so its fields are public."""
+"""What a report says, in whichever format."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 from shardctl.errors import count
-from shardctl.results.lines import problem_lines
-from shardctl.results.verdict import Failure, ShardResults, Verdict
-from shardctl.timespans import show_span
+from shardctl.results.causes import Cause, causes_of
+from shardctl.results.machine_time import cost_in_words
+from shardctl.results.report.rows import Allocation, Predict, ShardRow, shares_of, tally
+from shardctl.results.timing import TimeSpent
+from shardctl.results.verdict import ShardResults, Verdict
 
-#: Where a list could be as long as the suite, only this many of its items are shown.
-MAX_LISTED = 50
-#: The headings of `ShardRow.cells`.
-COLUMNS = ("shard", "results", "predicted", "actual")
-#: The seconds that these tests should take, where no plan says.
-Predict = Callable[[Collection[str]], float | None]
-
-
-class ShardRow(NamedTuple):
-    name: str
-    #: How many tests had each outcome, and how many have no result.
-    outcomes: dict[str, int]
-    missing: int
-    predicted: float | None
-    #: The time in its tests, so without pytest's start-up and collection.
-    actual: float
-
-    def cells(self) -> list[str]:
-        predicted = show_span(self.predicted) if self.predicted else "-"
-        return [self.name, _tally(self.outcomes, self.missing), predicted, show_span(self.actual)]
+Allocations = Callable[[ShardResults], Allocation]
+#: For an output that has left something out.
+HOW_TO_SEE_ALL = "`shardctl report --all` lists everything."
 
 
-class Report(NamedTuple):
-    ok: bool
-    headline: str
-    shards: list[ShardRow]
-    failures: list[Failure]
-    problems: list[str]
-    #: The waived tests of each bug.
-    waived: dict[str, list[str]]
-    flaky: list[Failure]
-    notes: list[str]
+@dataclass(frozen=True)
+class Report:
+    """Each part is worked out from the verdict when a format first asks for it."""
+
+    verdict: Verdict
+    predict: Predict | None = None
+    allocations: Allocations = lambda shard: Allocation()
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict.ok
+
+    @property
+    def notes(self) -> list[str]:
+        return self.verdict.notes
+
+    @cached_property
+    def shards(self) -> list[ShardRow]:
+        return [ShardRow.of(shard, self.predict, self.allocations(shard)) for shard in self.verdict.shards]
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        return causes_of(self.verdict.failed)
+
+    @cached_property
+    def flaky_causes(self) -> list[Cause]:
+        return causes_of(self.verdict.flaky)
+
+    @property
+    def word(self) -> str:
+        return "PASSED" if self.ok else "FAILED"
+
+    @cached_property
+    def totals(self) -> str:
+        """Such as `3 passed, 1 failed in 2 shards`."""
+        outcomes: Counter[str] = Counter()
+        for row in self.shards:
+            outcomes.update(row.outcomes)
+        text = tally(outcomes, missing=sum(row.missing for row in self.shards))
+        if not self.shards:
+            return text
+        return f"{text} in {count(len(self.shards), 'shard')}"
+
+    @property
+    def remark(self) -> str:
+        """For a headline that stands above the findings: what its totals do not show, such as `; 2 flaky`."""
+        verdict = self.verdict
+        text = ""
+        if verdict.flaky:
+            text += f"; {len(verdict.flaky):,} flaky"
+        if self.shards and not (verdict.ok or verdict.failed or verdict.missing):
+            findings = (verdict.problems, verdict.missing_shards, verdict.doubled, verdict.unplanned)
+            text += f"; {count(sum(map(len, findings)), 'problem')}"
+        return text
+
+    @property
+    def headline(self) -> str:
+        return f"{self.word}: {self.totals}"
+
+    @cached_property
+    def spent(self) -> TimeSpent | None:
+        """Of all shards that tell it."""
+        known = [row.time.spent for row in self.shards if row.time.spent]
+        return TimeSpent.sum(known) if known else None
+
+    @property
+    def is_cut_off(self) -> bool:
+        return any(row.time.is_cut_off for row in self.shards)
+
+    def time_lines(self) -> list[str]:
+        """Where the time went, and what it cost."""
+        if not self.shards:
+            return []
+        machine_hours = [row.machine_hours for row in self.shards]
+        gpu_hours = [row.gpu_hours for row in self.shards]
+        cost = f"cost: {cost_in_words(machine_hours, gpu_hours, self.is_cut_off)}"
+        if self.spent is None:
+            return [cost]
+        shares = [f"{share:.0%} {part}" for part, share in shares_of(self.spent).items()]
+        return [f"time: {', '.join(shares)}", cost]
+
+    @cached_property
+    def waived(self) -> dict[str, list[str]]:
+        """The waived tests of each bug."""
+        waived: dict[str, list[str]] = defaultdict(list)
+        for shard in self.verdict.shards:
+            for result in shard.results:
+                waiver = result.details.waiver
+                if waiver is None:
+                    continue
+                if waiver.is_lifted:
+                    waived[waiver.bug].append(f"{result.id} (ran: {result.outcome})")
+                elif waiver.inside:
+                    waived[waiver.bug].append(f"{result.id} (inside it: {', '.join(waiver.inside)})")
+                else:
+                    waived[waiver.bug].append(result.id)
+        return dict(waived)
 
 
-def summarize(verdict: Verdict, predict: Predict | None = None) -> Report:
-    rows = [_row(shard, predict) for shard in verdict.shards]
-    return Report(
-        ok=verdict.ok,
-        headline=_headline(verdict, rows),
-        shards=rows,
-        failures=verdict.failed,
-        problems=problem_lines(verdict, MAX_LISTED),
-        waived=_waived(verdict),
-        flaky=verdict.flaky,
-        notes=verdict.notes,
-    )
+def summarize(verdict: Verdict) -> Report:
+    return Report(verdict)
 
 
-def _row(shard: ShardResults, predict: Predict | None) -> ShardRow:
-    outcomes = Counter(result.outcome for result in shard.results)
-    predicted = shard.estimate
-    if predicted is None and predict is not None:
-        predicted = predict(shard.expected)
-    return ShardRow(
-        name=shard.name,
-        outcomes={str(outcome): number for outcome, number in outcomes.items()},
-        missing=len(shard.missing),
-        predicted=predicted,
-        actual=_actual(shard),
-    )
+def places_of(cause: Cause, quote: Callable[[str], str] = str) -> str:
+    """Such as ` at conftest.py:9 and 2 other places`. Empty if none is known."""
+    if not cause.raised_at:
+        return ""
+    first, *others = cause.raised_at
+    if others:
+        return f" at {quote(first)} and {count(len(others), 'other place')}"
+    return f" at {quote(first)}"
 
 
-def _actual(shard: ShardResults) -> float:
-    """Of several attempts, only the results that stand are counted."""
-    if len(shard.sessions) == 1:
-        return shard.sessions[0].seconds
-    return sum(result.seconds for result in shard.results)
-
-
-def _headline(verdict: Verdict, rows: list[ShardRow]) -> str:
-    outcomes: Counter[str] = Counter()
-    for row in rows:
-        outcomes.update(row.outcomes)
-    totals = _tally(dict(outcomes.most_common()), missing=sum(row.missing for row in rows))
-    word = "PASSED" if verdict.ok else "FAILED"
-    return f"{word}: {totals} in {count(len(rows), 'shard')}"
-
-
-def _tally(outcomes: Mapping[str, int], missing: int) -> str:
-    """Such as `3 passed, 1 failed, 2 missing`."""
-    parts = [f"{number:,} {outcome}" for outcome, number in outcomes.items()]
-    if missing:
-        parts.append(f"{missing:,} missing")
-    return ", ".join(parts) or "no results"
-
-
-def _waived(verdict: Verdict) -> dict[str, list[str]]:
-    waived: dict[str, list[str]] = defaultdict(list)
-    for shard in verdict.shards:
-        for result in shard.results:
-            waiver = result.details.waiver
-            if waiver is None:
-                continue
-            if waiver.is_lifted:
-                waived[waiver.bug].append(f"{result.id} (ran: {result.outcome})")
-            elif waiver.inside:
-                waived[waiver.bug].append(f"{result.id} (inside it: {', '.join(waiver.inside)})")
-            else:
-                waived[waiver.bug].append(result.id)
-    return dict(waived)
+def likeness_of(cause: Cause) -> str:
+    """Says whether the one message that is shown is every test's, word for word."""
+    return "with messages like" if cause.messages_differ else "with"

@@ -1,31 +1,60 @@
 """The report for a terminal or a log. The headline comes last, where a reader of a log looks."""
 
-from shardctl.errors import some
-from shardctl.results.lines import failure_line, flaky_line
-from shardctl.results.report.summary import COLUMNS, Report
+from shardctl.results.causes import Cause
+from shardctl.results.lines import (
+    BRIEF,
+    Cutter,
+    Limits,
+    failure_line,
+    flaky_lines,
+    other_causes,
+    problem_lines,
+)
+from shardctl.results.report.rows import table_of
+from shardctl.results.report.summary import HOW_TO_SEE_ALL, Report, likeness_of, places_of
 from shardctl.results.verdict import Failure
-from shardctl.text import aligned, printable
-
-_MAX_MESSAGE_LINES = 10
-_MAX_TESTS_OF_A_BUG = 3
+from shardctl.text import aligned
 
 
-def as_text(report: Report) -> str:
+def as_text(report: Report, limits: Limits = BRIEF, how_to_see_all: str = HOW_TO_SEE_ALL) -> str:
+    cutter = Cutter(limits)
     sections = [
-        aligned([COLUMNS, *(row.cells() for row in report.shards)]),
-        [f"waived for {bug}: {some(tests, _MAX_TESTS_OF_A_BUG)}" for bug, tests in report.waived.items()],
-        [flaky_line(failure) for failure in report.flaky],
-        [_with_message(failure) for failure in report.failures],
-        report.problems,
-        [report.headline],
+        aligned(table_of(report.shards)),
+        report.time_lines(),
+        _waived(report, cutter),
+        flaky_lines(report.flaky_causes, cutter),
+        *_failures(report, cutter),
+        problem_lines(report.verdict, cutter),
     ]
+    if cutter.has_cut:
+        sections.append([how_to_see_all])
+    sections.append([report.headline])
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
-def _with_message(failure: Failure) -> str:
-    text = failure_line(failure)
-    if failure.where:
-        text += f" at {failure.where}"
-    for line in printable(failure.message).splitlines()[:_MAX_MESSAGE_LINES]:
-        text += f"\n    | {line}"
-    return text
+def _waived(report: Report, cutter: Cutter) -> list[str]:
+    bugs = cutter.cut(list(report.waived), cutter.limits.problems)
+    lines = [f"waived for {bug}: {cutter.in_one_line(report.waived[bug])}" for bug in bugs.shown]
+    return lines + bugs.more("bugs with waived tests")
+
+
+def _failures(report: Report, cutter: Cutter) -> list[list[str]]:
+    causes = cutter.causes(report.causes)
+    return [*(_cause(cause, cutter) for cause in causes.shown), other_causes(causes, "failure")]
+
+
+def _cause(cause: Cause, cutter: Cutter) -> list[str]:
+    if len(cause.failures) == 1:
+        return [failure_line(cause.first) + places_of(cause), *_message(cause.first, cutter)]
+    lines = [f"{len(cause.failures):,} {cause.first.outcome}{places_of(cause)} {likeness_of(cause)}:"]
+    lines += _message(cause.first, cutter)
+    failures = cutter.tests(cause.failures)
+    for failure in failures.shown:
+        lines.append(f"    {failure.test} ({failure.place})")
+        if cutter.limits.tests is None and failure.message != cause.first.message:
+            lines += [f"    {line}" for line in _message(failure, cutter)]
+    return lines + [f"    {line}" for line in failures.more()]
+
+
+def _message(failure: Failure, cutter: Cutter) -> list[str]:
+    return [f"    | {line}".rstrip() for line in cutter.message(failure)]

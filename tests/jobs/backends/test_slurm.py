@@ -104,7 +104,7 @@ def test_a_job_is_submitted_again_when_its_node_fails(project):
         let_go(project)
         assert runner.wait() == 0
     assert project.run("squeue", "-h", "-t", "all", "-j", first_job, "-o", "%T").lines == ["NODE_FAIL"]
-    assert "1 test ran exactly once" in project("verify", ".shardctl/latest").out
+    assert "verified: 1 test ran" in project("verify", ".shardctl/latest").out
 
 
 @pytest.mark.parametrize("launcher", [["srun"], ["bash", "-c", 'srun "$@" || exit 1', "-"]], ids=["143", "1"])
@@ -119,7 +119,7 @@ def test_a_job_that_is_preempted_with_a_grace_time_is_submitted_again(project, l
         wait_for(lambda: len(wait_for_held(project, at_least=1)) == 2 or runner.poll() is not None)
         let_go(project)
         assert runner.wait() == 0
-    assert "2 tests ran exactly once" in project("verify", ".shardctl/latest").out
+    assert "verified: 2 tests ran" in project("verify", ".shardctl/latest").out
 
 
 def test_a_job_waits_for_the_one_of_its_partitions_that_it_fits(project):
