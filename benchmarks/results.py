@@ -50,6 +50,7 @@ READERS = {
     "verify": ["shardctl", "verify", RECORDS],
     "report": ["shardctl", "report", RECORDS],
     "report --format html": ["shardctl", "report", "--format", "html", RECORDS],
+    "report --format junit": ["shardctl", "report", "--format", "junit", RECORDS],
     "durations update": update_durations,
 }
 

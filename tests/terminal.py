@@ -6,6 +6,7 @@ import os
 import pty
 import re
 import select
+import signal
 import struct
 import subprocess
 import sys
@@ -68,6 +69,13 @@ class Terminal:
     def press(self, keys):
         os.write(self._master, keys)
 
+    def pause(self):
+        self._process.send_signal(signal.SIGSTOP)
+        os.waitpid(self._process.pid, os.WUNTRACED)
+
+    def resume(self):
+        self._process.send_signal(signal.SIGCONT)
+
     def exit_code(self):
         wait_for(lambda: self.lines() and self._process.poll() is not None)
         return self._process.returncode
@@ -91,4 +99,5 @@ def on_a_terminal(project, *args, columns=100, rows=24, term="xterm"):
             yield Terminal(master, process, columns, rows)
         finally:
             process.terminate()
+            process.send_signal(signal.SIGCONT)
             os.close(master)

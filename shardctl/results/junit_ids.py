@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.config.stage_names import StageNames
-from shardctl.suite.ids import function_of, own_name
+from shardctl.suite.ids import function_of
 from shardctl.suite.pytest_args import values_of_own
 from shardctl.suite.rootdirs import possible_rootdirs
 
@@ -34,6 +34,18 @@ def fit_for_xml(text: str) -> str:
     return _NOT_IN_XML.sub(lambda found: f"#x{ord(found[0]):02X}", text)
 
 
+def owner_and_name(test: str) -> tuple[str, str]:
+    """Such as `a/b.py::C` and `t[x::y]`."""
+    function = function_of(test)
+    owner, _, name = function.rpartition("::")
+    return owner, name + test[len(function) :]
+
+
+def classname_of(owner: str) -> str:
+    path, *classes = owner.split("::")
+    return ".".join([path.replace("/", ".").removesuffix(".py"), *classes])
+
+
 class CaseName(NamedTuple):
     classname: str
     name: str
@@ -41,10 +53,8 @@ class CaseName(NamedTuple):
     @classmethod
     def of(cls, test: str) -> "CaseName":
         """What pytest calls a test in JUnit XML."""
-        owners = function_of(test).split("::")[:-1]
-        if owners:
-            owners[0] = owners[0].replace("/", ".").removesuffix(".py")
-        return cls(".".join(owners), fit_for_xml(own_name(test)))
+        owner, name = owner_and_name(test)
+        return cls(classname_of(owner), fit_for_xml(name))
 
     @property
     def start(self) -> str:

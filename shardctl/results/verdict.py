@@ -67,9 +67,12 @@ class ShardResults:
     @property
     def label(self) -> str | None:
         """What its name adds to tell its environment, such as ` [py310]`. None if it has a file's name."""
-        if self.group is None or not self.name.startswith(shard_name(self.stage, self.group)):
+        if self.group is None:
             return None
-        return self.name.removeprefix(shard_name(self.stage, self.group))
+        plain = shard_name(self.stage, self.group)
+        if self.name == plain or self.name.startswith(f"{plain} ["):
+            return self.name.removeprefix(plain)
+        return None
 
 
 @dataclass

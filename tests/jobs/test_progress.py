@@ -69,6 +69,18 @@ def test_ctrl_c_leaves_nothing_behind_at_any_size(held, columns, rows):
     assert not re.search("of 6 tests", unwrapped)
 
 
+def test_after_a_pause_it_draws_below_what_the_shell_wrote(held):
+    with on_a_terminal(held, *RUN) as terminal:
+        terminal.wait_to_see("1 of 6 tests, 1 failed")
+        terminal.pause()
+        terminal.press(b"fg\n")
+        terminal.wait_to_see("fg\n")
+        terminal.resume()
+        terminal.wait_to_see("(?s)fg\n.*1 of 6 tests, 1 failed")
+        let_go(held)
+        assert terminal.exit_code() == 1
+
+
 def test_a_dumb_terminal_gets_plain_lines(held):
     with on_a_terminal(held, *RUN, term="dumb") as terminal:
         terminal.wait_to_see("shardctl: shard-1: running")

@@ -4,6 +4,7 @@ The statement uses what really happened: the true order of attempts, and what ea
 shardctl gets only the files.
 """
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from shardctl.digests import split_digest
 from shardctl.results import faults, judge, ledger, order
 from shardctl.results.criteria import CheckoutFacts, Criteria, PlannedTests
 from shardctl.results.load import ResultFiles, load
+from shardctl.results.report import Report, as_junit
 from shardctl.results.result import Outcome, Result
 from shardctl.results.session import Environment, Machine, RecordState
 from shardctl.results.sources import OneSource
@@ -138,7 +140,9 @@ def is_green(project, pipeline, folder):
     if pipeline.has_checkout:
         checkout = CheckoutFacts(source=NEW, is_source=is_new)
     results = load(project, ResultFiles([folder]), known={test: test for test in pipeline.tests})
-    return judge.judge(results, Criteria(plans, checkout=checkout)).ok
+    verdict = judge.judge(results, Criteria(plans, checkout=checkout))
+    assert verdict.ok == (not re.search("<failure|<error", as_junit(Report(verdict))))
+    return verdict.ok
 
 
 class Case(NamedTuple):

@@ -1,5 +1,6 @@
 """Shows a run while it goes on: `live` on a terminal, and as plain `lines` anywhere else."""
 
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,7 +17,9 @@ def watching() -> Iterator[Watcher]:
         yield ProgressLines()
         return
     screen = Screen()
+    before = signal.signal(signal.SIGCONT, lambda _number, _frame: screen.forget())  # after Ctrl-Z
     try:
         yield LiveProgress(screen)
     finally:
         screen.draw([])
+        signal.signal(signal.SIGCONT, before)

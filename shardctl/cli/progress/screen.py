@@ -33,10 +33,14 @@ class Screen:
             return _USUAL_SIZE
         return size if size.columns and size.lines else _USUAL_SIZE
 
+    def forget(self) -> None:
+        """The lines above the cursor are the shell's by now, and must stay."""
+        self._drawn = 0
+
     def draw(self, lines: Sequence[str]) -> None:
         """Replaces what was drawn before. Lines are cut to fit, and of too many the last are kept."""
-        if _is_in_background():  # the lines above the cursor are the shell's by now
-            self._drawn = 0
+        if _is_in_background():
+            self.forget()
             return
         if not (lines or self._drawn):
             return
@@ -48,9 +52,9 @@ class Screen:
         for line in lines:
             # In the last column, some terminals wrap at once.
             text += f"{_fitted(masking.in_force.hide_in_output(line), size.columns - 1)}{_ERASE_LINE_END}\n"
+        self._drawn = len(lines)
         sys.stderr.write(text + _ERASE_BELOW)
         sys.stderr.flush()
-        self._drawn = len(lines)
 
 
 def _is_in_background() -> bool:

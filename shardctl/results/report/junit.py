@@ -6,16 +6,17 @@ test has one case. GitLab shows a failure's text and Jenkins its `message` too, 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from html import escape
 from typing import NamedTuple
 
 from shardctl import masking
-from shardctl.results.junit_ids import CaseName, fit_for_xml
+from shardctl.results.junit_ids import classname_of, fit_for_xml, owner_and_name
 from shardctl.results.lines import EVERYTHING, Cutter, problem_lines
 from shardctl.results.report.summary import Report
-from shardctl.results.result import FAILURES, Outcome, Result
+from shardctl.results.result import Outcome, Result
 from shardctl.results.verdict import Failure, ShardResults, Verdict
 from shardctl.suite.grammar import WAIVED_REASON
 from shardctl.suite.ids import path_of
@@ -23,6 +24,8 @@ from shardctl.suite.ids import path_of
 #: The suite and the class of the case that stands for all that is amiss besides tests.
 _OWN_SUITE = "shardctl"
 _DEFAULT_SUITE = "pytest"
+_FLAKY = "flakyFailure"
+_SKIPS = {Outcome.SKIPPED: "pytest.skip", Outcome.XFAILED: "pytest.xfail"}
 #: A parser would turn these into spaces.
 _BLANKS_IN_ATTRIBUTES = str.maketrans({"\n": "&#10;", "\r": "&#13;", "\t": "&#9;"})
 
@@ -36,37 +39,31 @@ class _Finding(NamedTuple):
     type: str
 
     def xml(self) -> str:
-        text = _text(self.text)
-        if self.tag == "flakyFailure":  # as Maven Surefire writes it
-            text = f"<stackTrace>{text}</stackTrace>"
-        attributes = f'type="{self.type}" message="{_attribute(self.message)}"'
-        return f"<{self.tag} {attributes}>{text}</{self.tag}>"
+        opening = f'<{self.tag} type="{self.type}" message="{_attribute(self.message)}">'
+        text = escape(fit_for_xml(self.text), quote=False)
+        if self.tag == _FLAKY:  # as Maven Surefire writes it, and again for readers that do not know that
+            return f"{opening}<stackTrace>{text}</stackTrace></{self.tag}><system-out>{text}</system-out>"
+        return f"{opening}{text}</{self.tag}>"
 
 
 class _Case(NamedTuple):
-    name: CaseName
-    file: str
+    test: str
     seconds: float = 0.0
     #: None for a plain pass.
     finding: _Finding | None = None
 
     def xml(self) -> str:
-        start = f'<testcase classname="{_attribute(self.name.classname)}" name="{_attribute(self.name.name)}"'
-        if self.file:
-            start += f' file="{_attribute(self.file)}"'
-        start += f' time="{self.seconds:.3f}"'
+        owner, name = owner_and_name(self.test)
+        start = f'<testcase {_owner_attributes(owner)} name="{_attribute(name)}" time="{self.seconds:.3f}"'
         if self.finding is None:
             return f"{start}/>"
-        inside = self.finding.xml()
-        if self.finding.tag == "flakyFailure":  # for the readers that do not know that element
-            inside += f"<system-out>{_text(self.finding.text)}</system-out>"
-        return f"{start}>{inside}</testcase>"
+        return f"{start}>{self.finding.xml()}</testcase>"
 
 
 def as_junit(report: Report) -> str:
     suites = _suites(report.verdict)
     if problems := _problems(report.verdict):
-        suites[_OWN_SUITE].append(problems)
+        suites.setdefault(_OWN_SUITE, []).append(problems)
     everything = [case for cases in suites.values() for case in cases]
     lines = ['<?xml version="1.0" encoding="utf-8"?>', f"<testsuites {_totals(_OWN_SUITE, everything)}>"]
     for name, cases in suites.items():
@@ -75,19 +72,26 @@ def as_junit(report: Report) -> str:
 
 
 def _suites(verdict: Verdict) -> dict[str, list[_Case]]:
+    """Each step may overrule the one before. A failure that is of no shard goes by its file."""
     suite_of = {shard.name: _suite_name(shard) for shard in verdict.shards}
-    failures: dict[str, dict[str, Failure]] = defaultdict(dict)
-    for failure in verdict.flaky + verdict.failed:
-        failures[suite_of.get(failure.shard, failure.shard)][failure.test] = failure
     cases: dict[str, dict[str, _Case]] = defaultdict(dict)
+
+    def find(shard: str, test: str, finding: _Finding) -> None:
+        suite = cases[suite_of.get(shard, shard)]
+        suite[test] = suite.get(test, _Case(test))._replace(finding=finding)
+
     for shard in verdict.shards:
-        suite = suite_of[shard.name]
-        for result in shard.results:
-            finding = _finding(result, shard, failures[suite].get(result.id))
-            cases[suite][result.id] = _case(result.id, result.seconds, finding)
+        own = {result.id: _Case(result.id, result.seconds, _skip(result)) for result in shard.results}
+        cases[suite_of[shard.name]].update(own)
+    for failure in verdict.flaky:
+        find(failure.shard, failure.test, _flake(failure))
     for shard in verdict.shards:
-        _add_missing(cases[suite_of[shard.name]], shard)
-    return defaultdict(list, {suite: list(own.values()) for suite, own in cases.items() if own})
+        message = f"no result: {shard.name} did not run this test"
+        for test in shard.missing:  # one that an interrupted rerun still owes may have an older result
+            find(shard.name, test, _Finding("error", message, message, "missing"))
+    for failure in verdict.failed:
+        find(failure.shard, failure.test, _failure(failure))
+    return {suite: list(own.values()) for suite, own in cases.items() if own}
 
 
 def _suite_name(shard: ShardResults) -> str:
@@ -96,48 +100,30 @@ def _suite_name(shard: ShardResults) -> str:
     return (shard.stage or _DEFAULT_SUITE) + shard.label
 
 
-def _case(test: str, seconds: float, finding: _Finding | None) -> _Case:
-    return _Case(CaseName.of(test), path_of(test), seconds, finding)
+def _failure(failure: Failure) -> _Finding:
+    tag = "error" if failure.outcome is Outcome.DIED else "failure"
+    return _Finding(tag, failure.message, _story(failure), failure.outcome)
 
 
-def _finding(result: Result, shard: ShardResults, failure: Failure | None) -> _Finding | None:
-    """`failure` is the one that stands or, after a pass, the one that makes the test flaky."""
-    if result.outcome in FAILURES:
-        failure = failure or Failure(result.id, shard.name, result.outcome, "", result.details.message)
-        tag = "error" if result.outcome is Outcome.DIED else "failure"
-        return _Finding(tag, failure.message, "\n".join(_story(failure)), failure.outcome)
-    if result.outcome in (Outcome.SKIPPED, Outcome.XFAILED):
-        return _skip(result)
-    if failure:
-        text = "\n".join(["flaky: it passed, but first failed with:", *_story(failure)])
-        return _Finding("flakyFailure", failure.message, text, failure.outcome)
-    return None
+def _flake(failure: Failure) -> _Finding:
+    text = f"flaky: it passed, but first failed with:\n{_story(failure)}"
+    return _Finding(_FLAKY, failure.message, text, failure.outcome)
 
 
-def _story(failure: Failure) -> Iterator[str]:
-    yield failure.message
-    yield ""
+def _story(failure: Failure) -> str:
+    place = f"{failure.outcome} in {failure.place}"
     if failure.where:
-        yield f"{failure.where}: {failure.outcome} in {failure.place}"
-    else:
-        yield f"{failure.outcome} in {failure.place}"
+        place = f"{failure.where}: {place}"
+    return f"{failure.message}\n\n{place}"
 
 
-def _skip(result: Result) -> _Finding:
+def _skip(result: Result) -> _Finding | None:
+    if result.outcome not in _SKIPS:
+        return None
     reason = masking.in_force.hide_in_output(result.details.message) or result.outcome
     if result.is_excused and result.details.waiver:
         reason = WAIVED_REASON + result.details.waiver.bug
-    kind = "pytest.xfail" if result.outcome is Outcome.XFAILED else "pytest.skip"
-    return _Finding("skipped", reason, reason, kind)
-
-
-def _add_missing(cases: dict[str, _Case], shard: ShardResults) -> None:
-    """A test that an interrupted rerun still owes may have an older result. Only a failure of it is kept."""
-    message = f"no result: {shard.name} did not run this test"
-    for test in shard.missing:
-        older = cases[test].finding if test in cases else None
-        if older is None or older.tag not in ("failure", "error"):
-            cases[test] = _case(test, 0.0, _Finding("error", message, message, "missing"))
+    return _Finding("skipped", reason, reason, _SKIPS[result.outcome])
 
 
 def _problems(verdict: Verdict) -> _Case | None:
@@ -146,7 +132,7 @@ def _problems(verdict: Verdict) -> _Case | None:
     if not lines:
         return None
     finding = _Finding("error", lines[0], "\n".join(lines), "problem")
-    return _Case(CaseName(_OWN_SUITE, "verify"), file="", finding=finding)
+    return _Case(f"{_OWN_SUITE}::verify", finding=finding)
 
 
 def _totals(name: str, cases: Sequence[_Case]) -> str:
@@ -156,8 +142,12 @@ def _totals(name: str, cases: Sequence[_Case]) -> str:
     return f'name="{_attribute(name)}" tests="{len(cases)}" {counts} time="{seconds:.3f}"'
 
 
-def _text(text: str) -> str:
-    return escape(fit_for_xml(text), quote=False)
+@cache
+def _owner_attributes(owner: str) -> str:
+    attributes = f'classname="{_attribute(classname_of(owner))}"'
+    if owner == _OWN_SUITE:
+        return attributes
+    return f'{attributes} file="{_attribute(path_of(owner))}"'
 
 
 def _attribute(text: str) -> str:

@@ -84,6 +84,13 @@ def test_only_the_result_that_stands_is_a_case(project, command):
     assert "on demand" in case.find("flakyFailure").get("message")
 
 
+def test_a_failure_that_only_other_junit_xml_knows_of_is_red(project, command):
+    project.execute(command)
+    project.pytest("--junitxml=other.xml", env={"FAIL": "1"}, code=1)
+    failures = {suite.get("name"): suite.get("failures") for suite in junit(project, "r", "other.xml")}
+    assert failures == {"pytest": "0", "other.xml": "1"}
+
+
 def test_a_killed_shard_is_an_error(project):
     project.tests("test_a.py", "test_a", "test_b", body="os.kill(os.getpid(), 9)")
     project.pytest("--shardctl-record=r", code=-9)
