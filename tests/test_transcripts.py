@@ -14,6 +14,8 @@ import transcripts
         ("first\n...\nlast", "first\na\n\nb\nlast"),
         ("pytest ... --group 1", "pytest --splits 2 --group 1"),
         ("shard-1  ####  2.0s  40%", "shard-1  ###   1.9s  38%"),
+        ("cost: 0.00084 machine-hours (3.0s)", "cost: 0.0031 machine-hours (11.2s)"),
+        ("time: 70% start-up, 30% tests", "time: 91% start-up, 9% tests"),
     ],
 )
 def test_what_may_differ(shown, printed):
@@ -27,6 +29,7 @@ def test_what_may_differ(shown, printed):
         ("shard-1  20.0s", "shard-1  21.0s"),
         ("shard-1  10m05s", "shard-1  10m06s"),
         ("shard-1  ####  1m10s", "shard-1  ###   1m10s"),
+        ("cost: 0.38 machine-hours", "cost: 0.39 machine-hours"),
         ("bug 4100001", "bug 4100002"),
         ("test_load[a]", "test_loada"),
         ("first\nsecond", "second\nfirst"),

@@ -34,8 +34,9 @@ VARYING = {
     r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,}\b": r"[0-9a-f]{7,}",  # a digest or a commit
     r"\bpy3\d+\b": r"py3\d+",
 }
-# On a line with a measured time, these follow from that time.
-VARYING_WITH_TIME = {r"\d+%": r"\d+%", r"#+ +": r"#* +"}
+# On a line with a measured time, these follow from that time: a share, a bar, and a cost in hours.
+VARYING_WITH_TIME = {r"\d+%": r"\d+%", r"#+ +": r"#* +", r"\b0\.\d+\b": r"[\d.]+"}
+SHARES_OF_TIME = r"\d+% start-up"
 
 
 class Step(NamedTuple):
@@ -122,7 +123,7 @@ def _line_pattern(line):
     if line.strip() == "...":
         return r"(?:.*\n)*?"
     varying = dict(VARYING)
-    if re.search(MEASURED_TIME, line):
+    if re.search(MEASURED_TIME, line) or re.search(SHARES_OF_TIME, line):
         varying |= VARYING_WITH_TIME
     stand_ins = list(varying.values())
     pattern = ""
