@@ -1,6 +1,7 @@
-"""What recording costs, and how fast results are read."""
+"""What recording costs, how fast results are read, and how a large HTML report behaves in Chromium."""
 
 import random
+import runpy
 import shutil
 import sys
 from pathlib import Path
@@ -18,6 +19,16 @@ SPLITS = 8
 SECONDS_BETWEEN_TESTS = 0.1
 #: The least that any reader of the records must do.
 PARSE = "import glob, json\nrows = [json.loads(line) for path in glob.glob('r/*') for line in open(path)]"
+
+TESTS = Path(__file__).resolve().parents[1] / "tests"
+LOAD_TIME = "performance.getEntriesByType('navigation')[0].domComplete"
+#: Until the frame after a keystroke that every test matches, which is the slowest kind.
+FILTER_TIME = """new Promise(resolve => {
+    const began = performance.now(), filter = document.getElementById("filter");
+    filter.value = "t";
+    filter.dispatchEvent(new Event("input", {bubbles: true}));
+    requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - began)));
+})"""
 
 
 def write_records(header, size):
@@ -72,7 +83,21 @@ def measure_reading(header):
         show(f"{name}, 1,000,000 / 100,000 results", large, small)
 
 
+def measure_page(header):
+    sys.path.append(str(TESTS))
+    chromium = runpy.run_path(str(TESTS / "browser.py"))["chromium"]
+    write_records(header, 100_000)
+    page = Path("report.html").resolve()
+    page.write_text(run(*READERS["report --format html"]), encoding="utf-8")
+    with chromium(page.with_name("profile")) as browser:
+        browser.open(page)
+        loading, filtering = browser.value(LOAD_TIME), browser.value(FILTER_TIME)
+    size = page.stat().st_size / 1e6
+    print(f"a page of 100,000 results: {size:.1f} MB, {loading:.0f} ms to load, {filtering:.0f} ms to filter")
+
+
 with scratch():
     measure_recording()
     real_record = read_record(next(RECORDS.iterdir()))  # its header names this checkout's source
     measure_reading(real_record.session.header)
+    measure_page(real_record.session.header)

@@ -12,6 +12,7 @@ def test_pytest_timeouts_own_limit_is_enforced_too(project):
     verdict = verified(project, "r")
     assert [one["outcome"] for one in verdict["failed"]] == ["timeout"]
     assert "test_never" in str(verdict["missing"])
+    assert project("report", "r", "--format", "json").json["time"]["tests"] >= 5  # and not idle
 
 
 def test_a_hang_that_holds_the_interpreters_lock_ends_the_process(project):
