@@ -68,6 +68,18 @@ def parse_json(text: str, name: object) -> Any:
         raise ShardctlError(f"{name}: the JSON is nested too deeply, or holds an endless number.") from None
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise ShardctlError(f"{shown(path)}: {error}") from None
+
+
 def check_format(data: Any, key: str, name: object, newest: int = 1) -> int:
     """Files that only shardctl reads carry `{key: N}`, which tells their kind and their format."""
     if not isinstance(data, dict) or not isinstance(data.get(key), int):
@@ -87,17 +99,19 @@ def read_own(path: Path, key: str, newest: int = 1) -> dict[str, Any]:
     return data
 
 
-def write_atomic(path: Path, text: str) -> None:
+def write_atomic(path: Path, content: str | bytes) -> None:
     """Replace a file so that a kill at any moment leaves the old content or the new."""
+    if isinstance(content, str):
+        content = content.encode()
     if path.exists() and not path.is_file():  # /dev/stdout or a pipe must not be replaced
-        path.write_bytes(text.encode())
+        path.write_bytes(content)
         return
     target = path.resolve()  # keep a symbolic link, and change what it points to
     target.parent.mkdir(parents=True, exist_ok=True)
     temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
     try:
         with open(temporary, "xb") as stream:
-            stream.write(text.encode())
+            stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
         if target.exists():

@@ -38,23 +38,28 @@ test_list = click.option("--test-list", metavar="FILE", help="Take the tests fro
 pytest_args = click.argument("pytest_args", nargs=-1, metavar="[-- PYTEST_ARGS]")
 results = click.argument("results", nargs=-1, required=True, metavar="RESULTS...")
 plan_file = click.option("--plan", metavar="FILE", help="A plan from `shardctl plan -o`.")
+splits = click.option("--splits", type=int, metavar="N", help="The number of shards.")
+splitting_algorithm = click.option(
+    "--splitting-algorithm",
+    metavar="NAME",
+    help="least_duration (default), duration_based_chunks or setup_aware.",
+)
+platforms = click.option(
+    "--platform", "platforms", metavar="TAG", multiple=True, help="A platform tag, for waivers."
+)
 #: What decides a split. The names are the fields of `api.Request`.
 split_inputs = stacked(
-    click.option("--splits", type=int, metavar="N", help="The number of shards."),
-    click.option(
-        "--splitting-algorithm",
-        metavar="NAME",
-        help="least_duration (default), duration_based_chunks or setup_aware.",
-    ),
+    splits,
+    splitting_algorithm,
     durations_path,
     test_list,
     assume_functions,
-    click.option(
-        "--platform", "platforms", metavar="TAG", multiple=True, help="A platform tag, for waivers."
-    ),
+    platforms,
     waives_file,
     pytest_args,
 )
+#: Those of them that a pipeline can take.
+splitting = stacked(splits, splitting_algorithm, durations_path, test_list, platforms, pytest_args)
 
 collect = click.option("--collect", is_flag=True, help="Ask pytest which tests exist. This imports them.")
 what_was_asked = stacked(

@@ -2,15 +2,14 @@
 
 import gc
 import sys
-from dataclasses import replace
 from typing import Any
 
 import click
 
 from shardctl.cli import options, output
+from shardctl.cli.combined import print_coverage
 from shardctl.cli.progress import watching
 from shardctl.files import shown
-from shardctl.jobs.allocations import allocations_in_run
 from shardctl.jobs.ending import SIGNAL_EXIT_BASE
 from shardctl.jobs.run import BackendName
 from shardctl.results.report import as_json, as_text
@@ -88,9 +87,11 @@ def run(
 
 
 def _print_report(ended: EndedRun, style: str) -> None:
-    report = replace(ended.report, allocations=allocations_in_run(ended.run))
+    report = ended.report
     folder = shown(ended.run.folder)
-    output.note(*report.notes)
+    if ended.outputs.coverage:
+        print_coverage(ended.outputs.coverage, with_table=style == "text")
+    output.note(*ended.outputs.notes, *report.notes)
     if style == "json":
         states = {job.name: job.state for job in ended.run.jobs}
         output.print_json({"run": folder, "states": states, **as_json(report)})

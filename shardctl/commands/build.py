@@ -42,16 +42,19 @@ class CommandBuilder:
         record: str | None = None,
         stages: Mapping[str, int] | None = None,
         plan: str | None = None,
+        combine: bool = False,
     ) -> None:
         """
         guard: whether the commands use shardctl's plugin.
         record: the folder that the shards record their results into.
         stages: all the stages whose commands are emitted now, each with its number of shards.
         plan: the file that pins this split, if it was not read from there.
+        combine: whether the shards leave coverage's reports and its minimum to a later step.
         """
         self._split = split
         self._guard = guard
         self._record = record
+        self._combine = combine
         self._stages = stages or {}
         self._plan = plan or split.options.plan
         self._project = split.options.project
@@ -64,9 +67,14 @@ class CommandBuilder:
             raise ShardctlError(
                 "the command uses shell variables or operators, so it cannot be written again."
             )
-        if not guard and (need := self._need_for_plugin()):
+        self._check_options()
+
+    def _check_options(self) -> None:
+        if not self._guard and (need := self._need_for_plugin()):
             raise ShardctlError(f"{need} needs shardctl's plugin, which --no-guard leaves out.")
-        if record and dist_mode(self._pytest.all_args()) == "each":
+        if self._combine and not self._record:
+            raise ShardctlError("--combine needs --record, since the coverage is kept beside the records.")
+        if self._record and dist_mode(self._pytest.all_args()) == "each":
             raise ShardctlError("--dist each repeats every test, so its results cannot be verified.")
 
     def build(self, group: int, output_dir: str | None = None, more: Sequence[str] = ()) -> Command:
@@ -203,6 +211,18 @@ class CommandBuilder:
         options["source"] = checkout_of(self._project).source.as_option()
         return options
 
+    def _output_options(self) -> list[str]:
+        if not self._record:
+            return []
+        options = []
+        if "TMPDIR" not in self._pytest.env:
+            options.append("--shardctl-own-temp")
+        if self._combine:
+            options.append("--shardctl-combine")
+        else:
+            options.append("--shardctl-own-files")
+        return options
+
     def _guard_options(self, group: int) -> list[str]:
         options = {
             "stage": self._destination.stage,
@@ -211,6 +231,7 @@ class CommandBuilder:
             "expect": str(self._split.expectation(group)),
         }
         words = [f"--shardctl-unknown-file={name}" for name in self._unknown_files]
+        words += self._output_options()
         return words + [f"--shardctl-{name}={value}" for name, value in options.items() if value]
 
     @cached_property

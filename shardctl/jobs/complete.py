@@ -23,7 +23,7 @@ def complete(
     """Returns the signal that stopped it, if one did."""
     check_jobs(project, backend, run.jobs)
     with run.owned(), checkout_of(project).running_tests():
-        splits = _pinned_splits(project, run)
+        splits = pinned_splits(project, run)
         time_limits = {plan: _time_limits(split) for plan, split in splits.items()}
         runner = Runner(run, backend, time_limits, fail_fast, watcher)
         with runner.catching_signals():
@@ -34,7 +34,7 @@ def complete(
     return runner.stopped_by
 
 
-def _pinned_splits(project: Project, run: Run) -> dict[str, Split]:
+def pinned_splits(project: Project, run: Run) -> dict[str, Split]:
     plans = sorted({job.plan for job in run.jobs})
     return {plan: load_plan(project, str(run.folder / plan), project.cwd, Agreement()) for plan in plans}
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from shardctl.config.file_names import stage_file_name
 from shardctl.config.project import Project
 from shardctl.files import write_atomic
 from shardctl.jobs.backends.choose import backend_of
@@ -33,10 +32,7 @@ class ChosenShards(NamedTuple):
     @property
     def plan(self) -> str:
         """The name of the split's file in the run's folder."""
-        destination = self.split.options.destination
-        if not destination.stage:
-            return "plan.json"
-        return f"plan-{stage_file_name(destination.project.settings, destination.stage)}.json"
+        return self.split.options.destination.plan_name
 
 
 def create_run(project: Project, chosen: Sequence[ChosenShards], settings: RunSettings) -> Run:

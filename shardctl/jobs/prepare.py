@@ -58,7 +58,11 @@ class Preparer:
     def _steps(self, job: Job, tests: Sequence[Test], shard_size: int) -> list[Step]:
         split = self._splits[job.plan]
         builder = CommandBuilder(
-            split, record=str(job.results_folder), stages=self._stage_sizes, plan=str(job.plan_file)
+            split,
+            record=str(job.results_folder),
+            stages=self._stage_sizes,
+            plan=str(job.plan_file),
+            combine=True,
         )
         common_args = []
         if self._fail_fast:

@@ -5,6 +5,7 @@ from shardctl.files import shown
 from shardctl.jobs.criteria import criteria_here
 from shardctl.jobs.job import Job, JobState
 from shardctl.jobs.run import Run
+from shardctl.results.coverage.minimum import check_minimum
 from shardctl.results.criteria import Groups
 from shardctl.results.judge import judge
 from shardctl.results.verdict import Verdict
@@ -22,6 +23,7 @@ def judge_run(project: Project, run: Run, groups: Groups | None = None) -> Verdi
 
     criteria = criteria_here(project, list(plans.values()), groups)
     verdict = judge(run.ledger(), criteria)
+    check_minimum(verdict, project.root)
     for job in run.jobs_as_listed():
         is_asked_for = job.group in groups.get(plans[job.plan].stage, ())
         if is_asked_for and job.state is not JobState.PASSED:

@@ -1,11 +1,12 @@
 """The pytest plugin. Its hooks here find out what a run needs, and load only that:
 
+    early_start       the run records its results
     probe             `shardctl select` and the like ask what pytest collects
     activate          the command has one of shardctl's options
     activate_waivers  it has none, but the project is set up for shardctl
     pool              tests use `shardctl_pool` or its marker
 
-This file loads with every pytest run wherever shardctl is installed, so it imports those four inside its
+This file loads with every pytest run wherever shardctl is installed, so it imports those five inside its
 functions, and nothing slow at the top.
 """
 
@@ -37,22 +38,24 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add_options(parser)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    namespace = internals.early_namespace(early_config)
-    if namespace is None:
-        return
-    options = PluginOptions.read(early_config, namespace)
-    if options.record and not options.probe:
-        from shardctl.plugin.recording.wiring import begin_record
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
+    # As a wrapper, it comes before the hook in which pytest-cov starts.
+    if namespace := internals.early_namespace(early_config):
+        options = PluginOptions.read(early_config, namespace)
+        if options.probe:  # measuring would slow it, and overwrite the user's data and reports
+            internals.turn_coverage_off(namespace)
+        elif options.record:
+            from shardctl.plugin.early_start import start_early
 
-        start = _project_start(early_config.invocation_params.dir, early_config.rootpath)
-        begin_record(early_config, options, internals.PytestOptions(early_config, namespace), start)
+            start = _project_start(early_config.invocation_params.dir, early_config.rootpath)
+            start_early(early_config, namespace, options, start)
+    return (yield)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
-    _prepare_pytest_split(config)
+    _prepare_other_plugins(config)
     status: int = pytest.ExitCode.INTERNAL_ERROR
     try:
         status = yield
@@ -122,8 +125,8 @@ def shardctl_pool(request: pytest.FixtureRequest) -> "Iterator[Pool]":
         yield pool
 
 
-def _prepare_pytest_split(config: pytest.Config) -> None:
-    """Change its options, if the run calls for that, before it reads them."""
+def _prepare_other_plugins(config: pytest.Config) -> None:
+    """Change their options, if the run calls for that, before they read them."""
     options = PluginOptions.read(config, config.option)
     if options.probe:
         from shardctl.plugin.probe import register_probe
@@ -132,6 +135,10 @@ def _prepare_pytest_split(config: pytest.Config) -> None:
     elif options.plan:
         # A plan's shard must not depend on the durations file.
         internals.PytestOptions(config).ignore_durations(stand_in=options.plan)
+    if options.record:
+        from shardctl.plugin.early_start import redirect_outputs
+
+        redirect_outputs(config, options)
 
 
 def _status_of(stop: SystemExit) -> int:

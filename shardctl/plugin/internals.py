@@ -79,6 +79,7 @@ _SPLIT_PLUGIN = _Provider(_SPLIT, ("pytest-split", "pytest_split.plugin"))
 _XDIST_PLUGIN = _Provider(_XDIST, ("xdist", "xdist.plugin"))
 #: By the name under which argparse stores each option.
 _PROVIDERS = {
+    "basetemp": _builtin("main"),
     "cacheshow": _builtin("cacheprovider"),
     "collectonly": _builtin("main"),
     "help": _builtin("helpconfig"),
@@ -162,6 +163,10 @@ class PytestOptions:
         return self._value("xmlpath") or None
 
     @property
+    def basetemp(self) -> str | None:
+        return self._value("basetemp") or None
+
+    @property
     def runs_last_failed(self) -> bool:
         return bool(self._value("lf"))
 
@@ -196,6 +201,12 @@ class PytestOptions:
             if hasattr(self._namespace, name):
                 setattr(self._namespace, name, value)
 
+    def use_basetemp(self, folder: Path) -> None:
+        self._override({"basetemp": str(folder)})
+
+    def use_junit_file(self, file: Path) -> None:
+        self._override({"xmlpath": str(file)})
+
     def ignore_durations(self, stand_in: str) -> None:
         """Have pytest-split read another file, unless it is to write durations. Any JSON object will do."""
         if not getattr(self._namespace, "store_durations", True):
@@ -224,6 +235,49 @@ class PytestOptions:
         self.check_durations()
         for name in (*_QUIET, *(split or ())):
             self._value(name)
+
+
+class CoverageOptions(NamedTuple):
+    """pytest-cov's options, before it has started and filled their gaps."""
+
+    #: None if coverage's configuration says what to measure.
+    sources: tuple[str, ...] | None
+    config_file: str
+    appends: bool
+    #: Each kind of report, with the text after its colon.
+    reports: Mapping[str, str | None]
+    minimum: float | None
+    precision: int | None
+
+
+def coverage_options(namespace: Namespace) -> CoverageOptions | None:
+    """Of the `early_namespace`, which pytest-cov goes by. None unless it is to measure this run."""
+    given = getattr(namespace, "cov_source", None)
+    if not given or _get(namespace, "no_cov", _COV):
+        return None
+    sources = None
+    if True not in given:  # which stands for a bare --cov
+        sources = tuple(given)
+    reports = _get(namespace, "cov_report", _COV) or {"term": None}
+    return CoverageOptions(
+        sources=sources,
+        config_file=_get(namespace, "cov_config", _COV),
+        appends=_get(namespace, "cov_append", _COV),
+        reports={kind: target for kind, target in reports.items() if kind},
+        minimum=_get(namespace, "cov_fail_under", _COV),
+        precision=getattr(namespace, "cov_precision", None),  # only in newer versions
+    )
+
+
+def turn_coverage_off(namespace: Namespace) -> None:
+    if coverage_options(namespace):
+        _replace(namespace, "no_cov", True, _COV)
+
+
+def leave_coverage_report_to_verify(namespace: Namespace) -> None:
+    """As with `--cov-report= --cov-fail-under=0`."""
+    _replace(namespace, "cov_report", {"": None}, _COV)
+    _replace(namespace, "cov_fail_under", 0, _COV)
 
 
 # The session and its collection
@@ -472,6 +526,14 @@ def move_crash(report: Report, path: str, line: int) -> None:
     crash = _get(report.longrepr, "reprcrash")
     _replace(crash, "path", path)
     _replace(crash, "lineno", line)
+
+
+def skip_reason(report: pytest.TestReport) -> str:
+    """Of a report that was skipped. Empty if it gives none."""
+    if not isinstance(report.longrepr, tuple):
+        return ""
+    _file, _line, reason = report.longrepr
+    return reason.removeprefix("Skipped: ")
 
 
 def is_subtest(report: pytest.TestReport) -> bool:

@@ -47,6 +47,17 @@ def add_options(parser: pytest.Parser) -> None:
         metavar="DIR",
         help="write each test's outcome and times into this folder as it finishes",
     )
+    add("--shardctl-own-temp", action="store_true", help="give this recorded shard its own temporary folder")
+    add(
+        "--shardctl-own-files",
+        action="store_true",
+        help="keep this shard's JUnit XML and coverage data beside its record",
+    )
+    add(
+        "--shardctl-combine",
+        action="store_true",
+        help="the same, and leave coverage's reports to `shardctl coverage` and its minimum to `verify`",
+    )
     add("--shardctl-stage", metavar="NAME", help="the stage that recorded results belong to")
     add("--shardctl-roster", metavar="STAGES", help="the stages whose commands were emitted with this one")
     add(
@@ -81,6 +92,9 @@ class PluginOptions(NamedTuple):
     timeout: float | None
     no_isolation: bool
     record: Path | None
+    own_temp: bool
+    own_files: bool
+    combine: bool
     stage: str | None
     roster: str | None
     source: str | None
@@ -109,6 +123,9 @@ class PluginOptions(NamedTuple):
             timeout=namespace.shardctl_timeout,
             no_isolation=namespace.shardctl_no_isolation,
             record=path(namespace.shardctl_record),
+            own_temp=namespace.shardctl_own_temp,
+            own_files=namespace.shardctl_own_files or namespace.shardctl_combine,
+            combine=namespace.shardctl_combine,
             stage=namespace.shardctl_stage,
             roster=namespace.shardctl_roster,
             source=namespace.shardctl_source,

@@ -106,6 +106,8 @@ class Header(Stored, frozen=True):
     roster: Roster | None = None
     #: pytest's command line.
     arguments: tuple[str, ...] = ()
+    #: The percent of --cov-fail-under, if the session leaves it to the verdict on all shards.
+    minimum_coverage: Finite = 0.0
     #: The seconds before `started` in which Python, pytest and its plugins were loading.
     process_age: Finite = 0.0
 

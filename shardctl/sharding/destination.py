@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shardctl.config.file_names import shard_file_name
+from shardctl.config.file_names import shard_file_name, stage_file_name
 from shardctl.config.project import Project
+from shardctl.config.settings import Stage
 from shardctl.config.shards import shard_name
 
 
@@ -19,6 +20,18 @@ class Destination(NamedTuple):
     def file_name(self, group: int) -> str:
         """The shard's name as a file or folder can bear it."""
         return shard_file_name(self.project.settings, self.stage, group)
+
+    @property
+    def plan_name(self) -> str:
+        """What its plan is called in a folder that holds the plans of several stages."""
+        if not self.stage:
+            return "plan.json"
+        return f"plan-{stage_file_name(self.project.settings, self.stage)}.json"
+
+    @property
+    def declared_stage(self) -> Stage | None:
+        """A plan remembers the stage that it was made for, which shardctl.yaml may have lost since."""
+        return next((stage for stage in self.project.settings.stages if stage.name == self.stage), None)
 
     def given_tags(self, group: int | None = None) -> list[str]:
         """The tags that a command passes on. The names of its stage and shard are tags too."""

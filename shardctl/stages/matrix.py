@@ -1,4 +1,4 @@
-"""The shards of a run as jobs for `strategy.matrix` in GitHub Actions."""
+"""Shards as jobs for `strategy.matrix` in GitHub Actions."""
 
 import math
 from typing import NamedTuple
@@ -7,6 +7,7 @@ from shardctl.commands.build import CommandBuilder
 from shardctl.commands.command import Command
 from shardctl.config.settings import Stage
 from shardctl.errors import ShardctlError
+from shardctl.sharding.destination import Destination
 from shardctl.stages.bot import Decision
 from shardctl.stages.table import StageTable
 
@@ -17,8 +18,10 @@ DEFAULT_TIMEOUT_MINUTES = 360  # GitHub's own default
 class MatrixJob(NamedTuple):
     #: The shard's name.
     stage: str
+    group: int
     command: str
     tests: int
+    #: Empty if it has none.
     platform: str
     gpus: int
     nodes: int
@@ -34,10 +37,7 @@ class Matrix(NamedTuple):
 
 def matrix_of(table: StageTable, decision: Decision, record: str | None) -> Matrix:
     """`record` is the folder that the jobs record their results into."""
-    if len(decision.shards) > MAX_JOBS:
-        raise ShardctlError(
-            f"a matrix holds at most {MAX_JOBS} jobs, and this run has {len(decision.shards)}."
-        )
+    refuse_too_many(len(decision.shards))
     chosen = table.names.matching(decision.shards)
     splits_by_stage = {shards.stage.name: shards.stage.splits for shards in chosen}
     lift_waivers = [f"--shardctl-run-bug={bug}" for bug in decision.comment.options.bug]
@@ -46,26 +46,39 @@ def matrix_of(table: StageTable, decision: Decision, record: str | None) -> Matr
     notes = list(decision.notes)
     for shards in chosen:
         stage = shards.stage
-        builder = CommandBuilder(table.split(stage), record=record, stages=splits_by_stage)
+        split = table.split(stage)
+        builder = CommandBuilder(split, record=record, stages=splits_by_stage)
         for group in shards.groups:
             command = builder.build(group, more=lift_waivers)
-            jobs.append(_job(stage, command))
+            jobs.append(job_of(command, split.options.destination))
             notes += [f"{stage.name}: {note}" for note in command.notes]
     if decision.partial and jobs:
         notes.append("this run is partial.")
     return Matrix(jobs, list(dict.fromkeys(notes)))
 
 
-def _job(stage: Stage, command: Command) -> MatrixJob:
-    minutes = DEFAULT_TIMEOUT_MINUTES
-    if stage.timeout:
-        minutes = math.ceil(stage.timeout / 60)
-    return MatrixJob(
+def refuse_too_many(jobs: int) -> None:
+    if jobs > MAX_JOBS:
+        raise ShardctlError(f"a matrix holds at most {MAX_JOBS} jobs, and this run has {jobs}.")
+
+
+def job_of(command: Command, destination: Destination) -> MatrixJob:
+    job = MatrixJob(
         stage=command.name,
+        group=command.group,
         command=command.shell,
         tests=command.tests,
-        platform=stage.platforms[0],
-        gpus=stage.gpus or 0,
-        nodes=stage.nodes,
-        timeout=minutes,
+        platform=next(iter(destination.platforms), ""),
+        gpus=0,
+        nodes=1,
+        timeout=timeout_minutes(destination.declared_stage),
     )
+    if stage := destination.declared_stage:
+        return job._replace(gpus=stage.gpus or 0, nodes=stage.nodes)
+    return job
+
+
+def timeout_minutes(stage: Stage | None) -> int:
+    if stage and stage.timeout:
+        return math.ceil(stage.timeout / 60)
+    return DEFAULT_TIMEOUT_MINUTES

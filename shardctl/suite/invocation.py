@@ -89,3 +89,7 @@ class Placeholders(NamedTuple):
         for name, value in self._asdict().items():
             word = word.replace(f"{{{name}}}", str(value))
         return word
+
+
+def has_placeholder(word: str) -> bool:
+    return any(f"{{{name}}}" in word for name in Placeholders._fields)

@@ -94,6 +94,12 @@ def parse(words: Sequence[str]) -> list[Argument]:
     return arguments
 
 
+def may_take_value(word: str) -> bool:
+    """Whether the next word could be this one's value."""
+    last = parse([word])[-1]
+    return last.option is not None and last.value is None and last.option not in _HARMLESS_FLAGS
+
+
 def values_of(words: Sequence[str], *options: str) -> list[str]:
     """The value of each use of these options."""
     return [found.value for found in parse(words) if found.option in options and found.value is not None]
@@ -137,6 +143,11 @@ def take_options(words: Sequence[str], names: Collection[str]) -> tuple[dict[str
                 raise ShardctlError(f"pytest's option {name} lacks its value.")
         values[name] = value
     return values, others
+
+
+def junit_path(cwd: Path, given: str) -> Path:
+    """Where pytest writes the file that --junitxml names."""
+    return cwd / os.path.expanduser(os.path.expandvars(given))
 
 
 def refuse_cache_options(words: Sequence[str]) -> None:

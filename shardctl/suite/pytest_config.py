@@ -5,7 +5,6 @@ Importing pytest would take longer than answering from a list, and its functions
 
 import os
 import shlex
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 import iniconfig
 
 from shardctl.errors import ShardctlError
-from shardctl.files import read_text, shown
+from shardctl.files import read_text, read_toml, shown
 from shardctl.suite.pytest_args import folders, values_of, with_files_read
 
 #: In pytest's order of preference.
@@ -45,12 +44,7 @@ def _reads_native_toml() -> bool:
 
 
 def _toml_settings(path: Path) -> _Section | None:
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
-
-    document = tomllib.loads(read_text(path))
+    document = read_toml(path)
     if path.name in ("pytest.toml", ".pytest.toml"):
         if not _reads_native_toml():
             return None

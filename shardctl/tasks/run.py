@@ -11,16 +11,18 @@ from shardctl.config.project import Project
 from shardctl.config.settings import Stage
 from shardctl.config.stage_names import StageNames
 from shardctl.errors import ShardctlError
+from shardctl.jobs.allocations import allocations_in_run
 from shardctl.jobs.backends.choose import backend_of
 from shardctl.jobs.complete import complete
 from shardctl.jobs.create import ChosenShards, Resources, create_run, preview_scripts
 from shardctl.jobs.progress import Watcher
 from shardctl.jobs.run import BackendName, Run, RunSettings, forget_latest
 from shardctl.jobs.verdict import judge_run
-from shardctl.results.report import Report, summarize
+from shardctl.results.report import Report
 from shardctl.sharding.request import Request
 from shardctl.sharding.split import Split
 from shardctl.tasks.requests import inputs_of, split_of
+from shardctl.tasks.run_outputs import RunOutputs, write_outputs
 from shardctl.text import comma_separated
 from shardctl.timespans import parse_span
 
@@ -49,6 +51,7 @@ class DryRun(NamedTuple):
 class EndedRun(NamedTuple):
     run: Run
     report: Report
+    outputs: RunOutputs
     stopped_by: Signals | None
 
 
@@ -99,12 +102,13 @@ def _choose_shards(project: Project, request: RunRequest, watcher: Watcher) -> l
             resources = resources._replace(timeout=timeout)
         return resources
 
-    names = StageNames(project.settings)
     if request.stage_list is None:
         split = _split(request.to_split, watcher)
-        return [ChosenShards(split, split.group_numbers, resources_of(_stage_of_plan(names, split)))]
+        return [
+            ChosenShards(split, split.group_numbers, resources_of(split.options.destination.declared_stage))
+        ]
     chosen = []
-    for shards in names.in_list(request.stage_list):
+    for shards in StageNames(project.settings).in_list(request.stage_list):
         split = _split(request.to_split._replace(stage=shards.stage.name), watcher)
         chosen.append(ChosenShards(split, shards.groups, resources_of(shards.stage)))
     return chosen
@@ -115,12 +119,6 @@ def _split(request: Request, watcher: Watcher) -> Split:
     for note in split.notes:
         watcher.note(note)
     return split
-
-
-def _stage_of_plan(names: StageNames, split: Split) -> Stage | None:
-    """A plan remembers the stage that it was made for, which shardctl.yaml may have lost since."""
-    named = names.get(split.options.destination.stage or "")
-    return named.stage if named else None
 
 
 def _rerun(project: Project, request: RunRequest, devices: list[str] | None, watcher: Watcher) -> EndedRun:
@@ -152,5 +150,7 @@ def _see_through(
     watcher.run_began(run)
     stopped_by = complete(project, run, backend_of(project, settings), fail_fast, watcher)
     # The project is opened again, since its files may have changed while the tests ran.
-    verdict = judge_run(Project(waives_file=settings.waives_file), run)
-    return EndedRun(run, summarize(verdict), stopped_by)
+    project = Project(waives_file=settings.waives_file)
+    verdict = judge_run(project, run)
+    report = Report(verdict, allocations=allocations_in_run(run))
+    return EndedRun(run, report, write_outputs(project, run, verdict), stopped_by)

@@ -9,6 +9,8 @@ from shardctl.errors import ShardctlError
 from shardctl.jobs.criteria import criteria_here
 from shardctl.jobs.run import Run, is_run_folder
 from shardctl.jobs.verdict import judge_run
+from shardctl.pipeline.folder import Pipeline, is_pipeline_folder
+from shardctl.results.coverage.minimum import check_minimum
 from shardctl.results.criteria import Groups, PlannedTests
 from shardctl.results.judge import describe, judge
 from shardctl.results.ledger import Ledger
@@ -25,13 +27,29 @@ def verify_results(
     groups = _groups_asked_for(project, stage_list)
     if not plan_paths and _is_run_folder(results):
         return judge_run(project, Run(Path(results[0])), groups)  # it holds its own plans
+    if not plan_paths and _is_pipeline_folder(results):
+        return judge_pipeline(project, Pipeline(Path(results[0])), groups)
     plans = [read_planned_tests(Path(path)) for path in plan_paths]
     ledger = load(project, ResultFiles(results), known=_planned_ids(plans))
     if plans or not _is_only_junit(ledger):
-        return judge(ledger, criteria_here(project, plans, groups))
+        return _judge(project, ledger, plans, groups)
     if need_proof:
         raise ShardctlError("JUnit XML does not say which tests should have run. Give the plan with --plan.")
     return describe(ledger)
+
+
+def judge_pipeline(project: Project, pipeline: Pipeline, groups: Groups | None = None) -> Verdict:
+    """Of all the shards that were planned, unless `groups` asks for others."""
+    plans = [read_planned_tests(file) for file in pipeline.plan_files]
+    folders = [pipeline.results] if pipeline.results.is_dir() else []
+    ledger = load(project, ResultFiles(folders), known=_planned_ids(plans))
+    return _judge(project, ledger, plans, groups or pipeline.groups)
+
+
+def _judge(project: Project, ledger: Ledger, plans: Sequence[PlannedTests], groups: Groups | None) -> Verdict:
+    verdict = judge(ledger, criteria_here(project, plans, groups))
+    check_minimum(verdict, project.root)
+    return verdict
 
 
 def _groups_asked_for(project: Project, stage_list: str | None) -> Groups | None:
@@ -43,6 +61,10 @@ def _groups_asked_for(project: Project, stage_list: str | None) -> Groups | None
 
 def _is_run_folder(results: Sequence[str]) -> bool:
     return len(results) == 1 and is_run_folder(Path(results[0]))
+
+
+def _is_pipeline_folder(results: Sequence[str]) -> bool:
+    return len(results) == 1 and is_pipeline_folder(Path(results[0]))
 
 
 def _planned_ids(plans: Sequence[PlannedTests]) -> dict[str, str]:

@@ -79,3 +79,25 @@ def test_a_project_that_needs_python_dash_m(project):
     project.write("mylib.py", "")
     project.write("tests/test_a.py", "import mylib\ndef test_a(): pass")
     assert "1 passed" in project.execute(project("command", *FIRST_OF_TWO).out).out
+
+
+def test_a_matrix_needs_no_stages(project):
+    project.tests("test_a.py", "test_a", "test_b", "test_c")
+    done = project("command", "--splits", 2, "--record", "results", "--format", "matrix")
+    assert len(done.lines) == 1
+    jobs = done.json["include"]
+    assert [(job["stage"], job["group"], job["tests"]) for job in jobs] == [
+        ("shard-1", 1, 2),
+        ("shard-2", 2, 1),
+    ]
+    for job in jobs:
+        project.bash(job["command"])
+    project("verify", "results")
+    assert "at most 256 jobs" in project.refused("command", "--splits", 257, "--format", "matrix")
+
+
+def test_a_stages_matrix_is_the_bots(project):
+    project.copy_example("gpu-ci")
+    by_bot = project("bot", "/bot run --stage-list GB300-*", "--format", "matrix").json
+    stage = by_bot["include"][0]["stage"].rpartition("-")[0]
+    assert project("command", "--stage", stage, "--format", "matrix").json == by_bot

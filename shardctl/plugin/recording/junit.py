@@ -1,6 +1,5 @@
 """Adds to pytest's JUnit XML what `verify` needs, and pytest does not write."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ from shardctl.plugin.waiving.waiving import WAIVED
 from shardctl.results import stamp
 from shardctl.results.result import UsedWaiver
 from shardctl.results.session import Header, Selection
+from shardctl.suite.pytest_args import junit_path
 
 
 def used_waiver(item: pytest.Item) -> UsedWaiver:
@@ -33,7 +33,7 @@ def written_junit_file(config: pytest.Config) -> Path | None:
     given = PytestOptions(config).junit_file
     if given is None:
         return None
-    file = config.invocation_params.dir / os.path.expanduser(os.path.expandvars(given))
+    file = junit_path(config.invocation_params.dir, given)
     if not file.is_file():
         return None
     return file

@@ -5,6 +5,7 @@ its tests into a record of its own, which bears the controller's header.
 """
 
 import os
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -81,7 +82,13 @@ class Testimony:
             self.record = self._open_record(options.record)
         self._stamped_junit: Path | None = None
         self._is_over = False
+        #: Called once the record and the JUnit XML are complete.
+        self.at_end: list[Callable[[], None]] = []
         before_os_exit(self._end)
+
+    @property
+    def session(self) -> str:
+        return self._header.session
 
     def _open_record(self, folder: Path) -> OpenRecord:
         # Its own record comes first, so that of two ranks at least one finds the other.
@@ -127,3 +134,5 @@ class Testimony:
         if self._stamped_junit:
             with suppress(OSError):
                 stamp.append(self._stamped_junit, ending)
+        for action in self.at_end:
+            action()

@@ -41,10 +41,7 @@ class _TryReports:
         """None if it did not skip."""
         for report in self.logged:
             if report.skipped and not is_subtest(report):
-                if not isinstance(report.longrepr, tuple):
-                    return ""
-                _file, _line, reason = report.longrepr
-                return reason.removeprefix("Skipped: ")
+                return internals.skip_reason(report)
         return None
 
     def has_skipped_subtest(self) -> bool:

@@ -1,15 +1,11 @@
 """Puts together the parts that write a record, or add to the JUnit XML."""
 
-from contextlib import suppress
-from pathlib import Path
-
 import pytest
 
 from shardctl.config.project import Project
-from shardctl.errors import ShardctlError
 from shardctl.plugin import internals
 from shardctl.plugin.announcer import Announcer
-from shardctl.plugin.internals import MissingName, PytestOptions
+from shardctl.plugin.internals import PytestOptions
 from shardctl.plugin.isolation.messages import Errand
 from shardctl.plugin.meter import Meter
 from shardctl.plugin.options import PluginOptions
@@ -21,14 +17,6 @@ from shardctl.plugin.recording.testimony import OpenRecord, Testimony, open_chil
 from shardctl.plugin.recording.tries import Tries
 from shardctl.plugin.selection.selector import ShardSelector
 from shardctl.plugin.timeouts.watchdog import Watchdog
-
-
-def begin_record(config: pytest.Config, options: PluginOptions, others: PytestOptions, start: Path) -> None:
-    """Before any conftest is imported, or an older record would vouch for a shard that dies as it starts."""
-    with suppress(ShardctlError, MissingName):  # `activate` meets the same error, and can report it
-        if others.runs_tests and not internals.may_be_worker():
-            testimony = Testimony(config, options, others, Project(start, options.waives_file))
-            config.pluginmanager.register(testimony, TESTIMONY)
 
 
 def begin_results(

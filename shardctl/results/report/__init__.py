@@ -7,7 +7,7 @@ from shardctl.results.report.html import as_html
 from shardctl.results.report.json import as_json
 from shardctl.results.report.junit import as_junit
 from shardctl.results.report.markdown import as_markdown
-from shardctl.results.report.summary import Report, summarize
+from shardctl.results.report.summary import Report
 from shardctl.results.report.text import as_text
 
-__all__ = ["Report", "as_html", "as_json", "as_junit", "as_markdown", "as_text", "summarize"]
+__all__ = ["Report", "as_html", "as_json", "as_junit", "as_markdown", "as_text"]

@@ -116,10 +116,6 @@ class Report:
         return dict(waived)
 
 
-def summarize(verdict: Verdict) -> Report:
-    return Report(verdict)
-
-
 def places_of(cause: Cause, quote: Callable[[str], str] = str) -> str:
     """Such as ` at conftest.py:9 and 2 other places`. Empty if none is known."""
     if not cause.raised_at:

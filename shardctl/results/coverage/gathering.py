@@ -1,0 +1,43 @@
+"""Finds the coverage that some shards' sessions have left."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from shardctl.results.coverage.kept import KeptCoverage, Measured
+from shardctl.results.session import Session
+from shardctl.results.verdict import ShardResults
+
+
+class Part(NamedTuple):
+    """One session's part of the whole."""
+
+    data_file: Path
+    measured: Measured
+
+
+class Gathered(NamedTuple):
+    parts: list[Part]
+    #: The shards with a session that ran tests and left no data, and those of them in which none left any.
+    gaps: list[ShardResults]
+    without_data: list[ShardResults]
+
+
+def gather(shards: Sequence[ShardResults]) -> Gathered:
+    gathered = Gathered(parts=[], gaps=[], without_data=[])
+    for shard in shards:
+        found = {session: _part_of(session) for session in shard.sessions}
+        own = [part for part in found.values() if part]
+        gathered.parts.extend(own)
+        if any(session.results and not part for session, part in found.items()):
+            gathered.gaps.append(shard)
+            if not own:
+                gathered.without_data.append(shard)
+    return gathered
+
+
+def _part_of(session: Session) -> Part | None:
+    kept = KeptCoverage.in_folder(Path(session.file).absolute().parent, session.header.session)
+    if measured := kept.description():
+        return Part(kept.data_file, measured)
+    return None

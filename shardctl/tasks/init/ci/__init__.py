@@ -1,0 +1,43 @@
+"""Writes a CI pipeline for the project as it is.
+
+    address     where the CI gets shardctl from
+    installing  how it installs the project
+    outline     all that a pipeline says, on whichever system
+    systems     where each system's file goes, and its template
+    gitlab      the pipeline that a project on GitLab has already
+    quoting     users' text in YAML and Groovy
+
+The templates are thin. What the jobs do is in `tasks/ci/`.
+"""
+
+from collections.abc import Iterator
+
+from shardctl.config.project import Project
+from shardctl.errors import ShardctlError
+from shardctl.files import read_text, shown
+from shardctl.tasks.init.ci.outline import PipelineRequest, outline_of
+from shardctl.tasks.init.ci.systems import pipeline_file
+from shardctl.tasks.init.repository import open_repository
+from shardctl.tasks.init.writing import write_if_changed
+
+
+def write_pipeline(project: Project, request: PipelineRequest) -> Iterator[str]:
+    """Yields what it found, what it did, and what the user should do next."""
+    with open_repository(project) as repo:
+        outline = outline_of(project, repo, request)
+    file = pipeline_file(request.system, outline)
+    is_there = file.path.exists() and read_text(file.path).splitlines() == file.text.splitlines()
+    if file.path.exists() and not (is_there or request.force):
+        raise ShardctlError(f"{shown(file.path)} exists, and differs. --force replaces it.")
+
+    yield from outline.findings
+    if is_there:
+        yield f"{shown(file.path)} is up to date"
+    else:
+        yield from write_if_changed(file.path, file.text)
+    for path, text in file.other_edits.items():
+        yield from write_if_changed(path, text)
+    yield ""
+    yield "Next:"
+    for number, step in enumerate([*file.first_steps, *outline.steps, file.last_step], 1):
+        yield f"  {number}. {step}"

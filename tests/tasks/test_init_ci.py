@@ -1,0 +1,248 @@
+"""What `init --ci` finds in a project, and what it writes. tests/pipeline/ runs the pipelines."""
+
+import json
+import shlex
+from importlib.metadata import PathDistribution
+
+import pytest
+import yaml
+from hypothesis import given, strategies
+from support import Scratch, need
+
+from shardctl.tasks.init.ci.quoting import for_yaml
+
+GITHUB = ".github/workflows/shardctl.yml"
+OLD = ".github/workflows/tests.yml"
+CHUNKS = "--splitting-algorithm=duration_based_chunks"
+
+
+def inputs(project, *args):
+    """Those that the workflow gives to the one that it calls."""
+    project("init", "--ci", "github", "--force", *args)
+    return yaml.safe_load(project.read(GITHUB))["jobs"]["tests"]["with"]
+
+
+def old_workflow(run):
+    return {"jobs": {"tests": {"steps": [{"run": run}]}}}
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "plan"),
+    [
+        (OLD, old_workflow("pytest --splits 3 --group ${{ matrix.group }}"), f"--splits=3 {CHUNKS}"),
+        (
+            OLD,
+            "jobs:\n  t:\n    steps:\n    - run: >\n        python -m pytest tests -m 'not slow'\n"
+            "        --splits=6 --group=$G --store-durations --splitting-algorithm least_duration\n",
+            "--splits=6 --splitting-algorithm=least_duration -- tests -m 'not slow'",
+        ),
+        (
+            ".gitlab-ci.yml",
+            "t:\r\n  before_script: !reference [.a, b]\r\n  script:\r\n"
+            "    - pip install pytest && uv run pytest --cov "
+            "--splits $CI_NODE_TOTAL --group $CI_NODE_INDEX\r\n",
+            f"--splits=4 {CHUNKS} -- --cov",
+        ),
+        (
+            "Jenkinsfile",
+            'sh "pytest --splits 5 --group ${i} --durations-path ci/times.json -x"',
+            f"--splits=5 {CHUNKS} --durations-path=ci/times.json -- -x",
+        ),
+        (
+            "tox.ini",
+            "\ufeff[testenv]\ncommands = pytest -q \\\n  "
+            "--splits 2 --group {env:G} --durations-path gone {posargs}",
+            f"--splits=2 {CHUNKS} -- -q",
+        ),
+        ("Makefile", "test:\n\t# pytest --splits 9\n\tshardctl run --splits 8\n", "--splits=4"),
+    ],
+)
+def test_the_old_commands_options_are_taken_over(project, file, content, plan):
+    project.write("ci/times.json", {"t.py::test_a": 1})
+    project.write(file, content)
+    assert inputs(project)["plan"] == plan
+
+
+def test_what_cannot_be_taken_over_is_named(project):
+    run = "DB=pg coverage run -m pytest -m ${{ matrix.mark || 'a' }} -v --splits 2 --group 1"
+    project.write(OLD, old_workflow(run))
+    project.write("Makefile", "slow:\n\tpytest slow --splits 2 --group 1")
+    printed = project("init", "--ci", "github").out
+    assert "old command: DB=pg coverage run -m -m ${{matrix.marka}}\n" in printed
+    assert "There are others in Makefile." in printed
+    assert inputs(project)["plan"].endswith("-- -v")
+
+
+def test_the_users_options_beat_the_old_commands(project):
+    project.write(OLD, old_workflow("pytest -x --splits 3 --group 1"))
+    plan = inputs(project, "--splits", 8, "--splitting-algorithm", "setup_aware", "--", "-q")["plan"]
+    assert plan == "--splits=8 --splitting-algorithm=setup_aware -- -q"
+    assert "unknown algorithm" in project.refused("init", "--ci", "github", "--splitting-algorithm", "fast")
+    assert "from 1 to" in project.refused("init", "--ci", "github", "--splits", 0)
+    assert "Add --ci" in project.refused("init", "--splits", 2)
+
+
+def test_plain_init_names_the_next_step_until_it_is_taken(project):
+    assert "pytest-split" not in project("init").out
+    project.write(".gitlab-ci.yml", "t: {script: [pytest --splits 3 --group 1]}")
+    durations = project.write(".test_durations", '{"t.py::test_a":   1}')
+    assert project("init").lines[1:] == [
+        "found pytest-split in .gitlab-ci.yml, with 3 shards",
+        "kept .test_durations, with the durations of 1 test",
+        "Next: `shardctl init --ci gitlab` writes a pipeline that runs the same shards.",
+    ]
+    project("init", "--ci", "gitlab")
+    assert project("init").lines == ["everything is already set up"]
+    assert durations.read_text() == '{"t.py::test_a":   1}'
+
+
+@pytest.mark.parametrize(
+    ("files", "install"),
+    [
+        ({}, ""),
+        (
+            {"pyproject.toml": "[tool.pytest.ini_options]", "requirements.txt": ""},
+            "pip install -r requirements.txt",
+        ),
+        ({"setup.py": "", "requirements/tests.txt": ""}, "pip install -e . -r requirements/tests.txt"),
+        (
+            {"pyproject.toml": "[project.optional-dependencies]\ndev = []\ntests = []"},
+            "pip install -e '.[tests]'",
+        ),
+        (
+            {"pyproject.toml": "[project]\n[dependency-groups]\ntest = []"},
+            "python -m pip install 'pip>=25.1' && pip install -e . --group test",
+        ),
+        (
+            {"pyproject.toml": "[dependency-groups]\ndev = []", "uv.lock": ""},
+            "pip install uv && uv sync --active --inexact --frozen --group dev",
+        ),
+        ({".gitmodules": ""}, "git submodule update --init --recursive"),
+    ],
+)
+def test_it_installs_the_project_as_the_project_declares(project, files, install):
+    for name, content in files.items():
+        project.write(name, content)
+    assert inputs(project)["install"] == install
+
+
+@pytest.fixture
+def installed_from(tmp_path, monkeypatch):
+    """Has shardctl seem to be installed with this note of PEP 610."""
+
+    def install(note):
+        (tmp_path / "direct_url.json").write_text(json.dumps(note))
+        monkeypatch.setattr("importlib.metadata.distribution", lambda name: PathDistribution(tmp_path))
+
+    return install
+
+
+def addresses(project, *args):
+    """In GitHub's workflow, and in GitLab's pipeline."""
+    for system in ("github", "gitlab"):
+        project("init", "--ci", system, "--force", *args)
+    uses = yaml.safe_load(project.read(GITHUB))["jobs"]["tests"]["uses"]
+    last_install = yaml.safe_load(project.read(".gitlab-ci.yml"))[".shardctl"]["before_script"][-1]
+    return uses.replace("/.github/workflows/pipeline.yml", ""), shlex.split(last_install)[-1]
+
+
+@pytest.mark.parametrize(
+    ("url", "on_github", "for_pip"),
+    [
+        (
+            "https://token@github.com/team/tool.git",
+            "team/tool@abc",
+            "git+https://github.com/team/tool.git@abc",
+        ),
+        ("ssh://git@github.com/team/tool", "team/tool@abc", "git+ssh://git@github.com/team/tool@abc"),
+        (
+            "https://git.example.com/a/b/tool",
+            "FILL-IN/shardctl@main",
+            "git+https://git.example.com/a/b/tool@abc",
+        ),
+    ],
+)
+def test_the_address_is_the_one_that_it_was_installed_from(project, installed_from, url, on_github, for_pip):
+    installed_from({"url": url, "vcs_info": {"vcs": "git", "commit_id": "abc"}})
+    assert addresses(project) == (on_github, for_pip)
+
+
+def test_a_clone_stands_for_its_origin_and_without_one_a_single_place_is_marked(
+    project, installed_from, tmp_path
+):
+    clone = Scratch(tmp_path / "a clone")
+    clone.write("README.md", "")
+    clone.git("init", "-q")
+    commit = clone.commit()
+    installed_from({"url": clone.root.as_uri(), "dir_info": {"editable": True}})
+    for system, file in (("github", GITHUB), ("gitlab", ".gitlab-ci.yml"), ("jenkins", "Jenkinsfile")):
+        assert f"1. Replace FILL-IN in {file}" in project("init", "--ci", system).out
+        assert project.read(file).count("FILL-IN") == 1
+
+    clone.git("remote", "add", "origin", "git@github.com:team/tool.git")
+    assert addresses(project) == (f"team/tool@{commit}", f"git+ssh://git@github.com/team/tool.git@{commit}")
+    assert addresses(project, "--repository", "fork/tool@v2") == (
+        "fork/tool@v2",
+        "git+https://github.com/fork/tool@v2",
+    )
+    assert "OWNER/NAME" in project.refused("init", "--ci", "github", "--repository", "tool")
+
+
+@pytest.mark.parametrize("example", ["ordinary", "gpu-ci", "own-conftest"])
+def test_githubs_workflow_is_short_and_valid(project, example):
+    need("actionlint")
+    project.copy_example(example)
+    if example == "gpu-ci":
+        settings = yaml.safe_load(project.read("shardctl.yaml"))
+        settings.setdefault("pytest", {})["secrets"] = [f"TOKEN_{number}" for number in range(20)]
+        project.write("shardctl.yaml", settings)
+    project("init", "--ci", "github", "--repository", "team/shardctl@v1", "--", "-k", "a: ${{ b }} # 'c'")
+    assert len(project.read(GITHUB).splitlines()) <= 40
+    project.run("actionlint", GITHUB)
+
+
+def test_nothing_of_the_users_is_overwritten(project):
+    theirs = "stages: [build, unit-test]\r\nlint: {script: [ruff]}"
+    project.write(".gitlab-ci.yml", theirs)
+    project.write("Jenkinsfile", "node {}")
+    for _ in range(2):
+        project("init", "--ci", "gitlab")
+        project("init", "--ci", "jenkins", "--force")
+    assert project.read("Jenkinsfile") == "node {}"
+    assert (project / "Jenkinsfile.shardctl").exists()
+    assert project.read(".gitlab-ci.yml").startswith(theirs)
+    (included,) = yaml.safe_load(project.read(".gitlab-ci.yml"))["include"]
+    assert "merge_request_event" in included["rules"][0]["if"]
+    ours = yaml.safe_load(project.read(included["local"]))
+    assert ours[".shardctl:shard"]["stage"] == "unit-test"
+    assert "workflow" not in ours
+
+    edited = project.read(included["local"]) + "# mine\n"
+    project.write(included["local"], edited)
+    assert "--force replaces it" in project.refused("init", "--ci", "gitlab")
+    assert project.read(included["local"]) == edited
+
+
+def test_an_include_that_is_there_is_left_to_the_user(project):
+    theirs = "include: other.yml\nworkflow: {rules: [when: always]}\n"
+    project.write(".gitlab-ci.yml", theirs)
+    assert (
+        "`include` in .gitlab-ci.yml: {local: .gitlab/shardctl.yml}" in project("init", "--ci", "gitlab").out
+    )
+    assert project.read(".gitlab-ci.yml") == theirs
+
+
+@given(strategies.text())
+def test_any_text_stays_one_value_of_yaml(text):
+    quoted = for_yaml(text)
+    assert len(quoted.splitlines()) == 1
+    assert yaml.safe_load(f"key: {quoted} # comment") == {"key": text}
+
+
+def test_arguments_stay_text_in_groovy(project):
+    need("groovy")
+    word = """it's "${1 + 1}" \\n\n$(touch hacked)"""
+    project("init", "--ci", "jenkins", "--", "-k", word)
+    (line,) = [line for line in project.read("Jenkinsfile").splitlines() if "def options" in line]
+    options = project.run("groovy", "-e", f"def isDefaultBranch = false\n{line}\nprint options").out
+    assert project.bash(f'set -- {options}; printf %s "$4"').out == word
