@@ -16,6 +16,8 @@ from shardctl.config.settings import Settings
 
 GENERATOR = runpy.run_path(str(REPOSITORY / "docs/generate.py"))
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+GUIDES = [page for page in PAGES if page.stem not in ("benchmarks", "development", "reference")]
+GRAMMAR = "[full:PLATFORM/]TEST"
 
 
 def blocks(page, language):
@@ -52,6 +54,25 @@ def test_a_pages_commands_print_what_it_shows(project, page, monkeypatch):
     for config in blocks(page, "yaml"):
         project.write("shardctl.yaml", config)
         assert Project(project.root).settings != Settings()
+
+
+@pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
+def test_a_guide_shows_no_output_that_is_not_checked(page):
+    for language, text in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8")):
+        if language in ("", "text"):
+            assert text.startswith(GRAMMAR), "output belongs in a console block, below its command"
+        elif language != "console":
+            assert not text.startswith("$ "), "only a console block is compared"
+
+
+@pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
+def test_a_guide_shows_a_command_and_its_output_before_its_rules(page):
+    text = page.read_text(encoding="utf-8")
+    outputs = [step.start for step in transcripts.steps(text) if step.shown]
+    assert outputs, "the page shows no output"
+    opening = re.sub(r"(?ms)^```.*?(^```|\Z)", "", text[: outputs[0]])
+    assert len(re.findall(r"(?m)^## ", opening)) <= 1
+    assert not re.search(r"(?m)^(\||- )", opening), "a table or a list comes before the first output"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
