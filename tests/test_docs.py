@@ -9,7 +9,7 @@ import runpy
 
 import pytest
 import transcripts
-from support import REPOSITORY
+from support import REPOSITORY, without_plugins
 
 from shardctl.config.project import Project
 from shardctl.config.settings import Settings
@@ -39,6 +39,8 @@ def test_the_reference_is_current_and_every_command_has_an_example():
 def test_a_pages_commands_print_what_it_shows(project, page, monkeypatch):
     monkeypatch.setenv("GIT_AUTHOR_NAME", "you")
     text = page.read_text(encoding="utf-8")
+    if "--cov" in text:
+        monkeypatch.setenv("PYTEST_ADDOPTS", without_plugins("pytest_cov"))
     project.copy_example(re.search(r"`examples/([\w-]+)`", text)[1])
     project.commit("Start")
     results = transcripts.run(text, project)
