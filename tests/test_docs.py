@@ -3,6 +3,8 @@
 With SHARDCTL_REWRITE_DOCS=1, the real output replaces any that no longer fits. transcripts.py has the rules.
 """
 
+import importlib.metadata
+import json
 import os
 import re
 import runpy
@@ -29,6 +31,21 @@ def pages_with(*languages):
     return [page for page in PAGES if any(blocks(page, language) for language in languages)]
 
 
+def seem_installed_from_github(folder, monkeypatch):
+    """What `init --ci` writes depends on the installer's note (PEP 610), so the pages get a fixed one."""
+    installed = importlib.metadata.distribution("shardctl")
+    copy = folder / f"shardctl-{installed.version}.dist-info"
+    copy.mkdir(parents=True)
+    for name in ("METADATA", "entry_points.txt"):
+        (copy / name).write_text(installed.read_text(name), encoding="utf-8")
+    note = {
+        "url": "https://github.com/OWNER/shardctl",
+        "vcs_info": {"vcs": "git", "commit_id": "0a1b2c3d" * 5},
+    }
+    (copy / "direct_url.json").write_text(json.dumps(note))
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+
+
 def test_the_reference_is_current_and_every_command_has_an_example():
     assert (REPOSITORY / "docs/reference.md").read_text(encoding="utf-8") == GENERATOR["reference"]()
     for context in GENERATOR["commands"]():
@@ -36,11 +53,13 @@ def test_the_reference_is_current_and_every_command_has_an_example():
 
 
 @pytest.mark.parametrize("page", pages_with("console", "sh"), ids=lambda page: page.name)
-def test_a_pages_commands_print_what_it_shows(project, page, monkeypatch):
+def test_a_pages_commands_print_what_it_shows(project, page, monkeypatch, tmp_path):
     monkeypatch.setenv("GIT_AUTHOR_NAME", "you")
     text = page.read_text(encoding="utf-8")
     if "--cov" in text:
         monkeypatch.setenv("PYTEST_ADDOPTS", without_plugins("pytest_cov"))
+    if "init --ci" in text:
+        seem_installed_from_github(tmp_path / "site", monkeypatch)
     project.copy_example(re.search(r"`examples/([\w-]+)`", text)[1])
     project.commit("Start")
     results = transcripts.run(text, project)
