@@ -48,9 +48,9 @@ def test_a_second_attempt_finds_the_record_of_the_first(project):
     options = ("--stage", "py3:unit", "--record", "results", "--output-dir", "out", "--format", "shell")
     command = project("command", *options).out
     project.bash(command, code=1)
-    (first,) = (project / "results").iterdir()
+    (first,) = (project / "results").glob("*.jsonl")
     project.bash(command, env={"FIXED": "1"})
-    (second,) = set((project / "results").iterdir()) - {first}
+    (second,) = set((project / "results").glob("*.jsonl")) - {first}
     assert list(json.loads(second.read_text().splitlines()[0])["header"]["found"]) == [first.stem]
     assert_fit_to_upload(project / "out")
 

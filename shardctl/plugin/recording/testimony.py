@@ -5,7 +5,6 @@ its tests into a record of its own, which bears the controller's header.
 """
 
 import os
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from msgspec.structs import replace
 from shardctl.checkout.source import checkout_of
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
+from shardctl.files import write_atomic
 from shardctl.plugin import internals
 from shardctl.plugin.announcer import Announcer
 from shardctl.plugin.clocks import clock, date
@@ -82,8 +82,8 @@ class Testimony:
             self.record = self._open_record(options.record)
         self._stamped_junit: Path | None = None
         self._is_over = False
-        #: Called once the record and the JUnit XML are complete.
-        self.at_end: list[Callable[[], None]] = []
+        #: A second place for the JUnit XML. It gets the whole file after each stamp.
+        self.junit_copy: Path | None = None
         before_os_exit(self._end)
 
     @property
@@ -107,6 +107,11 @@ class Testimony:
         if file := written_junit_file(self._config):
             stamp_junit(file, self._header, self._waived(), self.project.secrets)
             self._stamped_junit = file
+            self._copy_junit(file)
+
+    def _copy_junit(self, file: Path) -> None:
+        if self.junit_copy:
+            write_atomic(self.junit_copy, file.read_bytes())
 
     def _waived(self) -> Selection:
         announcer: Announcer | None = self._config.pluginmanager.get_plugin(Announcer.NAME)
@@ -134,5 +139,4 @@ class Testimony:
         if self._stamped_junit:
             with suppress(OSError):
                 stamp.append(self._stamped_junit, ending)
-        for action in self.at_end:
-            action()
+                self._copy_junit(self._stamped_junit)

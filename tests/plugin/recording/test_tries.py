@@ -40,7 +40,7 @@ def test_every_try_is_kept_with_its_message(project, plugin):
     command = project("command", "--plan", "plan.json", "--record", "r").out
     env = {"PYTEST_ADDOPTS": without_plugins(plugin)}
     project.execute(command, f"{RETRYING[plugin]} --junitxml=j.xml", env=env, code=1)
-    (record,) = (project / "r").iterdir()
+    (record,) = (project / "r").glob("*.jsonl")
     flaky, broken, steady = read_record(record).session.results
     two_failures = [("failed", "OSError: try 1"), ("failed", "OSError: try 2")]
     assert outcomes_and_messages(flaky) == [*two_failures, ("passed", "")]
