@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from shardctl.commands.launchers import rank_launcher
 from shardctl.errors import ShardctlError, some
 from shardctl.sharding.split import Split
+from shardctl.suite.pytest_args import NO_ISOLATION
 from shardctl.suite.tests import Test
 
-NO_ISOLATION = "--shardctl-no-isolation"
 _OPTIONS_WITH_MARKERS = ("--shardctl-test-list", "--shardctl-plan")
 
 

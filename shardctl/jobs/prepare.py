@@ -4,13 +4,14 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 
 from shardctl.commands.build import CommandBuilder
-from shardctl.commands.isolation import NO_ISOLATION, Isolation, isolated_ids
+from shardctl.commands.isolation import Isolation, isolated_ids
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError, some
 from shardctl.jobs.backends.protocol import Backend
 from shardctl.jobs.job import Job
 from shardctl.jobs.script import JobScript, Step
 from shardctl.sharding.split import Split
+from shardctl.suite.pytest_args import NO_ISOLATION
 from shardctl.suite.tests import Test
 
 

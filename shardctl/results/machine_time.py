@@ -1,6 +1,6 @@
 """Machine-hours and GPU-hours: a shard's time, multiplied by what it holds meanwhile."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -74,7 +74,10 @@ def hours_in_words(amounts: Iterable[float | None], unit: str, is_partial: bool 
 
 
 def cost_in_words(
-    machine_hours: Iterable[float | None], gpu_hours: Iterable[float | None], is_partial: bool = False
+    machine_hours: Iterable[float | None], gpu_hours: Collection[float | None], is_partial: bool = False
 ) -> str:
+    """GPUs are left out if nothing is known of any, as in most projects."""
     machines = hours_in_words(machine_hours, "machine-hours", is_partial)
+    if all(hours is None for hours in gpu_hours):
+        return machines
     return f"{machines}, {hours_in_words(gpu_hours, 'GPU-hours', is_partial)}"

@@ -141,7 +141,7 @@ def test_hours_go_by_the_job_of_a_run(project, options, gpus):
 def test_plan_and_stages_list_price_their_estimates(project):
     project.write("shardctl.yaml", STAGES)
     project.tests("test_a.py", "test_a")
-    assert "machine-hours unknown, GPU-hours unknown" in project("plan", "--stage", "Big").out
+    assert "machine-hours unknown\n" in project("plan", "--stage", "Big").out
     project.write(".test_durations", {"test_a.py::test_a": 1800})
     assert "cost:          1.0 machine-hours, 4.0 GPU-hours" in project("plan", "--stage", "Big").lines
     plan = project("plan", "--splits", 1, "--format", "json").json
