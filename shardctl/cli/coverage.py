@@ -3,7 +3,7 @@
 import click
 
 from shardctl.cli import options, output
-from shardctl.cli.combined import print_coverage
+from shardctl.cli.coverage_output import print_coverage
 from shardctl.errors import ShardctlError, some
 from shardctl.files import shown
 from shardctl.tasks.coverage import combine_coverage

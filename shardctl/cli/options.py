@@ -59,7 +59,7 @@ split_inputs = stacked(
     pytest_args,
 )
 #: Those of them that a pipeline can take.
-splitting = stacked(splits, splitting_algorithm, durations_path, test_list, platforms, pytest_args)
+pipeline_inputs = stacked(splits, splitting_algorithm, durations_path, test_list, platforms, pytest_args)
 
 collect = click.option("--collect", is_flag=True, help="Ask pytest which tests exist. This imports them.")
 what_was_asked = stacked(

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from shardctl.cli import options, output
-from shardctl.cli.combined import print_coverage
+from shardctl.cli.coverage_output import print_coverage
 from shardctl.cli.progress import watching
 from shardctl.files import shown
 from shardctl.jobs.ending import SIGNAL_EXIT_BASE
@@ -96,9 +96,7 @@ def _print_report(ended: EndedRun, style: str) -> None:
         states = {job.name: job.state for job in ended.run.jobs}
         output.print_json({"run": folder, "states": states, **as_json(report)})
     else:
-        output.print_lines(
-            [as_text(report, how_to_see_all=f"`shardctl report {folder} --all` lists everything.")]
-        )
+        output.print_lines([as_text(report)])
     last_note = f"logs and results are in {folder}"
     if not report.ok:
         last_note += "; `shardctl run --rerun` runs what is left"

@@ -67,7 +67,7 @@ def _as_lines(verdict: Verdict, limits: Limits) -> list[str]:
     lines += problem_lines(verdict, cutter)
     lines += failure_lines(causes_of(verdict.failed), cutter)
     if cutter.has_cut:
-        lines.append("`shardctl verify --all` lists everything.")
+        lines.append("Add --all to list everything.")
     return [*lines, _conclusion(verdict)]
 
 

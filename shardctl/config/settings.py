@@ -147,3 +147,6 @@ class Settings(NamedTuple):
     durations_files: Sequence[str] = ()
     #: As `Stage.fingerprint`, for a run without a stage. None if there are no settings at all.
     fingerprint: str | None = None
+
+    def stage_named(self, name: str | None) -> Stage | None:
+        return next((stage for stage in self.stages if stage.name == name), None)

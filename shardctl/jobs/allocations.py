@@ -14,7 +14,7 @@ from shardctl.results.verdict import ShardResults
 
 
 def allocations_by_stages(settings: Settings) -> Allocations:
-    return lambda shard: Allocation(Hardware.of_stage(settings, shard.stage))
+    return lambda shard: Allocation(Hardware.of(settings.stage_named(shard.stage)))
 
 
 def allocations_in_run(run: Run) -> Allocations:

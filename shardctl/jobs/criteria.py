@@ -1,17 +1,21 @@
-"""Tells `verify` about the checkout that it runs in: its source, and the waivers that it still has."""
+"""Judges results in a checkout: by its source, the waivers that it still has, and its files' coverage."""
 
 from collections.abc import Sequence
 
 from shardctl.checkout.source import Answer, checkout_of
 from shardctl.config.project import Project
+from shardctl.results.coverage.minimum import check_minimum
 from shardctl.results.criteria import CheckoutFacts, Criteria, Excuse, Groups, PlannedTests
+from shardctl.results.judge import judge
+from shardctl.results.ledger import Ledger
+from shardctl.results.verdict import Verdict
 from shardctl.waivers.file import WaivesFile
 from shardctl.waivers.matching import Waivers
 
 
-def criteria_here(
-    project: Project, plans: Sequence[PlannedTests] = (), groups: Groups | None = None
-) -> Criteria:
+def judge_here(
+    project: Project, ledger: Ledger, plans: Sequence[PlannedTests], groups: Groups | None
+) -> Verdict:
     checkout = checkout_of(project)
     facts = CheckoutFacts(
         source=checkout.state.source,
@@ -20,7 +24,9 @@ def criteria_here(
         written=checkout.state.written,
         is_waived=_CurrentWaivers(project).still_waive,
     )
-    return Criteria(plans, groups, facts)
+    verdict = judge(ledger, Criteria(plans, groups, facts))
+    check_minimum(verdict, project.root)
+    return verdict
 
 
 class _CurrentWaivers:

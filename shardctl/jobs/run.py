@@ -144,6 +144,10 @@ class Run:
         return ledger_of(self.folder / "results")
 
     @property
+    def has_junit_files(self) -> bool:
+        return any((self.folder / "results").rglob("*.xml"))
+
+    @property
     def _lock_file(self) -> Path:
         return self.folder / "runner.lock"
 

@@ -2,12 +2,10 @@
 
 from shardctl.config.project import Project
 from shardctl.files import shown
-from shardctl.jobs.criteria import criteria_here
+from shardctl.jobs.criteria import judge_here
 from shardctl.jobs.job import Job, JobState
 from shardctl.jobs.run import Run
-from shardctl.results.coverage.minimum import check_minimum
 from shardctl.results.criteria import Groups
-from shardctl.results.judge import judge
 from shardctl.results.verdict import Verdict
 from shardctl.sharding.planned_tests import read_planned_tests
 
@@ -21,9 +19,7 @@ def judge_run(project: Project, run: Run, groups: Groups | None = None) -> Verdi
     if groups is None:
         groups = {plan.stage: own_groups[name] for name, plan in plans.items()}
 
-    criteria = criteria_here(project, list(plans.values()), groups)
-    verdict = judge(run.ledger(), criteria)
-    check_minimum(verdict, project.root)
+    verdict = judge_here(project, run.ledger(), list(plans.values()), groups)
     for job in run.jobs_as_listed():
         is_asked_for = job.group in groups.get(plans[job.plan].stage, ())
         if is_asked_for and job.state is not JobState.PASSED:

@@ -34,6 +34,11 @@ def is_pipeline_folder(path: Path) -> bool:
     return (path / _SHARDS_FILE).is_file()
 
 
+def mark_of_use(durations: Path) -> Path:
+    """An empty file that is there once a pipeline has added its times. Until then, they are only a copy."""
+    return durations.with_suffix(".measured")
+
+
 class Pipeline:
     def __init__(self, folder: Path) -> None:
         self.folder = folder

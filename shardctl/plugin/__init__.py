@@ -1,6 +1,6 @@
 """The pytest plugin. Its hooks here find out what a run needs, and load only that:
 
-    early_start       the run records its results
+    preparation       the run records its results
     probe             `shardctl select` and the like ask what pytest collects
     activate          the command has one of shardctl's options
     activate_waivers  it has none, but the project is set up for shardctl
@@ -46,10 +46,10 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
         if options.probe:  # measuring would slow it, and overwrite the user's data and reports
             internals.turn_coverage_off(namespace)
         elif options.record:
-            from shardctl.plugin.early_start import start_early
+            from shardctl.plugin.preparation import prepare_recording
 
             start = _project_start(early_config.invocation_params.dir, early_config.rootpath)
-            start_early(early_config, namespace, options, start)
+            prepare_recording(early_config, namespace, options, start)
     return (yield)
 
 
@@ -136,7 +136,7 @@ def _prepare_other_plugins(config: pytest.Config) -> None:
         # A plan's shard must not depend on the durations file.
         internals.PytestOptions(config).ignore_durations(stand_in=options.plan)
     if options.record:
-        from shardctl.plugin.early_start import redirect_outputs
+        from shardctl.plugin.preparation import redirect_outputs
 
         redirect_outputs(config, options)
 

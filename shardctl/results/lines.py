@@ -61,9 +61,7 @@ class Cutter:
         return self.cut(tests, self.limits.tests)
 
     def in_one_line(self, tests: Sequence[str]) -> str:
-        limit = self.limits.tests or len(tests)
-        self.has_cut |= len(tests) > limit
-        return some(tests, limit)
+        return some(tests, limit=len(self.tests(tests).shown))
 
     def message(self, failure: Failure) -> list[str]:
         """Its first lines and the marked ones: where pytest has no short message, the cause may come last."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
-from shardctl.config.settings import Settings
+from shardctl.config.settings import Stage
 from shardctl.timespans import show_span
 
 _HOUR = 3600
@@ -20,11 +20,10 @@ class Hardware(NamedTuple):
     gpus: int | None = None
 
     @classmethod
-    def of_stage(cls, settings: Settings, name: str | None) -> "Hardware":
-        for stage in settings.stages:
-            if stage.name == name:
-                return cls(stage.nodes, stage.gpus)
-        return cls()
+    def of(cls, stage: Stage | None) -> "Hardware":
+        if stage is None:
+            return cls()
+        return cls(stage.nodes, stage.gpus)
 
     def machine_hours(self, seconds: float | None) -> float | None:
         if seconds is None:

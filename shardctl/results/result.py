@@ -154,6 +154,10 @@ class Result(NamedTuple):
         """The tries that failed before a plugin ran the test again."""
         return [earlier for earlier in self.details.earlier_tries if earlier.outcome in FAILURES]
 
+    @property
+    def is_failed_or_retried(self) -> bool:
+        return self.outcome in FAILURES or bool(self.details.earlier_tries)
+
     def as_it_counts(self) -> "Result":
         """A retry that skips itself is no pass, so the failure before it stands."""
         if not self.details.earlier_tries or not self.has_skipped_itself or not self.failed_tries:

@@ -31,7 +31,12 @@ class Destination(NamedTuple):
     @property
     def declared_stage(self) -> Stage | None:
         """A plan remembers the stage that it was made for, which shardctl.yaml may have lost since."""
-        return next((stage for stage in self.project.settings.stages if stage.name == self.stage), None)
+        return self.project.settings.stage_named(self.stage)
+
+    @property
+    def platform(self) -> str:
+        """The tag that a CI system chooses a machine by. Empty if there is none."""
+        return next(iter(self.platforms), "")
 
     def given_tags(self, group: int | None = None) -> list[str]:
         """The tags that a command passes on. The names of its stage and shard are tags too."""

@@ -109,12 +109,10 @@ def _with_setup_aware(splitter: Splitter, split: Split) -> float | None:
 
 def shard_sizes(split: Split) -> list[ShardSize]:
     destination = split.options.destination
-    hardware = Hardware.of_stage(destination.project.settings, destination.stage)
-    # Without any duration, an estimate is only a count of tests.
-    is_timed = len(split.guessed) < len(split.suite.tests) or not split.suite.tests
+    hardware = Hardware.of(destination.declared_stage)
     sizes = []
     for group, estimate in zip(split.group_numbers, split.estimates, strict=True):
-        seconds = estimate if is_timed else None
+        seconds = estimate if split.is_timed else None
         sizes.append(
             ShardSize(
                 name=destination.shard_name(group),

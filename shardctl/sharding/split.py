@@ -54,6 +54,11 @@ class Split:
         return range(1, self.splits + 1)
 
     @property
+    def is_timed(self) -> bool:
+        """Without any known duration, an estimate is only a count of tests."""
+        return len(self.guessed) < len(self.suite.tests) or not self.suite.tests
+
+    @property
     def launcher(self) -> list[str]:
         """The words before `pytest` in a shard's command."""
         words = list(self.options.pytest.launcher)

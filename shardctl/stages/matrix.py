@@ -7,6 +7,7 @@ from shardctl.commands.build import CommandBuilder
 from shardctl.commands.command import Command
 from shardctl.config.settings import Stage
 from shardctl.errors import ShardctlError
+from shardctl.results.machine_time import Hardware
 from shardctl.sharding.destination import Destination
 from shardctl.stages.bot import Decision
 from shardctl.stages.table import StageTable
@@ -63,19 +64,17 @@ def refuse_too_many(jobs: int) -> None:
 
 
 def job_of(command: Command, destination: Destination) -> MatrixJob:
-    job = MatrixJob(
+    hardware = Hardware.of(destination.declared_stage)
+    return MatrixJob(
         stage=command.name,
         group=command.group,
         command=command.shell,
         tests=command.tests,
-        platform=next(iter(destination.platforms), ""),
-        gpus=0,
-        nodes=1,
+        platform=destination.platform,
+        gpus=hardware.gpus or 0,
+        nodes=hardware.nodes,
         timeout=timeout_minutes(destination.declared_stage),
     )
-    if stage := destination.declared_stage:
-        return job._replace(gpus=stage.gpus or 0, nodes=stage.nodes)
-    return job
 
 
 def timeout_minutes(stage: Stage | None) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.results.coverage.gathering import gather
-from shardctl.results.coverage.kept import CoverageReport, Total
+from shardctl.results.coverage.session_data import CoverageReport, Total
 from shardctl.results.verdict import Verdict
 
 _TABLES = ("term", "term-missing")
@@ -27,9 +27,9 @@ def combine_coverage(verdict: Verdict, more: Sequence[CoverageReport] = ()) -> C
     parts = gathered.parts
     if not parts:
         return None
-    from shardctl.results.coverage.whole import combined
+    from shardctl.results.coverage.combined import combined
 
-    reports = dict.fromkeys([*(report for part in parts for report in part.measured.reports), *more])
+    reports = dict.fromkeys([*(report for part in parts for report in part.description.reports), *more])
     table = ""
     with combined(parts, Project().root) as whole:
         written = [whole.save()]

@@ -1,6 +1,7 @@
 """Sums up the results that a command line names."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -24,8 +25,12 @@ def report_on(
     """Results that are not there make it red. A pipeline in which no shard started still needs its report."""
     present = [name for name in results if Path(name).exists()]
     verdict = verify_results(present, plan_paths, stage_list, need_proof=False)
-    verdict.problems[:0] = [f"{name} does not exist" for name in results if name not in present]
-    return Report(verdict, _prediction(verdict, durations_path), _allocations(present))
+    absent = [f"{name} does not exist" for name in results if name not in present]
+    verdict = replace(verdict, problems=absent + verdict.problems)
+    arguments = [*results, *(f"--plan={path}" for path in plan_paths)]
+    if stage_list is not None:
+        arguments.append(f"--stage-list={stage_list}")
+    return Report(verdict, _prediction(verdict, durations_path), _allocations(present), arguments)
 
 
 def _prediction(verdict: Verdict, durations_path: str | None) -> Predict | None:

@@ -11,6 +11,7 @@ from shardctl.config.project import Project
 from shardctl.config.settings import Stage
 from shardctl.config.stage_names import StageNames
 from shardctl.errors import ShardctlError
+from shardctl.files import shown
 from shardctl.jobs.allocations import allocations_in_run
 from shardctl.jobs.backends.choose import backend_of
 from shardctl.jobs.complete import complete
@@ -152,5 +153,5 @@ def _see_through(
     # The project is opened again, since its files may have changed while the tests ran.
     project = Project(waives_file=settings.waives_file)
     verdict = judge_run(project, run)
-    report = Report(verdict, allocations=allocations_in_run(run))
+    report = Report(verdict, allocations=allocations_in_run(run), arguments=[shown(run.folder)])
     return EndedRun(run, report, write_outputs(project, run, verdict), stopped_by)

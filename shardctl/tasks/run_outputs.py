@@ -24,10 +24,10 @@ class RunOutputs(NamedTuple):
 
 def write_outputs(project: Project, run: Run, verdict: Verdict) -> RunOutputs:
     try:
-        if any(run.folder.glob("results/*/*/*.xml")):
+        if run.has_junit_files:
             _write_junit(project, run)
         return RunOutputs(combine_coverage(verdict))
-    except ShardctlError as error:
+    except (ShardctlError, OSError) as error:
         return RunOutputs(notes=(f"the shards' files are not combined: {error}",))
 
 

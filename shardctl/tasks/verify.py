@@ -6,13 +6,12 @@ from pathlib import Path
 from shardctl.config.project import Project
 from shardctl.config.stage_names import StageNames
 from shardctl.errors import ShardctlError
-from shardctl.jobs.criteria import criteria_here
+from shardctl.jobs.criteria import judge_here
 from shardctl.jobs.run import Run, is_run_folder
 from shardctl.jobs.verdict import judge_run
 from shardctl.pipeline.folder import Pipeline, is_pipeline_folder
-from shardctl.results.coverage.minimum import check_minimum
 from shardctl.results.criteria import Groups, PlannedTests
-from shardctl.results.judge import describe, judge
+from shardctl.results.judge import describe
 from shardctl.results.ledger import Ledger
 from shardctl.results.load import ResultFiles, load
 from shardctl.results.verdict import Verdict
@@ -32,7 +31,7 @@ def verify_results(
     plans = [read_planned_tests(Path(path)) for path in plan_paths]
     ledger = load(project, ResultFiles(results), known=_planned_ids(plans))
     if plans or not _is_only_junit(ledger):
-        return _judge(project, ledger, plans, groups)
+        return judge_here(project, ledger, plans, groups)
     if need_proof:
         raise ShardctlError("JUnit XML does not say which tests should have run. Give the plan with --plan.")
     return describe(ledger)
@@ -43,13 +42,7 @@ def judge_pipeline(project: Project, pipeline: Pipeline, groups: Groups | None =
     plans = [read_planned_tests(file) for file in pipeline.plan_files]
     folders = [pipeline.results] if pipeline.results.is_dir() else []
     ledger = load(project, ResultFiles(folders), known=_planned_ids(plans))
-    return _judge(project, ledger, plans, groups or pipeline.groups)
-
-
-def _judge(project: Project, ledger: Ledger, plans: Sequence[PlannedTests], groups: Groups | None) -> Verdict:
-    verdict = judge(ledger, criteria_here(project, plans, groups))
-    check_minimum(verdict, project.root)
-    return verdict
+    return judge_here(project, ledger, plans, groups or pipeline.groups)
 
 
 def _groups_asked_for(project: Project, stage_list: str | None) -> Groups | None:

@@ -40,10 +40,11 @@ def test_durations_come_back_and_the_committed_ones_stay(suite):
 
 @pytest.mark.parametrize("file", [CACHED, CACHED.replace(".json", ".setups.json")])
 def test_a_damaged_cache_is_as_none(suite, file):
-    suite.write(CACHED, {})
+    run_shards(suite, *shards(suite, "--splits", 1))
+    suite("ci", "report")
     suite.write(file, '{"test_a.py::test_a": ')
     assert "the cached durations are dropped" in suite("ci", "plan", "--splits", 2).err
-    assert "dropped" not in suite("ci", "plan", "--splits", 2).err
+    assert "no cache yet" in suite("ci", "plan", "--splits", 2).err
 
 
 def test_it_takes_the_stages_that_are_due_and_misses_a_silent_one(suite):

@@ -64,11 +64,11 @@ def test_the_old_commands_options_are_taken_over(project, file, content, plan):
 
 
 def test_what_cannot_be_taken_over_is_named(project):
-    run = "DB=pg coverage run -m pytest -m ${{ matrix.mark || 'a' }} -v --splits 2 --group 1"
+    run = "DB=pg coverage run -m pytest -m ${{ matrix.mark || 'a' }} -v --splits $N --group 1"
     project.write(OLD, old_workflow(run))
     project.write("Makefile", "slow:\n\tpytest slow --splits 2 --group 1")
     printed = project("init", "--ci", "github").out
-    assert "old command: DB=pg coverage run -m -m ${{matrix.marka}}\n" in printed
+    assert "old command: DB=pg coverage run -m -m ${{matrix.mark___a_}} --splits $N\n" in printed
     assert "There are others in Makefile." in printed
     assert inputs(project)["plan"].endswith("-- -v")
 
@@ -89,7 +89,7 @@ def test_plain_init_names_the_next_step_until_it_is_taken(project):
     assert project("init").lines[1:] == [
         "found pytest-split in .gitlab-ci.yml, with 3 shards",
         "kept .test_durations, with the durations of 1 test",
-        "Next: `shardctl init --ci gitlab` writes a pipeline that runs the same shards.",
+        "Next: `shardctl init --ci gitlab` writes a pipeline from this.",
     ]
     project("init", "--ci", "gitlab")
     assert project("init").lines == ["everything is already set up"]
@@ -219,8 +219,12 @@ def test_nothing_of_the_users_is_overwritten(project):
 
     edited = project.read(included["local"]) + "# mine\n"
     project.write(included["local"], edited)
-    assert "--force replaces it" in project.refused("init", "--ci", "gitlab")
+    assert "--force makes these changes:\n-# mine\n" in project.refused("init", "--ci", "gitlab")
     assert project.read(included["local"]) == edited
+    assert "-# mine" in project("init", "--ci", "gitlab", "--force").lines
+
+    project.write(GITHUB, "name: mine")
+    assert "is not from `shardctl init`" in project.refused("init", "--ci", "github", "--force")
 
 
 def test_an_include_that_is_there_is_left_to_the_user(project):

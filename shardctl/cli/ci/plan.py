@@ -15,7 +15,7 @@ from shardctl.timespans import show_span
 
 @click.command()
 @pipeline_folder
-@options.splitting
+@options.pipeline_inputs
 @click.option("--stage-list", metavar="LIST", help="These stages, named as for /bot run.")
 @click.option("--post-merge", is_flag=True, help="The post-merge stages, as well as the pre-merge ones.")
 @click.option("--committed-durations", is_flag=True, help="Ignore the durations from the CI's cache.")

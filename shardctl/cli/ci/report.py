@@ -4,7 +4,7 @@ import click
 
 from shardctl.cli import output
 from shardctl.cli.ci.folder import pipeline_folder
-from shardctl.cli.combined import print_coverage
+from shardctl.cli.coverage_output import print_coverage
 from shardctl.files import shown
 from shardctl.pipeline.folder import Pipeline
 from shardctl.results.report import as_text
@@ -26,6 +26,5 @@ def report(pipeline: Pipeline) -> None:
     if reported.coverage:
         print_coverage(reported.coverage)
     output.note(*reported.notes)
-    how_to_see_all = f"`shardctl report {shown(pipeline.folder)} --all` lists everything."
-    output.print_lines([as_text(reported.report, how_to_see_all=how_to_see_all)])
+    output.print_lines([as_text(reported.report)])
     output.note(f"report.html, report.md and junit.xml are in {shown(pipeline.report)}")

@@ -9,7 +9,12 @@ import pytest
 
 from shardctl.files import relative, write_atomic
 from shardctl.plugin.internals import CoverageOptions
-from shardctl.results.coverage.kept import CoverageReport, KeptCoverage, Measured, Terms
+from shardctl.results.coverage.session_data import (
+    CoverageReport,
+    CoverageSettings,
+    Description,
+    SessionCoverage,
+)
 
 
 class CoverageKeeper:
@@ -19,30 +24,32 @@ class CoverageKeeper:
         self._options = options
         self._cwd = cwd
         self._root = root
-        settings = coverage.Coverage(config_file=options.config_file)
-        self._asked_for = cwd / str(settings.get_option("run:data_file"))
+        configured = coverage.Coverage(config_file=options.config_file)
+        self._configured_data_file = cwd / str(configured.get_option("run:data_file"))
         #: In percent. As in pytest-cov, an option beats coverage's configuration.
-        self.minimum = float(str(settings.get_option("report:fail_under")))
+        self.minimum = float(str(configured.get_option("report:fail_under")))
         if options.minimum is not None:
             self.minimum = options.minimum
         self._reports = [CoverageReport(kind, target) for kind, target in options.reports.items()]
-        self._kept: KeptCoverage | None = None
+        self._own: SessionCoverage | None = None
 
-    def begin(self, kept: KeptCoverage) -> None:
-        self._kept = kept
-        kept.folder.mkdir()
-        if self._options.appends and self._asked_for.is_file():
-            write_atomic(kept.data_file, self._asked_for.read_bytes())
-        os.environ["COVERAGE_FILE"] = str(kept.data_file)  # xdist's workers and subprocesses inherit it
+    def begin(self, session_coverage: SessionCoverage) -> None:
+        self._own = session_coverage
+        session_coverage.folder.mkdir()
+        if self._options.appends and self._configured_data_file.is_file():
+            write_atomic(session_coverage.data_file, self._configured_data_file.read_bytes())
+        os.environ["COVERAGE_FILE"] = str(
+            session_coverage.data_file
+        )  # xdist's workers and subprocesses inherit it
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         """pytest-cov has saved its data by now, unless the session was cut short."""
-        if self._kept is None or not self._kept.data_file.is_file():
+        if self._own is None or not self._own.data_file.is_file():
             return
-        data = coverage.CoverageData(str(self._kept.data_file))
+        data = coverage.CoverageData(str(self._own.data_file))
         data.read()
-        terms = Terms(
+        settings = CoverageSettings(
             folder=relative(self._cwd, self._root),
             sources=self._options.sources,
             config_file=self._options.config_file,
@@ -50,9 +57,9 @@ class CoverageKeeper:
             has_branches=data.has_arcs(),
         )
         files = sorted(filter(self._lasts, data.measured_files()))
-        content = self._kept.data_file.read_bytes()
-        self._kept.describe(Measured(terms, self._reports, str(self._root), files, size=len(content)))
-        write_atomic(self._asked_for, content)
+        content = self._own.data_file.read_bytes()
+        self._own.describe(Description(settings, self._reports, str(self._root), files, size=len(content)))
+        write_atomic(self._configured_data_file, content)
 
     def _lasts(self, file: str) -> bool:
         """Whether another machine can be expected to have a file that was measured here."""

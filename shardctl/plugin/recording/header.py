@@ -16,7 +16,6 @@ from shardctl.files import relative
 from shardctl.plugin.clocks import date
 from shardctl.plugin.internals import PytestOptions
 from shardctl.plugin.options import PluginOptions
-from shardctl.plugin.recording import MINIMUM_COVERAGE
 from shardctl.plugin.recording.launch import this_launch
 from shardctl.plugin.recording.process_age import process_age
 from shardctl.results import roster
@@ -54,7 +53,6 @@ def new_header(
         splits=max(others.group, others.splits),
         roster=roster.from_option(options.roster) if options.roster else None,
         arguments=tuple(project.secrets.hide(arg) for arg in config.invocation_params.args),
-        minimum_coverage=config.stash.get(MINIMUM_COVERAGE, 0.0),
         process_age=round(process_age(), 3) if is_whole_program(config) else 0.0,
     )
 

@@ -68,14 +68,20 @@ def open_childs_record(config: pytest.Config, file: Path | None) -> OpenRecord |
 
 class Testimony:
     def __init__(
-        self, config: pytest.Config, options: PluginOptions, others: PytestOptions, project: Project
+        self,
+        config: pytest.Config,
+        options: PluginOptions,
+        others: PytestOptions,
+        project: Project,
+        minimum_coverage: float = 0.0,
     ) -> None:
         self.project = project
         self._config = config
         #: While this is open, a change to the checkout is taken for the tests' output.
         self._running_tests = ExitStack()
         source = self._running_tests.enter_context(checkout_of(project, options.source).running_tests())
-        self._header = new_header(config, options, others, project, source)
+        header = new_header(config, options, others, project, source)
+        self._header = replace(header, minimum_coverage=minimum_coverage)
         self._began = clock()
         self.record: OpenRecord | None = None
         if options.record:

@@ -1,9 +1,9 @@
 """The coverage of all shards together.
 
-    kept       what each session leaves beside its record
-    gathering  finds that, for a verdict's shards
-    whole      their data in one file, with its total and its reports
-    minimum    holds the whole to --cov-fail-under
+    session_data  what each session leaves beside its record
+    gathering     finds that, for a verdict's shards
+    combined      their data in one file, with its total and its reports
+    minimum       holds that total to --cov-fail-under
 
-`whole` imports coverage.py, which only the projects that measure coverage have.
+`combined` imports coverage.py, which only the projects that measure coverage have.
 """

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from shardctl.results.coverage.kept import KeptCoverage, Measured
+from shardctl.results.coverage.session_data import Description, SessionCoverage
 from shardctl.results.session import Session
 from shardctl.results.verdict import ShardResults
 
@@ -13,7 +13,7 @@ class Part(NamedTuple):
     """One session's part of the whole."""
 
     data_file: Path
-    measured: Measured
+    description: Description
 
 
 class Gathered(NamedTuple):
@@ -37,7 +37,7 @@ def gather(shards: Sequence[ShardResults]) -> Gathered:
 
 
 def _part_of(session: Session) -> Part | None:
-    kept = KeptCoverage.in_folder(Path(session.file).absolute().parent, session.header.session)
-    if measured := kept.description():
-        return Part(kept.data_file, measured)
+    own = SessionCoverage.in_folder(Path(session.file).absolute().parent, session.header.session)
+    if description := own.description():
+        return Part(own.data_file, description)
     return None

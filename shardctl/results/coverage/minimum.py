@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from shardctl.errors import ShardctlError, some
 from shardctl.results.coverage.gathering import Gathered, gather
-from shardctl.results.coverage.kept import Terms
+from shardctl.results.coverage.session_data import CoverageSettings
 from shardctl.results.session import Environment
 from shardctl.results.verdict import ShardResults, Verdict
 
@@ -23,7 +23,7 @@ class _Goal(NamedTuple):
 
     environment: Environment
     #: None if none of them has left any data.
-    terms: Terms | None
+    settings: CoverageSettings | None
     minimum: float
 
 
@@ -38,7 +38,7 @@ def check_minimum(verdict: Verdict, root: Path) -> None:
         gathered = gather(shards)
         for shard in gathered.without_data:
             shard.must_repeat = True
-        if _is_whole(shards):
+        if _has_all_shards(shards):
             _check_whole(verdict, subject, goal.minimum, gathered, root)
         elif was_green:
             verdict.notes.append(
@@ -57,14 +57,14 @@ def _shards_by_goal(shards: Sequence[ShardResults]) -> dict[_Goal, list[ShardRes
         minimum = max(session.header.minimum_coverage for shard in own for session in shard.sessions)
         if not minimum:
             continue
-        terms = next((part.measured.terms for part in gather(own).parts), None)
+        settings = next((part.description.settings for part in gather(own).parts), None)
         if environment.stage:
             environment = replace(environment, stage=None, tags=(), rootdir="")
-        by_goal[_Goal(environment, terms, minimum)] += own
+        by_goal[_Goal(environment, settings, minimum)] += own
     return by_goal
 
 
-def _is_whole(shards: Sequence[ShardResults]) -> bool:
+def _has_all_shards(shards: Sequence[ShardResults]) -> bool:
     """Whether every shard of these stages is among them, and has run all of its tests."""
     here = {(shard.stage, shard.group) for shard in shards}
     splits = {shard.stage: shard.sessions[0].header.splits for shard in shards}
@@ -79,7 +79,7 @@ def _check_whole(verdict: Verdict, subject: str, minimum: float, gathered: Gathe
         verdict.problems.append(f"{unknown}: no data lies beside the records of {names}")
         return
     try:
-        from shardctl.results.coverage.whole import combined
+        from shardctl.results.coverage.combined import combined
 
         with combined(gathered.parts, root) as whole:
             total, is_under = whole.total.text, whole.is_under(minimum)

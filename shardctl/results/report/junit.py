@@ -76,7 +76,7 @@ def _suites(verdict: Verdict) -> dict[str, list[_Case]]:
     suite_of = {shard.name: _suite_name(shard) for shard in verdict.shards}
     cases: dict[str, dict[str, _Case]] = defaultdict(dict)
 
-    def find(shard: str, test: str, finding: _Finding) -> None:
+    def set_finding(shard: str, test: str, finding: _Finding) -> None:
         suite = cases[suite_of.get(shard, shard)]
         suite[test] = suite.get(test, _Case(test))._replace(finding=finding)
 
@@ -84,13 +84,13 @@ def _suites(verdict: Verdict) -> dict[str, list[_Case]]:
         own = {result.id: _Case(result.id, result.seconds, _skip(result)) for result in shard.results}
         cases[suite_of[shard.name]].update(own)
     for failure in verdict.flaky:
-        find(failure.shard, failure.test, _flake(failure))
+        set_finding(failure.shard, failure.test, _flake(failure))
     for shard in verdict.shards:
         message = f"no result: {shard.name} did not run this test"
         for test in shard.missing:  # one that an interrupted rerun still owes may have an older result
-            find(shard.name, test, _Finding("error", message, message, "missing"))
+            set_finding(shard.name, test, _Finding("error", message, message, "missing"))
     for failure in verdict.failed:
-        find(failure.shard, failure.test, _failure(failure))
+        set_finding(failure.shard, failure.test, _failure(failure))
     return {suite: list(own.values()) for suite, own in cases.items() if own}
 
 
@@ -102,15 +102,15 @@ def _suite_name(shard: ShardResults) -> str:
 
 def _failure(failure: Failure) -> _Finding:
     tag = "error" if failure.outcome is Outcome.DIED else "failure"
-    return _Finding(tag, failure.message, _story(failure), failure.outcome)
+    return _Finding(tag, failure.message, _failure_text(failure), failure.outcome)
 
 
 def _flake(failure: Failure) -> _Finding:
-    text = f"flaky: it passed, but first failed with:\n{_story(failure)}"
+    text = f"flaky: it passed, but first failed with:\n{_failure_text(failure)}"
     return _Finding(_FLAKY, failure.message, text, failure.outcome)
 
 
-def _story(failure: Failure) -> str:
+def _failure_text(failure: Failure) -> str:
     place = f"{failure.outcome} in {failure.place}"
     if failure.where:
         place = f"{failure.where}: {place}"

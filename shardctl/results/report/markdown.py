@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from shardctl.results.causes import Cause
 from shardctl.results.lines import BRIEF, Cutter, Limits, flaky_lines, other_causes, problem_lines
 from shardctl.results.report.rows import table_of
-from shardctl.results.report.summary import HOW_TO_SEE_ALL, Report, likeness_of, places_of
+from shardctl.results.report.summary import Report, likeness_of, places_of
 from shardctl.text import clipped, code
 
 #: GitHub refuses a step's summary of more than 1 MiB. This leaves room for a few lines of the step's own.
@@ -27,7 +27,7 @@ def as_markdown(report: Report, limits: Limits = BRIEF) -> str:
             break
         lines.append(line)
     if cutter.has_cut:
-        lines += ["", HOW_TO_SEE_ALL]
+        lines += ["", report.how_to_see_all]
     return "\n".join(lines)
 
 

@@ -13,7 +13,6 @@ from shardctl.timespans import show_span
 Predict = Callable[[Collection[str]], float | None]
 #: The headings of the fields of `TimeSpent`.
 PARTS = ("start-up", "set-up", "tests", "idle")
-_UNKNOWN = "-"
 
 
 class Allocation(NamedTuple):
@@ -62,10 +61,10 @@ class ShardRow(NamedTuple):
     def gpu_hours(self) -> float | None:
         return self.hardware.gpu_hours(self.time.wall)
 
-    def cells(self) -> dict[str, str]:
-        """By their headings."""
+    def cells(self) -> dict[str, str | None]:
+        """By their headings. None where a column does not apply to it."""
         wall = _span(self.time.wall)
-        if self.time.is_cut_off:
+        if wall and self.time.is_cut_off:
             wall += "+"
         parts = self.time.spent or [None] * len(PARTS)
         return {
@@ -75,7 +74,7 @@ class ShardRow(NamedTuple):
             "actual": _span(self.actual if self.lives else None),
             "wall": wall,
             **dict(zip(PARTS, map(_span, parts), strict=True)),
-            "GPU-hours": show_hours(self.gpu_hours),
+            "GPU-hours": show_hours(self.gpu_hours) if self.hardware.gpus else None,
         }
 
 
@@ -84,10 +83,8 @@ def table_of(rows: Sequence[ShardRow]) -> list[list[str]]:
     if not rows:
         return []
     cells = [row.cells() for row in rows]
-    headings = [heading for heading in cells[0] if any(one[heading] != _UNKNOWN for one in cells)]
-    if not any(row.hardware.gpus for row in rows):
-        headings.remove("GPU-hours")
-    return [headings, *([one[heading] for heading in headings] for one in cells)]
+    headings = [heading for heading in cells[0] if any(one[heading] for one in cells)]
+    return [headings, *([one[heading] or "-" for heading in headings] for one in cells)]
 
 
 def tally(outcomes: Mapping[str, int], missing: int) -> str:
@@ -105,9 +102,9 @@ def shares_of(spent: TimeSpent) -> dict[str, float]:
     return {heading: seconds / whole for heading, seconds in zip(PARTS, spent, strict=True)}
 
 
-def _span(seconds: float | None) -> str:
+def _span(seconds: float | None) -> str | None:
     if seconds is None:
-        return _UNKNOWN
+        return None
     return show_span(seconds)
 
 

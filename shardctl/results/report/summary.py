@@ -1,7 +1,7 @@
 """What a report says, in whichever format."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,10 +11,9 @@ from shardctl.results.machine_time import cost_in_words
 from shardctl.results.report.rows import Allocation, Predict, ShardRow, shares_of, tally
 from shardctl.results.timing import TimeSpent
 from shardctl.results.verdict import ShardResults, Verdict
+from shardctl.shell import quote
 
 Allocations = Callable[[ShardResults], Allocation]
-#: For an output that has left something out.
-HOW_TO_SEE_ALL = "`shardctl report --all` lists everything."
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,13 @@ class Report:
     verdict: Verdict
     predict: Predict | None = None
     allocations: Allocations = lambda shard: Allocation()
+    #: What `shardctl report` takes to make it again.
+    arguments: Sequence[str] = ("RESULTS",)
+
+    @property
+    def how_to_see_all(self) -> str:
+        """For an output that has left something out."""
+        return f"`shardctl report {' '.join(map(quote, self.arguments))} --all` lists everything."
 
     @property
     def ok(self) -> bool:
@@ -116,14 +122,14 @@ class Report:
         return dict(waived)
 
 
-def places_of(cause: Cause, quote: Callable[[str], str] = str) -> str:
+def places_of(cause: Cause, mark_up: Callable[[str], str] = str) -> str:
     """Such as ` at conftest.py:9 and 2 other places`. Empty if none is known."""
     if not cause.raised_at:
         return ""
     first, *others = cause.raised_at
     if others:
-        return f" at {quote(first)} and {count(len(others), 'other place')}"
-    return f" at {quote(first)}"
+        return f" at {mark_up(first)} and {count(len(others), 'other place')}"
+    return f" at {mark_up(first)}"
 
 
 def likeness_of(cause: Cause) -> str:

@@ -11,12 +11,12 @@ from shardctl.results.lines import (
     problem_lines,
 )
 from shardctl.results.report.rows import table_of
-from shardctl.results.report.summary import HOW_TO_SEE_ALL, Report, likeness_of, places_of
+from shardctl.results.report.summary import Report, likeness_of, places_of
 from shardctl.results.verdict import Failure
 from shardctl.text import aligned
 
 
-def as_text(report: Report, limits: Limits = BRIEF, how_to_see_all: str = HOW_TO_SEE_ALL) -> str:
+def as_text(report: Report, limits: Limits = BRIEF) -> str:
     cutter = Cutter(limits)
     sections = [
         aligned(table_of(report.shards)),
@@ -27,7 +27,7 @@ def as_text(report: Report, limits: Limits = BRIEF, how_to_see_all: str = HOW_TO
         problem_lines(report.verdict, cutter),
     ]
     if cutter.has_cut:
-        sections.append([how_to_see_all])
+        sections.append([report.how_to_see_all])
     sections.append([report.headline])
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 

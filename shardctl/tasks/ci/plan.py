@@ -14,10 +14,11 @@ from shardctl.durations.saving import save_durations, save_setups
 from shardctl.durations.setups import load_setups
 from shardctl.errors import ShardctlError
 from shardctl.files import shown, write_atomic
-from shardctl.pipeline.folder import Pipeline, PipelineShard
+from shardctl.pipeline.folder import Pipeline, PipelineShard, mark_of_use
 from shardctl.sharding.options import settle
 from shardctl.sharding.plan import dump_plan
 from shardctl.sharding.request import Request
+from shardctl.sharding.split import Split
 from shardctl.stages.matrix import timeout_minutes
 from shardctl.tasks.requests import inputs_of, split_of
 
@@ -78,21 +79,24 @@ def plan_pipeline(pipeline: Pipeline, request: PlanRequest) -> Planned:
         # What cannot be made into a command is refused now, and not on each of the machines.
         CommandBuilder(split, record=str(pipeline.results), plan=str(plan_file)).build(group=1)
         planned.notes.extend(split.notes)
-        is_guessed = len(split.guessed) == len(split.suite.tests)
         for group in part.groups or split.group_numbers:
             name = destination.shard_name(group)
             shards.append(PipelineShard(name, destination.stage, group, plan_file.name, durations.name))
-            job = PlannedJob(
-                shard=name,
-                number=len(shards),
-                tests=len(split.running(group)),
-                estimate=None if is_guessed else round(split.estimates[group - 1], 3),
-                platform=next(iter(destination.platforms), ""),
-                timeout=timeout_minutes(destination.declared_stage),
-            )
-            planned.jobs.append(job)
+            planned.jobs.append(_planned_job(split, group, number=len(shards)))
     pipeline.save(shards)
     return planned
+
+
+def _planned_job(split: Split, group: int, number: int) -> PlannedJob:
+    destination = split.options.destination
+    return PlannedJob(
+        shard=destination.shard_name(group),
+        number=number,
+        tests=len(split.running(group)),
+        estimate=round(split.estimates[group - 1], 3) if split.is_timed else None,
+        platform=destination.platform,
+        timeout=timeout_minutes(destination.declared_stage),
+    )
 
 
 def _parts(project: Project, request: PlanRequest) -> list[_Part]:
@@ -114,7 +118,7 @@ def _parts(project: Project, request: PlanRequest) -> list[_Part]:
 def _settle_durations(cached: Path, request: Request, prefer_committed: bool) -> list[str]:
     """See to it that `cached` can be read. It starts as a copy of the project's own file. Gives notes."""
     notes = []
-    if cached.exists() and not prefer_committed:
+    if mark_of_use(cached).exists() and not prefer_committed:
         try:
             load_durations(cached)
             load_setups(cached)
@@ -128,8 +132,8 @@ def _settle_durations(cached: Path, request: Request, prefer_committed: bool) ->
     else:
         notes.append(f"there is no {shown(committed)} and no cache yet, so all tests count the same")
     durations, setups = load_durations_if_any(committed), load_setups(committed)
-    cached.unlink(missing_ok=True)
-    setups_path(cached).unlink(missing_ok=True)
+    for file in (mark_of_use(cached), cached, setups_path(cached)):
+        file.unlink(missing_ok=True)
     save_durations(cached, durations)
     save_setups(cached, setups)
     return notes

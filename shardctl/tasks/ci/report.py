@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
-from shardctl.files import write_atomic
+from shardctl.files import shown, write_atomic
 from shardctl.jobs.allocations import allocations_by_stages
-from shardctl.pipeline.folder import Pipeline
-from shardctl.results.coverage.kept import CoverageReport
+from shardctl.pipeline.folder import Pipeline, mark_of_use
+from shardctl.results.coverage.session_data import CoverageReport
 from shardctl.results.report import Report, as_html, as_junit, as_markdown
 from shardctl.results.verdict import Verdict
 from shardctl.tasks.coverage import CombinedCoverage, combine_coverage
@@ -26,7 +26,9 @@ def report_pipeline(pipeline: Pipeline) -> Reported:
     """Whatever the shards did or left undone, the reports get written."""
     project = Project()
     verdict = judge_pipeline(project, pipeline)
-    report = Report(verdict, allocations=allocations_by_stages(project.settings))
+    report = Report(
+        verdict, allocations=allocations_by_stages(project.settings), arguments=[shown(pipeline.folder)]
+    )
     notes = list(report.notes)
 
     coverage = None
@@ -53,3 +55,4 @@ def _keep_durations(pipeline: Pipeline, verdict: Verdict) -> None:
         folders = sorted({str(Path(session.file).parent) for session in sessions if session.results})
         if folders:
             update_durations(folders, durations_path=str(pipeline.durations / file), stage=stage)
+            mark_of_use(pipeline.durations / file).touch()

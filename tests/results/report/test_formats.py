@@ -18,7 +18,7 @@ def test_text(recorded):
         assert len(re.findall(r"failed: test_a.py::test_o.*\n    \| assert 1 == 2\n", done.out)) == 2
         assert re.search("flaky: test_a.py::test_flaky .* failed with: AssertionError: not yet", done.out)
         assert "waived for PROJ-1: test_a.py::test_waived" in done.out
-        assert done.lines[-3:] == ["`shardctl report --all` lists everything.", "", TOTALS]
+        assert done.lines[-3:] == ["`shardctl report r --plan=plan.json --all` lists everything.", "", TOTALS]
         assert len(done.lines) < 35
 
 
@@ -28,7 +28,7 @@ def test_markdown(recorded, evil):
     assert f"````text\nValueError: {evil}\n````" in done.out
     assert "**117 failed** at `test_a.py:7` with messages like:" in done.out
     assert done.out.count("test_db[") == 3
-    assert done.lines[-1] == "`shardctl report --all` lists everything."
+    assert done.lines[-1] == "`shardctl report r --all` lists everything."
 
 
 def test_verify_json_and_all(recorded):

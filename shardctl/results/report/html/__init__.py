@@ -16,7 +16,7 @@ from shardctl.results.report.html.filter_data import data_of
 from shardctl.results.report.html.listing import Listing
 from shardctl.results.report.html.timeline import timeline_of
 from shardctl.results.report.rows import shares_of, table_of
-from shardctl.results.report.summary import HOW_TO_SEE_ALL, Report, likeness_of, places_of
+from shardctl.results.report.summary import Report, likeness_of, places_of
 from shardctl.text import printable
 
 #: A page can fold its lists, so it has room for more than other formats. Its filter finds any missing test.
@@ -41,7 +41,7 @@ def as_html(report: Report, limits: Limits = BRIEF) -> str:
         listing=listing,
         timeline=timeline,
         table=table_of(report.shards),
-        how_to_see_all=HOW_TO_SEE_ALL.replace("`", "") if cutter.has_cut else "",
+        how_to_see_all=report.how_to_see_all.replace("`", "") if cutter.has_cut else "",
         likeness_of=likeness_of,
         places_of=places_of,
         shares_of=shares_of,

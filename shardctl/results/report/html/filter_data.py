@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from shardctl.results.report.html.listing import Listing
 from shardctl.results.report.html.timeline import Lane, Timeline
-from shardctl.results.result import FAILURES, Outcome
+from shardctl.results.result import Outcome
 from shardctl.results.verdict import Verdict
 
 #: A result's outcome is written as one digit.
@@ -29,8 +29,9 @@ def _lane(lane: Lane, listing: Listing) -> dict[str, object]:
     results = lane.results
     links = {}
     for number, result in enumerate(results):
-        has_failed = result.outcome in FAILURES or result.details.earlier_tries
-        if has_failed and lane.session and (link := listing.link(result, lane.session, lane.shard)):
+        if not (result.is_failed_or_retried and lane.session):
+            continue
+        if link := listing.link(result, lane.session, lane.shard):
             links[number] = link._asdict()
     return {
         "shard": lane.shard,

@@ -53,7 +53,7 @@ class Listing:
     def _section(self, name: str, all_causes: Sequence[Cause], is_flaky: bool) -> Section:
         causes = self._cutter.causes(all_causes)
         for cause in causes.rest:
-            self._lead(cause.failures, Link(name, is_flaky))
+            self._link_to(cause.failures, Link(name, is_flaky))
         room = self._room
         listed = []
         for number, cause in enumerate(causes.shown, 1):
@@ -64,12 +64,12 @@ class Listing:
 
     def _cause(self, anchor: str, cause: Cause, room: int | None, is_flaky: bool) -> ListedCause:
         failures = self._cutter.cut(cause.failures, room)
-        self._lead(failures.rest, Link(anchor, is_flaky))
+        self._link_to(failures.rest, Link(anchor, is_flaky))
         entries = [Entry(f"{anchor}-{number}", one) for number, one in enumerate(failures.shown, 1)]
         for entry in entries:
-            self._lead([entry.failure], Link(entry.anchor, is_flaky))
+            self._link_to([entry.failure], Link(entry.anchor, is_flaky))
         return ListedCause(anchor, cause, entries, failures.more())
 
-    def _lead(self, failures: Sequence[Failure], link: Link) -> None:
+    def _link_to(self, failures: Sequence[Failure], link: Link) -> None:
         for failure in failures:
             self._links[failure.test, failure.place] = link

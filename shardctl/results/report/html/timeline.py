@@ -68,6 +68,13 @@ class Timeline(NamedTuple):
     ticks: list[str]
 
 
+class _Scale(NamedTuple):
+    """The length of the time axis, and how many steps it is divided into."""
+
+    seconds: float
+    steps: int
+
+
 @dataclass
 class _Stretch:
     """A test, or several neighbours that are too short to see apart. Times count from the session's start."""
@@ -94,7 +101,7 @@ class _Stretch:
 class _Painter:
     """Makes the lanes of one session."""
 
-    def __init__(self, shard: str, life: Life, origin: float, scale: Timeline, listing: Listing) -> None:
+    def __init__(self, shard: str, life: Life, origin: float, scale: _Scale, listing: Listing) -> None:
         self._shard = shard
         self._life = life
         self._origin = origin
@@ -125,7 +132,8 @@ class _Painter:
         """A set-up comes before its test, but the end of a shared fixture comes after."""
         start, end, result = stretch.start, stretch.end, stretch.result
         before, after = stretch.setup, 0.0
-        if stretch.tests == 1 and stretch.setup - result.setup <= result.teardown:
+        rest_is_teardown = stretch.setup - result.setup <= result.teardown
+        if stretch.tests == 1 and rest_is_teardown:
             before, after = result.setup, stretch.setup - result.setup
         if before >= self._step * _VISIBLE_SETUP:
             yield self._bar(
@@ -142,7 +150,7 @@ class _Painter:
         stretches: list[_Stretch] = []
         for result in results:
             end = result.start + result.seconds
-            is_notable = result.outcome in FAILURES or bool(result.details.earlier_tries)
+            is_notable = result.is_failed_or_retried
             last = stretches[-1] if stretches else None
             if last and end < last.start + self._step and self._may_join(last, is_notable, len(stretches)):
                 last.end = end
@@ -181,7 +189,7 @@ def timeline_of(shards: Sequence[ShardRow], listing: Listing) -> Timeline:
     lane_count = sum(len(life.lanes) for life in lives)
     steps = min(_MOST_STEPS, max(_FEWEST_STEPS, _ALL_STEPS // max(lane_count, 1)))
     ticks = [show_span(seconds * tick / _TICKS_AFTER_ZERO) for tick in range(1, _TICKS_AFTER_ZERO + 1)]
-    scale = Timeline([], seconds, steps, ["0", *ticks])
+    scale = _Scale(seconds, steps)
     lanes = []
     for shard in shards:
         own: list[Lane] = []
@@ -190,7 +198,7 @@ def timeline_of(shards: Sequence[ShardRow], listing: Listing) -> Timeline:
             for results in life.lanes:
                 own.append(painter.lane(results, is_shards_first=not own))
         lanes += own or [Lane(shard.name, is_shards_first=True, bars=[])]
-    return scale._replace(lanes=lanes)
+    return Timeline(lanes, seconds, steps, ["0", *ticks])
 
 
 def _origins(lives: Sequence[Life]) -> tuple[dict[Session, float], float]:

@@ -10,13 +10,14 @@
 The templates are thin. What the jobs do is in `tasks/ci/`.
 """
 
+import difflib
 from collections.abc import Iterator
 
 from shardctl.config.project import Project
 from shardctl.errors import ShardctlError
 from shardctl.files import read_text, shown
 from shardctl.tasks.init.ci.outline import PipelineRequest, outline_of
-from shardctl.tasks.init.ci.systems import pipeline_file
+from shardctl.tasks.init.ci.systems import PipelineFile, is_theirs, pipeline_file
 from shardctl.tasks.init.repository import open_repository
 from shardctl.tasks.init.writing import write_if_changed
 
@@ -26,18 +27,32 @@ def write_pipeline(project: Project, request: PipelineRequest) -> Iterator[str]:
     with open_repository(project) as repo:
         outline = outline_of(project, repo, request)
     file = pipeline_file(request.system, outline)
-    is_there = file.path.exists() and read_text(file.path).splitlines() == file.text.splitlines()
-    if file.path.exists() and not (is_there or request.force):
-        raise ShardctlError(f"{shown(file.path)} exists, and differs. --force replaces it.")
-
+    changes = _changes(file, request.force)
     yield from outline.findings
-    if is_there:
+    if file.path.exists() and not changes:
         yield f"{shown(file.path)} is up to date"
     else:
         yield from write_if_changed(file.path, file.text)
+        yield from changes
+    yield f"each pipeline starts with: shardctl ci plan {outline.plan}".rstrip()
     for path, text in file.other_edits.items():
         yield from write_if_changed(path, text)
     yield ""
     yield "Next:"
     for number, step in enumerate([*file.first_steps, *outline.steps, file.last_step], 1):
         yield f"  {number}. {step}"
+
+
+def _changes(file: PipelineFile, force: bool) -> list[str]:
+    """The lines that replacing the file takes out and puts in. The user may have edited it since."""
+    if not file.path.exists():
+        return []
+    if is_theirs(file.path):
+        raise ShardctlError(f"{shown(file.path)} is not from `shardctl init`. Rename it first.")
+    compared = difflib.unified_diff(read_text(file.path).splitlines(), file.text.splitlines(), n=0)
+    changes = [line for line in list(compared)[2:] if not line.startswith("@@")]  # less the headings
+    if changes and not force:
+        raise ShardctlError(
+            "\n".join([f"{shown(file.path)} differs. --force makes these changes:", *changes])
+        )
+    return changes

@@ -11,15 +11,15 @@ from shardctl.config.project import Project
 from shardctl.config.settings import Stage, Trigger
 from shardctl.config.shards import shard_name
 from shardctl.enums import StrEnum
-from shardctl.errors import ShardctlError, some
-from shardctl.files import relative, shown
+from shardctl.errors import ShardctlError
+from shardctl.files import relative
 from shardctl.sharding.options import settle
 from shardctl.sharding.request import Request
 from shardctl.shell import quote
 from shardctl.stages.matrix import timeout_minutes
 from shardctl.tasks.init.ci.address import Address, installed_address, parse_address
 from shardctl.tasks.init.ci.installing import install_commands
-from shardctl.tasks.init.pytest_split import OldCommand, ci_files, durations_of, findings, old_commands
+from shardctl.tasks.init.pytest_split import PresentUse
 from shardctl.tasks.init.repository import default_branch, top_of
 from shardctl.tasks.requests import inputs_of
 
@@ -42,7 +42,7 @@ class PipelineRequest(NamedTuple):
     force: bool = False
 
 
-class ShardJobs(NamedTuple):
+class JobGroup(NamedTuple):
     """The shards of one stage, or of a project without stages."""
 
     name: str
@@ -65,7 +65,7 @@ class Outline(NamedTuple):
     install: Sequence[str]
     #: The options of `ci plan`, for a shell.
     plan: str
-    jobs: Sequence[ShardJobs]
+    jobs: Sequence[JobGroup]
     secrets: Sequence[str]
     #: For the user: what was found in the project, and what is theirs to do on any system.
     findings: Sequence[str]
@@ -82,14 +82,15 @@ def outline_of(project: Project, repo: git.Repo, request: PipelineRequest) -> Ou
     found: list[str] = []
     steps: list[str] = []
     if project.settings.stages and to_split.splits is None:
-        jobs = _stages_jobs(project)
+        jobs = _jobs_of_stages(project)
     else:
-        old = old_commands(ci_files(top))
-        to_split = _with_old_habits(to_split, old[0] if old else None, project.cwd)
+        use = PresentUse(top, project.cwd)
+        to_split = use.filled_in(to_split)
+        if to_split.splits is None:
+            to_split = to_split._replace(splits=_DEFAULT_SPLITS)
         splits = settle(inputs_of(to_split)).split_options.require_splits()  # this checks the options
-        jobs = [ShardJobs("shards", [shard_name(None, group) for group in range(1, splits + 1)])]
-        found = findings(old, project.cwd)
-        steps = _steps_away_from(old, takes_args=not request.to_split.pytest_args)
+        jobs = [JobGroup("shards", [shard_name(None, group) for group in range(1, splits + 1)])]
+        found, steps = use.findings(), use.steps()
 
     install = _install(top, project.cwd, request.install)
     if request.install is None:
@@ -119,37 +120,21 @@ def _install(top: Path, cwd: Path, given: str | None) -> list[str]:
     return install_commands(cwd)
 
 
-def _stages_jobs(project: Project) -> list[ShardJobs]:
+def _jobs_of_stages(project: Project) -> list[JobGroup]:
     stages = [stage for stage in project.settings.stages if stage.when is not Trigger.ON_DEMAND]
     if not any(stage.when is Trigger.PRE_MERGE for stage in stages):
         raise ShardctlError("no stage is pre-merge, so a pull request's pipeline would run nothing.")
-    return [_stage_jobs(stage) for stage in stages]
+    return [_job_group(stage) for stage in stages]
 
 
-def _stage_jobs(stage: Stage) -> ShardJobs:
-    return ShardJobs(
+def _job_group(stage: Stage) -> JobGroup:
+    return JobGroup(
         name=stage.name,
         shards=stage.shards,
         runner=stage.platforms[0] if stage.gpus else None,
         timeout=timeout_minutes(stage) if stage.timeout else None,
         is_post_merge=stage.when is Trigger.POST_MERGE,
     )
-
-
-def _with_old_habits(given: Request, old: OldCommand | None, cwd: Path) -> Request:
-    """What the user's options leave open is as in their present command, so the shards stay the same."""
-    request = given
-    if old:
-        has_own_file = old.durations and durations_of(old, cwd)
-        request = given._replace(
-            splits=old.splits if given.splits is None else given.splits,
-            splitting_algorithm=given.splitting_algorithm or old.algorithm,
-            durations_path=given.durations_path or (old.durations if has_own_file else None),
-            pytest_args=given.pytest_args or old.args,
-        )
-    if request.splits is None:
-        return request._replace(splits=_DEFAULT_SPLITS)
-    return request
 
 
 def _plan_options(request: Request) -> list[str]:
@@ -162,17 +147,3 @@ def _plan_options(request: Request) -> list[str]:
     if request.pytest_args:
         words += ["--", *request.pytest_args]
     return words
-
-
-def _steps_away_from(old: Sequence[OldCommand], takes_args: bool) -> list[str]:
-    if not old:
-        return []
-    first, *others = old
-    steps = []
-    if first.left_out and takes_args:
-        steps.append(f"Add what you need of these words of the old command: {' '.join(first.left_out)}")
-    if others:
-        files = some({shown(command.file): None for command in others})
-        steps.append(f"Only the first command with --splits is taken over. There are others in {files}.")
-    steps.append(f"Move any variables and services from the old job in {shown(first.file)}, then delete it.")
-    return steps

@@ -57,7 +57,7 @@ def _for_github(outline: Outline) -> PipelineFile:
 def _for_gitlab(outline: Outline) -> PipelineFile:
     """Beside a pipeline that the project has already, ours goes into a file that this one includes."""
     main = outline.top / ".gitlab-ci.yml"
-    if not _is_theirs(main):
+    if not is_theirs(main):
         return _gitlab_file(outline, main, stands_alone=True, stage="test")
     theirs = TheirPipeline(main)
     file = _gitlab_file(outline, outline.top / INCLUDED, stands_alone=False, stage=theirs.stage_for_tests)
@@ -77,15 +77,22 @@ def _gitlab_file(outline: Outline, path: Path, stands_alone: bool, stage: str) -
 
 def _for_jenkins(outline: Outline) -> PipelineFile:
     path = outline.top / "Jenkinsfile"
-    if _is_theirs(path):
+    if is_theirs(path):
         path = outline.top / "Jenkinsfile.shardctl"
     steps = _steps_for_address(outline, path) + _steps_for_resources(outline, "agents with the label")
     steps.append("Install the plugins Job Cacher, JUnit and Pipeline Utility Steps.")
     last_step = f"Commit and push. Make a multibranch pipeline of {path.name}."
-    return PipelineFile(path, _render("Jenkinsfile", outline), steps, last_step)
+    labels = [f"{label}: {label}" for label in map(for_groovy, outline.runners)]
+    secrets = [
+        f"string(credentialsId: {name}, variable: {name})" for name in map(for_groovy, outline.secrets)
+    ]
+    text = _render(
+        "Jenkinsfile", outline, labels=f"[{', '.join(labels) or ':'}]", secrets=f"[{', '.join(secrets)}]"
+    )
+    return PipelineFile(path, text, steps, last_step)
 
 
-def _is_theirs(path: Path) -> bool:
+def is_theirs(path: Path) -> bool:
     return path.exists() and SIGNATURE not in read_text(path)
 
 
@@ -112,10 +119,10 @@ def _render(template: str, outline: Outline, **values: object) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         # GitHub and Groovy have their own uses for braces.
-        variable_start_string="<<",
-        variable_end_string=">>",
-        block_start_string="<%",
-        block_end_string="%>",
+        variable_start_string="[[",
+        variable_end_string="]]",
+        block_start_string="[%",
+        block_end_string="%]",
         trim_blocks=True,
         keep_trailing_newline=True,
         undefined=jinja2.StrictUndefined,

@@ -12,7 +12,7 @@ from pathlib import Path
 from shardctl.errors import ShardctlError, some
 from shardctl.files import shown, write_atomic
 from shardctl.results.coverage.gathering import Part
-from shardctl.results.coverage.kept import CoverageReport, Total
+from shardctl.results.coverage.session_data import CoverageReport, Total
 
 try:
     import coverage
@@ -21,13 +21,12 @@ except ImportError:
     raise ShardctlError("combining the shards' coverage needs the package `coverage` here too.") from None
 
 
-class Whole:
+class Combined:
     """Use it only inside `combined`, since coverage.py takes its paths from the working directory."""
 
-    def __init__(self, measurement: coverage.Coverage, asked_for: Path, precision: int) -> None:
+    def __init__(self, measurement: coverage.Coverage, configured_data_file: Path, precision: int) -> None:
         self._measurement = measurement
-        #: Where coverage's configuration has its data.
-        self._asked_for = asked_for
+        self._configured_data_file = configured_data_file
         self._precision = precision
 
     @cached_property
@@ -40,8 +39,8 @@ class Whole:
 
     def save(self) -> Path:
         data_file = Path(self._measurement.get_data().data_filename())
-        write_atomic(self._asked_for, data_file.read_bytes())
-        return self._asked_for
+        write_atomic(self._configured_data_file, data_file.read_bytes())
+        return self._configured_data_file
 
     def table(self, report: CoverageReport) -> str:
         """For `term` and `term-missing`. None leaves a choice to coverage's configuration."""
@@ -66,6 +65,7 @@ class Whole:
             measurement.annotate(ignore_errors=True, directory=target)
         elif report.kind in ("markdown", "markdown-append"):
             mode = "a" if report.kind == "markdown-append" else "w"
+            Path(str(target)).parent.mkdir(parents=True, exist_ok=True)
             with open(str(target), mode, encoding="utf-8") as file:
                 measurement.report(ignore_errors=True, file=file, output_format="markdown")
         elif report.kind in ("xml", "json", "lcov"):
@@ -77,32 +77,34 @@ class Whole:
 
 
 @contextmanager
-def combined(parts: Sequence[Part], root: Path) -> Iterator[Whole]:
-    """`root` is the project's root here. The first part's terms hold for all."""
-    terms = parts[0].measured.terms
+def combined(parts: Sequence[Part], root: Path) -> Iterator[Combined]:
+    """`root` is the project's root here. The first part's settings hold for all."""
+    settings = parts[0].description.settings
     _refuse_absent_files(parts, root)
-    with tempfile.TemporaryDirectory(prefix="shardctl-") as scratch, _as_pytest_ran(root / terms.folder):
+    with tempfile.TemporaryDirectory(prefix="shardctl-") as scratch, _as_pytest_ran(root / settings.folder):
         data_file = os.path.join(scratch, "data")
         _merge(parts, root, into=data_file)
-        measurement = coverage.Coverage(data_file, source=terms.sources, config_file=terms.config_file)
+        measurement = coverage.Coverage(data_file, source=settings.sources, config_file=settings.config_file)
         measurement.load()
-        configured = coverage.Coverage(config_file=terms.config_file)
-        precision = terms.precision
+        configured = coverage.Coverage(config_file=settings.config_file)
+        precision = settings.precision
         if precision is None:
             precision = int(str(configured.get_option("report:precision")))
-        yield Whole(measurement, Path(str(configured.get_option("run:data_file"))).absolute(), precision)
+        yield Combined(measurement, Path(str(configured.get_option("run:data_file"))).absolute(), precision)
 
 
 @contextmanager
 def _as_pytest_ran(folder: Path) -> Iterator[None]:
     before = os.getcwd()
-    os.chdir(folder)
     try:
+        os.chdir(folder)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # the shards have given them already
             yield
     except coverage.CoverageException as error:
         raise ShardctlError(f"coverage.py says: {error}") from None
+    except OSError as error:
+        raise ShardctlError(f"cannot use {error.filename} for the coverage: {error.strerror}.") from None
     finally:
         os.chdir(before)
 
@@ -112,7 +114,7 @@ def _merge(parts: Sequence[Part], root: Path, into: str) -> None:
     for part in parts:
         data = coverage.CoverageData(str(part.data_file))
         data.read()
-        whole.update(data, map_path=partial(_moved, old_root=part.measured.root, new_root=root))
+        whole.update(data, map_path=partial(_moved, old_root=part.description.root, new_root=root))
 
 
 def _moved(file: str, old_root: str, new_root: Path) -> str:
@@ -126,9 +128,9 @@ def _refuse_absent_files(parts: Sequence[Part], root: Path) -> None:
     """coverage.py would leave them out of the total, and so could raise it."""
     files = set()
     for part in parts:
-        measured = part.measured
-        for file in measured.files:
-            files.add(root / measured.terms.folder / _moved(file, measured.root, root))
+        description = part.description
+        for file in description.files:
+            files.add(root / description.settings.folder / _moved(file, description.root, root))
     if absent := sorted(shown(file) for file in files if not file.is_file()):
         raise ShardctlError(
             f"the shards measured files that are not here: {some(absent)}. "

@@ -15,15 +15,17 @@ from shardctl.plugin.internals import MissingName, PytestOptions
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.outputs.junit_file import use_own_junit_file
 from shardctl.plugin.outputs.temp_folder import use_own_basetemp, use_own_temp_folder
-from shardctl.plugin.recording import MINIMUM_COVERAGE, TESTIMONY
+from shardctl.plugin.recording import TESTIMONY
 from shardctl.plugin.recording.testimony import Testimony
-from shardctl.results.coverage.kept import KeptCoverage
+from shardctl.results.coverage.session_data import SessionCoverage
 
 if TYPE_CHECKING:
     from shardctl.plugin.outputs.coverage_data import CoverageKeeper
 
 
-def start_early(config: pytest.Config, namespace: Namespace, options: PluginOptions, start: Path) -> None:
+def prepare_recording(
+    config: pytest.Config, namespace: Namespace, options: PluginOptions, start: Path
+) -> None:
     """The record begins now, or an older one would vouch for a shard that dies as it starts."""
     assert options.record
     others = PytestOptions(config, namespace)
@@ -32,15 +34,14 @@ def start_early(config: pytest.Config, namespace: Namespace, options: PluginOpti
             return
         project = Project(start, options.waives_file)
         keeper = _coverage_keeper(config, namespace, options, project)
-        if keeper and options.combine:
-            config.stash[MINIMUM_COVERAGE] = keeper.minimum
-        testimony = Testimony(config, options, others, project)
+        minimum_coverage = keeper.minimum if keeper and options.combine else 0.0
+        testimony = Testimony(config, options, others, project, minimum_coverage)
         config.pluginmanager.register(testimony, TESTIMONY)
         if keeper:
-            keeper.begin(KeptCoverage.in_folder(options.record, testimony.session))
+            keeper.begin(SessionCoverage.in_folder(options.record, testimony.session))
             config.pluginmanager.register(keeper, "shardctl-coverage")
-        if keeper and options.combine:  # only now that the record holds the minimum
-            internals.leave_coverage_report_to_verify(namespace)
+            if options.combine:  # only now that the record holds the minimum
+                internals.leave_coverage_report_to_verify(namespace)
         if options.own_temp:
             use_own_temp_folder(shard_name(options.stage, others.group))
 

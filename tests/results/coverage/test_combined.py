@@ -69,13 +69,13 @@ def test_run_gives_the_reports_of_a_pytest_without_shards(suite, config, args):
 
 
 def test_every_kind_of_report_is_written(suite):
-    kinds = ["html", "xml", "json", "lcov", "annotate:notes", "markdown", "markdown-append:summary.md"]
+    kinds = ["html", "xml", "json", "lcov", "annotate:notes", "markdown", "markdown-append:out/summary.md"]
     run_commands(suite, "--cov=lib", *(f"--cov-report={kind}" for kind in kinds))
     assert not (suite / "htmlcov").exists()
     combined = suite("coverage", "results", "--format", "json").json
     assert combined["total"] == 87.5
     files = [".coverage", "htmlcov", "coverage.xml", "coverage.json", "coverage.lcov", "notes", "coverage.md"]
-    assert combined["written"] == [*files, "summary.md"]
+    assert combined["written"] == [*files, "out/summary.md"]
     assert all((suite / name).exists() for name in combined["written"])
 
 
@@ -114,6 +114,12 @@ def test_asking_for_a_shard_leaves_the_users_coverage_alone(suite):
     )
     assert before.read_text() == "of an earlier run"
     assert not (suite / "htmlcov").exists()
+
+
+def test_a_report_that_cannot_be_written_costs_no_verdict(suite):
+    done = suite("run", "--splits", 2, "--", "--cov=lib", "--cov-report=markdown:test_a.py/report.md")
+    assert "not combined: cannot use test_a.py" in done.err
+    assert "PASSED" in done.out
 
 
 def test_cov_append_loses_nothing(suite):

@@ -11,8 +11,8 @@ from shardctl.results.stored import DAMAGE, Stored, from_data, to_data, to_json
 _FORMAT_KEY = "shardctl_coverage"
 
 
-class Terms(Stored, frozen=True):
-    """What was measured, and how. Only data under the same terms makes a whole."""
+class CoverageSettings(Stored, frozen=True):
+    """What was measured, and how. Only data under the same settings makes a whole."""
 
     #: Where pytest ran, from the project's root. The other paths count from there.
     folder: str
@@ -30,8 +30,8 @@ class CoverageReport(Stored, frozen=True):
     target: str | None
 
 
-class Measured(Stored, frozen=True):
-    terms: Terms
+class Description(Stored, frozen=True):
+    settings: CoverageSettings
     reports: Sequence[CoverageReport]
     #: The project's root on the session's machine.
     root: str
@@ -41,11 +41,11 @@ class Measured(Stored, frozen=True):
     size: int
 
 
-class KeptCoverage(NamedTuple):
+class SessionCoverage(NamedTuple):
     folder: Path
 
     @classmethod
-    def in_folder(cls, record_folder: Path, session: str) -> "KeptCoverage":
+    def in_folder(cls, record_folder: Path, session: str) -> "SessionCoverage":
         return cls(record_folder / f"{session}.coverage")
 
     @property
@@ -57,18 +57,18 @@ class KeptCoverage(NamedTuple):
     def _description_file(self) -> Path:
         return self.folder / "measured.json"
 
-    def describe(self, measured: Measured) -> None:
+    def describe(self, description: Description) -> None:
         """The last step, which shows that the data is complete."""
-        write_atomic(self._description_file, to_json({_FORMAT_KEY: 1, **to_data(measured)}))
+        write_atomic(self._description_file, to_json({_FORMAT_KEY: 1, **to_data(description)}))
 
-    def description(self) -> Measured | None:
+    def description(self) -> Description | None:
         """None if the session measured nothing or was cut short, or if its files are damaged."""
         try:
-            measured = from_data(Measured, read_own(self._description_file, _FORMAT_KEY))
-            is_complete = self.data_file.stat().st_size == measured.size
+            description = from_data(Description, read_own(self._description_file, _FORMAT_KEY))
+            is_complete = self.data_file.stat().st_size == description.size
         except (ShardctlError, OSError, *DAMAGE):
             return None
-        return measured if is_complete else None
+        return description if is_complete else None
 
 
 class Total(NamedTuple):
