@@ -33,7 +33,7 @@ on:
         default: .
     secrets:
       variables:
-        description: A line NAME=VALUE for each secret that the tests need.
+        description: The secrets that the tests need, as a JSON object from a variable's name to its value.
         required: false
 permissions:
   contents: read
@@ -63,13 +63,18 @@ jobs:
         name: Pass the secrets on
         env:
           VARIABLES: ${{ secrets.variables }}
+        shell: python
         run: |
-          while IFS= read -r line; do
-            [ -n "$line" ] || continue
-            [[ "$line" =~ ^[A-Za-z_][A-Za-z0-9_]*= ]] || { echo "Each line of variables must be NAME=VALUE."; exit 1; }
-            echo "::add-mask::${line#*=}"
-            echo "$line" >> "$GITHUB_ENV"
-          done <<<"$VARIABLES"
+          import json, os, uuid
+          with open(os.environ["GITHUB_ENV"], "a", encoding="utf-8") as later_steps:
+              for name, value in json.loads(os.environ["VARIABLES"] or "{}").items():
+                  if not value:  # as in a fork's pull request
+                      continue
+                  for line in value.splitlines():
+                      if line.strip("{}[], "):  # GitHub drops an output that holds masked text, as the matrix would
+                          print("::add-mask::" + line.replace("%", "%25"))
+                  end = uuid.uuid4().hex
+                  later_steps.write(f"{name}<<{end}\n{value}\n{end}\n")
       - &install
         name: Install
         working-directory: ${{ inputs.working-directory }}

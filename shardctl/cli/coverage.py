@@ -29,11 +29,13 @@ def coverage(results: tuple[str, ...], plans: tuple[str, ...], stage_list: str |
             f"{some(results)} holds no coverage of this checkout. "
             "Shards keep it if their commands are made with --record, and pytest has --cov."
         )
-    if verdict.missing or verdict.missing_shards:
-        output.note("some tests have no result, so their coverage is missing too.")
     if style == "json":
         output.print_json(
-            {"total": combined.total.percent, "written": [shown(path) for path in combined.written]}
+            {
+                "total": combined.total.percent,
+                "written": [shown(path) for path in combined.written],
+                "gaps": combined.gaps,
+            }
         )
     else:
         print_coverage(combined)

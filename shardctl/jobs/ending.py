@@ -49,8 +49,7 @@ def _ending_by_files(job: Job, exited: Exited, limits: TimeLimits) -> JobStatus:
     if code is None or code > SIGNAL_EXIT_BASE:
         return JobStatus(JobState.LOST, exited.reason or "it was killed")
     if Outcome.FAILED in failures:
-        failed = set(failures[Outcome.FAILED])
-        return JobStatus(JobState.FAILED, f"{count(len(failed), 'test')} failed")
+        return _failed(set(failures[Outcome.FAILED]), has_run_all=len(ledger.by_test) >= job.tests)
     if code != ExitCode.OK:
         return JobStatus(JobState.FAILED, f"pytest exited {code}")
     if len(ledger.by_test) < job.tests:
@@ -58,6 +57,13 @@ def _ending_by_files(job: Job, exited: Exited, limits: TimeLimits) -> JobStatus:
     if faults := list(ledger.standing_faults.values()):
         return JobStatus(JobState.FAILED, faults[0].reasons[0])
     return JobStatus(JobState.PASSED)
+
+
+def _failed(tests: set[str], has_run_all: bool) -> JobStatus:
+    reason = f"{count(len(tests), 'test')} failed"
+    if not has_run_all:
+        reason += ", and pytest stopped early, as under --maxfail"
+    return JobStatus(JobState.FAILED, reason)
 
 
 def _failures_by_outcome(

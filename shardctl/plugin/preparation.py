@@ -3,7 +3,6 @@
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pytest
 
@@ -11,16 +10,13 @@ from shardctl.config.project import Project
 from shardctl.config.shards import shard_name
 from shardctl.errors import ShardctlError
 from shardctl.plugin import internals
-from shardctl.plugin.internals import MissingName, PytestOptions
+from shardctl.plugin.internals import CoverageOptions, MissingName, PytestOptions
 from shardctl.plugin.options import PluginOptions
 from shardctl.plugin.outputs.junit_file import use_own_junit_file
 from shardctl.plugin.outputs.temp_folder import use_own_basetemp, use_own_temp_folder
 from shardctl.plugin.recording import TESTIMONY
 from shardctl.plugin.recording.testimony import Testimony
 from shardctl.results.coverage.session_data import SessionCoverage
-
-if TYPE_CHECKING:
-    from shardctl.plugin.outputs.coverage_data import CoverageKeeper
 
 
 def prepare_recording(
@@ -33,13 +29,14 @@ def prepare_recording(
         if not others.runs_tests or internals.may_be_worker():
             return
         project = Project(start, options.waives_file)
-        keeper = _coverage_keeper(config, namespace, options, project)
-        minimum_coverage = keeper.minimum if keeper and options.combine else 0.0
-        testimony = Testimony(config, options, others, project, minimum_coverage)
+        coverage = internals.coverage_options(namespace) if options.own_files else None
+        testimony = Testimony(config, options, others, project, _minimum_left_to_verify(options, coverage))
         config.pluginmanager.register(testimony, TESTIMONY)
-        if keeper:
-            keeper.begin(SessionCoverage.in_folder(options.record, testimony.session))
-            config.pluginmanager.register(keeper, "shardctl-coverage")
+        if coverage:
+            from shardctl.plugin.outputs.coverage_data import CoverageKeeper  # it needs coverage.py
+
+            own = SessionCoverage.in_folder(options.record, testimony.session)
+            config.pluginmanager.register(CoverageKeeper(config, coverage, project, own), "shardctl-coverage")
             if options.combine:  # only now that the record holds the minimum
                 internals.leave_coverage_report_to_verify(namespace)
         if options.own_temp:
@@ -57,14 +54,9 @@ def redirect_outputs(config: pytest.Config, options: PluginOptions) -> None:
         use_own_basetemp(config, shard_name(options.stage, PytestOptions(config).group))
 
 
-def _coverage_keeper(
-    config: pytest.Config, namespace: Namespace, options: PluginOptions, project: Project
-) -> "CoverageKeeper | None":
-    if not options.own_files:
-        return None
-    coverage_options = internals.coverage_options(namespace)
-    if coverage_options is None:
-        return None
-    from shardctl.plugin.outputs.coverage_data import CoverageKeeper  # it needs coverage.py
+def _minimum_left_to_verify(options: PluginOptions, coverage: CoverageOptions | None) -> float:
+    if coverage is None or not options.combine:
+        return 0.0
+    from shardctl.plugin.outputs.coverage_data import minimum_of
 
-    return CoverageKeeper(coverage_options, config.invocation_params.dir, project.root)
+    return minimum_of(coverage)

@@ -23,6 +23,8 @@ _IN_FIXTURE = re.compile(r'failed on \w+ with "(.*)"', re.DOTALL)
 _MARKED_LINE = re.compile(r"^E {3,}(.*)", re.MULTILINE)
 _EXCEPTION = re.compile(r"((?:\w+\.)*_?[A-Z]\w*|[\w.]+(?=:))(?::\s*|$)")
 _ASSERTION = "AssertionError"
+#: An error that a helper caught, as pytest's explanation shows it: `where 1 = <Result KeyError('x')>.code`.
+_QUOTED_ERROR = re.compile(r"""where .*?\b(?P<type>\w+Error)\((?P<quote>["'])(?P<words>.+?)(?P=quote)\)""")
 _NOT_RAISED = re.compile(r"DID NOT (?:RAISE|WARN)")
 
 _WORD = re.compile(r"""[^\s'"`,;=()<>\[\]{}]+""")
@@ -50,6 +52,8 @@ def signature(message: str, where: str) -> str:
     exception, lines = _parts(message)
     is_bare_assertion = False
     if exception == _ASSERTION:
+        if quoted := _QUOTED_ERROR.search("\n".join(lines)):
+            return _without_particulars(f"{quoted['type']}: {quoted['words']}")[:_COMPARED_LENGTH]
         lines, is_bare_assertion = _without_explanation(lines)
     words = _without_particulars(" ".join(lines[:_COMPARED_LINES]))[:_COMPARED_LENGTH]
     text = ": ".join(filter(None, [exception, words]))

@@ -30,7 +30,7 @@ def report_on(
     arguments = [*results, *(f"--plan={path}" for path in plan_paths)]
     if stage_list is not None:
         arguments.append(f"--stage-list={stage_list}")
-    return Report(verdict, _prediction(verdict, durations_path), _allocations(present), arguments)
+    return Report(verdict, _prediction(verdict, durations_path), _allocations(present), arguments=arguments)
 
 
 def _prediction(verdict: Verdict, durations_path: str | None) -> Predict | None:

@@ -32,3 +32,8 @@ def test_outcomes_are_told_apart(project):
         "stuck-1": "timed out",
         "locked-1": "timed out",
     }
+
+
+def test_a_shard_that_pytest_stopped_early_says_so(project):
+    project.tests("test_a.py", "test_a", "test_b", body="assert False")
+    assert "1 test failed, and pytest stopped early" in project("run", "--splits", 1, "--", "-x", code=1).out

@@ -7,11 +7,12 @@ from support import without_plugins
 
 @pytest.fixture
 def ordinary(project, monkeypatch):
-    """The example that uses pytest-split, with 2 shards, and a minimum that only both of them reach."""
+    """The example with one Python, two shards, and a minimum of coverage that only both of them reach."""
     monkeypatch.setenv("PYTEST_ADDOPTS", without_plugins("pytest_cov"))
     project.copy_example("ordinary")
     old = ".github/workflows/tests.yml"
-    project.write(old, project.read(old).replace("--splits 3", "--cov-fail-under=100 --splits 2"))
+    text = project.read(old).replace("--splits 3", "--cov-fail-under=100 --splits 2")
+    project.write(old, text.replace('"3.12", ', ""))
     return project
 
 

@@ -101,3 +101,11 @@ def test_the_reports_hold_no_secret(project, monkeypatch):
     project("ci", "report")
     assert "ValueError: ***" in project.read(f"{FOLDER}/report/report.md")
     project.run("grep", "-r", "open-sesame", FOLDER, "junit.xml", code=1)
+
+
+def test_coverage_that_lacks_a_shard_says_so(ordinary):
+    first, _ = shards(ordinary, "--splits", 2, "--", "--cov=shop")
+    run_shards(ordinary, first)
+    ordinary("ci", "report")
+    for name in ("report.md", "report.html"):
+        assert "%, without some or all of shard-2" in ordinary.read(f"{FOLDER}/report/{name}")

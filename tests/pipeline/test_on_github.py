@@ -81,10 +81,12 @@ def test_stages_get_their_runners_and_secrets_in_each_value_of_the_matrix(
     project, install, run_workflow, store
 ):
     project.write("api/shardctl.yaml", "pytest: {secrets: [TOKEN]}\nstages: [{name: H100-Unit, gpus: 1}]")
-    project.tests("api/test_a.py", "test_a", body="assert os.environ['TOKEN'] == 'open' + '-sesame'")
+    project.tests("api/test_a.py", "test_a", body="assert os.environ['TOKEN'] == 'first\\nopen' + '-sesame'")
     project("init", "--ci", "github", "--install", install, "--repository", "someone/shardctl@v1", cwd="api")
     project.write(WORKFLOW, project.read(WORKFLOW).replace('python: ["', 'python: ["3.99", "'))
-    printed = run_workflow("push", "--platform=H100=-self-hosted", "--secret=TOKEN=open-sesame", code=0)
+    printed = run_workflow(
+        "push", "--platform=H100=-self-hosted", "--secret=TOKEN=first\nopen-sesame", code=0
+    )
     assert printed.count("verified: 1 test") == 2
     assert "open-sesame" not in printed
     assert len(list(store.glob("artifacts/*-report-*"))) == 2

@@ -95,3 +95,9 @@ def test_one_cause_in_two_places(one, other):
 )
 def test_two_causes_in_one_place(one, other):
     assert signature(one, "a.py:1") != signature(other, "a.py:1")
+
+
+def test_an_error_that_an_assertion_only_quotes_is_its_cause():
+    caught = """assert 1 == {}\n +  where 1 = <Result AttributeError("'Page' has no '{}'")>.exit_code"""
+    assert signature(caught.format(0, "width"), "a.py:1") == signature(caught.format(2, "width"), "b.py:9")
+    assert signature(caught.format(0, "width"), "a.py:1") != signature(caught.format(0, "depth"), "a.py:1")

@@ -54,7 +54,13 @@ def old_workflow(run):
             "--splits 2 --group {env:G} --durations-path gone {posargs}",
             f"--splits=2 {CHUNKS} -- -q",
         ),
-        ("Makefile", "test:\n\t# pytest --splits 9\n\tshardctl run --splits 8\n", "--splits=4"),
+        (
+            "tox.ini",
+            "[testenv]\ncommands = pytest --splits 2 {posargs:unit more}",
+            f"--splits=2 {CHUNKS} -- unit more",
+        ),
+        ("ci/t.sh", "pytest t/test_*.py -k 'a*' --splits 2", f"--splits=2 {CHUNKS} -- t/test_*.py -k 'a*'"),
+        ("Makefile", "test:\n\t# pytest --splits 9\n\tshardctl run --splits 8\n", f"--splits=4 {CHUNKS}"),
     ],
 )
 def test_the_old_commands_options_are_taken_over(project, file, content, plan):
@@ -76,7 +82,8 @@ def test_what_cannot_be_taken_over_is_named(project):
 def test_the_users_options_beat_the_old_commands(project):
     project.write(OLD, old_workflow("pytest -x --splits 3 --group 1"))
     plan = inputs(project, "--splits", 8, "--splitting-algorithm", "setup_aware", "--", "-q")["plan"]
-    assert plan == "--splits=8 --splitting-algorithm=setup_aware -- -q"
+    assert plan == "--splits=8 --splitting-algorithm=setup_aware -- -x -q"
+    assert inputs(project, "--", "-x", "-q")["plan"].endswith(" -- -x -q")
     assert "unknown algorithm" in project.refused("init", "--ci", "github", "--splitting-algorithm", "fast")
     assert "from 1 to" in project.refused("init", "--ci", "github", "--splits", 0)
     assert "Add --ci" in project.refused("init", "--splits", 2)
@@ -249,4 +256,83 @@ def test_arguments_stay_text_in_groovy(project):
     project("init", "--ci", "jenkins", "--", "-k", word)
     (line,) = [line for line in project.read("Jenkinsfile").splitlines() if "def options" in line]
     options = project.run("groovy", "-e", f"def isDefaultBranch = false\n{line}\nprint options").out
-    assert project.bash(f'set -- {options}; printf %s "$4"').out == word
+    assert project.bash(f'set -- {options}; printf %s "$5"').out == word
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        (OLD, old_workflow("cd backend && pytest --splits 2 && cd ..")),
+        (OLD, old_workflow("cd backend\npytest --splits 2")),
+        (OLD, {"jobs": {"t": {"steps": [{"run": "pytest --splits 2", "working-directory": "./backend/"}]}}}),
+        (OLD, {"defaults": {"run": {"working-directory": "backend"}}, **old_workflow("pytest --splits 2")}),
+        (".gitlab-ci.yml", "t: {before_script: [cd backend], script: [pytest --splits 2]}"),
+        ("Jenkinsfile", "dir('backend') {\n  sh 'pytest --splits 2'\n}"),
+    ],
+)
+def test_an_old_command_is_taken_over_only_in_its_own_folder(project, file, content):
+    project.write(file, content)
+    project.write("backend/requirements.txt", "")
+    assert "runs in backend. Run `init` there" in project.refused("init", "--ci", "github")
+    project("init", "--ci", "github", cwd="backend")
+    written = yaml.safe_load(project.read(GITHUB))["jobs"]["tests"]["with"]
+    assert (written["working-directory"], written["plan"]) == ("backend", f"--splits=2 {CHUNKS}")
+
+
+@pytest.mark.parametrize("is_set_up", [False, True])
+def test_python_m_pytest_still_imports_from_the_working_directory(project, is_set_up):
+    project.write(OLD, old_workflow("python -m pytest --splits 1 --group 1"))
+    project.write("library.py", "")
+    project.tests("tests/test_a.py", "test_a", body="import library")
+    if is_set_up:
+        project("init")
+    project("init", "--ci", "github")
+    project("run", "--splits", 1)
+
+    project.write("shardctl.yaml", "together: [tests]")
+    assert "1. Add `launcher: [python, -m]`" in project("init", "--ci", "github").out
+
+
+@pytest.mark.parametrize(
+    "rules", ["rules: [if: $CI_MERGE_REQUEST_IID]", "rules: [changes: [a]]", "only: [x]"]
+)
+def test_the_shards_run_wherever_the_old_job_may_have(project, rules):
+    theirs = f"stages: [build, check]\nold: {{stage: check, script: [pytest --splits 2], {rules}}}"
+    project.write(".gitlab-ci.yml", theirs)
+    assert "run in merge request pipelines too" in project("init", "--ci", "gitlab").out
+    assert yaml.safe_load(project.read(".gitlab-ci.yml"))["include"] == [{"local": ".gitlab/shardctl.yml"}]
+    assert yaml.safe_load(project.read(".gitlab/shardctl.yml"))[".shardctl:shard"]["stage"] == "check"
+
+
+def test_the_old_jobs_installs_pythons_and_systems_are_taken_over(project):
+    project.write("pyproject.toml", "[project.optional-dependencies]\ntest = []")
+    matrix = {
+        "python-version": ["3.10", "3.13"],
+        "os": ["ubuntu-latest", "macos-15"],
+        "group": [1],
+        "db": ["a"],
+    }
+    steps = [
+        {"run": "pip install -U pip && uv pip install --system -e '.[all]' # everything"},
+        {"run": "pip install 'db==${{ matrix.db }}'\npytest --splits 2\npip install codecov"},
+    ]
+    jobs = {
+        "lint": {"steps": [{"run": "pip install ruff"}]},
+        "t": {"strategy": {"matrix": matrix}, "steps": steps},
+    }
+    project.write(OLD, {"jobs": jobs})
+    printed = project("init", "--ci", "github").out
+    assert "not taken over: pip install 'db==${{ matrix.db }}'" in printed
+    assert "matrix also has db," in printed
+    written = yaml.safe_load(project.read(GITHUB))["jobs"]["tests"]
+    assert written["with"]["install"] == "pip install -U pip && pip install uv && uv pip install -e '.[all]'"
+    assert written["strategy"]["matrix"] == {"python": ["3.10", "3.13"], "os": ["ubuntu-latest", "macos-15"]}
+
+
+def test_an_old_job_that_installs_only_a_part_adds_to_the_guess(project):
+    project.write("requirements.txt", "")
+    job = {"image": "python:3.12-slim", "script": ["pip install pytest-split", "pytest --cov --splits 2"]}
+    project.write(".gitlab-ci.yml", {"t": job})
+    guess = "pip install -r requirements.txt && pip install pytest-cov"
+    assert inputs(project)["install"] == f"{guess} && pip install pytest-split"
+    assert 'python: ["3.12"]' in project.read(GITHUB)

@@ -1,13 +1,18 @@
-"""Has pytest-cov measure a shard into a folder beside its record."""
+"""Has pytest-cov measure a shard apart from others, and leaves the data beside its record."""
 
 import os
+import posixpath
+import sqlite3
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import coverage
 import pytest
 
+from shardctl.config.project import Project
 from shardctl.files import relative, write_atomic
+from shardctl.masking import Secrets
 from shardctl.plugin.internals import CoverageOptions
 from shardctl.results.coverage.session_data import (
     CoverageReport,
@@ -17,52 +22,68 @@ from shardctl.results.coverage.session_data import (
 )
 
 
+def minimum_of(options: CoverageOptions) -> float:
+    """In percent. As in pytest-cov, an option beats coverage's configuration."""
+    if options.minimum is not None:
+        return options.minimum
+    return float(str(coverage.Coverage(config_file=options.config_file).get_option("report:fail_under")))
+
+
 class CoverageKeeper:
-    """It must be made and begun before pytest-cov starts, which is before any conftest is imported."""
+    """It must be made before pytest-cov starts, which is before any conftest is imported."""
 
-    def __init__(self, options: CoverageOptions, cwd: Path, root: Path) -> None:
+    def __init__(
+        self, config: pytest.Config, options: CoverageOptions, project: Project, own: SessionCoverage
+    ) -> None:
+        self._cwd = config.invocation_params.dir
         self._options = options
-        self._cwd = cwd
-        self._root = root
-        configured = coverage.Coverage(config_file=options.config_file)
-        self._configured_data_file = cwd / str(configured.get_option("run:data_file"))
-        #: In percent. As in pytest-cov, an option beats coverage's configuration.
-        self.minimum = float(str(configured.get_option("report:fail_under")))
-        if options.minimum is not None:
-            self.minimum = options.minimum
-        self._reports = [CoverageReport(kind, target) for kind, target in options.reports.items()]
-        self._own: SessionCoverage | None = None
+        self._project = project
+        self._own = own
+        configured = coverage.Coverage(config_file=options.config_file).get_option("run:data_file")
+        self._configured_data_file = self._cwd / str(configured)
 
-    def begin(self, session_coverage: SessionCoverage) -> None:
-        self._own = session_coverage
-        session_coverage.folder.mkdir()
-        if self._options.appends and self._configured_data_file.is_file():
-            write_atomic(session_coverage.data_file, self._configured_data_file.read_bytes())
-        os.environ["COVERAGE_FILE"] = str(
-            session_coverage.data_file
-        )  # xdist's workers and subprocesses inherit it
+        # Not beside the record, where a shard that is killed would leave data with its secrets unmasked.
+        scratch = tempfile.TemporaryDirectory(prefix="shardctl-", ignore_cleanup_errors=True)
+        config.add_cleanup(scratch.cleanup)
+        self._data_file = Path(scratch.name, ".coverage")
+        if options.appends and self._configured_data_file.is_file():
+            self._data_file.write_bytes(self._configured_data_file.read_bytes())
+        os.environ["COVERAGE_FILE"] = str(self._data_file)  # xdist's workers and subprocesses inherit it
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         """pytest-cov has saved its data by now, unless the session was cut short."""
-        if self._own is None or not self._own.data_file.is_file():
+        if not self._data_file.is_file():
             return
-        data = coverage.CoverageData(str(self._own.data_file))
-        data.read()
-        settings = CoverageSettings(
-            folder=relative(self._cwd, self._root),
-            sources=self._options.sources,
-            config_file=self._options.config_file,
-            precision=self._options.precision,
-            has_branches=data.has_arcs(),
-        )
-        files = sorted(filter(self._lasts, data.measured_files()))
-        content = self._own.data_file.read_bytes()
-        self._own.describe(Description(settings, self._reports, str(self._root), files, size=len(content)))
+        if self._project.secrets.names:
+            _mask_contexts(self._data_file, self._project.secrets)
+        content = self._data_file.read_bytes()
+        write_atomic(self._own.data_file, content)
+        self._own.describe(self._description(size=len(content)))
         write_atomic(self._configured_data_file, content)
 
-    def _lasts(self, file: str) -> bool:
-        """Whether another machine can be expected to have a file that was measured here."""
-        path = self._cwd / file
-        is_temporary = path.is_relative_to(os.path.realpath(tempfile.gettempdir()))
-        return path.is_file() and (path.is_relative_to(self._root) or not is_temporary)
+    def _description(self, size: int) -> Description:
+        options, root = self._options, self._project.root
+        data = coverage.CoverageData(str(self._data_file))
+        data.read()
+        sources = None
+        if options.sources is not None:  # however they are spelt
+            sources = tuple(sorted(source and posixpath.normpath(source) for source in options.sources))
+        settings = CoverageSettings(
+            folder=relative(self._cwd, root),
+            sources=sources,
+            config_file=options.config_file,
+            precision=options.precision,
+            has_branches=data.has_arcs(),
+        )
+        reports = [CoverageReport(kind, target) for kind, target in options.reports.items()]
+        files = sorted(file for file in data.measured_files() if (self._cwd / file).is_file())
+        return Description(settings, reports, str(root), files, size)
+
+
+def _mask_contexts(data_file: Path, secrets: Secrets) -> None:
+    """Under --cov-context, the data names each test. coverage.py documents its tables, but cannot rename."""
+    with closing(sqlite3.connect(data_file, isolation_level=None)) as database:
+        database.create_function("masked", 1, secrets.hide_in_output)
+        database.execute("UPDATE context SET context = masked(context)")
+        database.execute("VACUUM")  # or the old text stays in the file's free pages

@@ -34,6 +34,10 @@ class Combined:
         percent = self._measurement.report(ignore_errors=True, output_format="total", file=io.StringIO())
         return Total(percent, f"{display_covered(percent, self._precision)}%")
 
+    def refuse_unreadable_files(self) -> None:
+        """A total leaves out the files that this Python cannot parse, though the shards' may have."""
+        self._measurement.report(ignore_errors=False, output_format="total", file=io.StringIO())
+
     def is_under(self, minimum: float) -> bool:
         return should_fail_under(self.total.percent, minimum, self._precision)
 
@@ -80,7 +84,6 @@ class Combined:
 def combined(parts: Sequence[Part], root: Path) -> Iterator[Combined]:
     """`root` is the project's root here. The first part's settings hold for all."""
     settings = parts[0].description.settings
-    _refuse_absent_files(parts, root)
     with tempfile.TemporaryDirectory(prefix="shardctl-") as scratch, _as_pytest_ran(root / settings.folder):
         data_file = os.path.join(scratch, "data")
         _merge(parts, root, into=data_file)
@@ -124,7 +127,7 @@ def _moved(file: str, old_root: str, new_root: Path) -> str:
     return file
 
 
-def _refuse_absent_files(parts: Sequence[Part], root: Path) -> None:
+def refuse_absent_files(parts: Sequence[Part], root: Path) -> None:
     """coverage.py would leave them out of the total, and so could raise it."""
     files = set()
     for part in parts:

@@ -26,7 +26,7 @@ class Gathered(NamedTuple):
 def gather(shards: Sequence[ShardResults]) -> Gathered:
     gathered = Gathered(parts=[], gaps=[], without_data=[])
     for shard in shards:
-        found = {session: _part_of(session) for session in shard.sessions}
+        found = {session: _part_of(session) for session in _counting_sessions(shard)}
         own = [part for part in found.values() if part]
         gathered.parts.extend(own)
         if any(session.results and not part for session, part in found.items()):
@@ -34,6 +34,14 @@ def gather(shards: Sequence[ShardResults]) -> Gathered:
             if not own:
                 gathered.without_data.append(shard)
     return gathered
+
+
+def _counting_sessions(shard: ShardResults) -> list[Session]:
+    """All but those whose every result a later attempt has replaced."""
+    if len(shard.sessions) == 1:
+        return shard.sessions
+    standing = set(map(id, shard.results))
+    return [one for one in shard.sessions if not one.results or not standing.isdisjoint(map(id, one.results))]
 
 
 def _part_of(session: Session) -> Part | None:

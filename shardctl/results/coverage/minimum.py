@@ -4,6 +4,7 @@ Each Python and system must reach it by itself, as it would without shards. Stag
 code under the same minimum count together.
 """
 
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,7 +40,7 @@ def check_minimum(verdict: Verdict, root: Path) -> None:
         for shard in gathered.without_data:
             shard.must_repeat = True
         if _has_all_shards(shards):
-            _check_whole(verdict, subject, goal.minimum, gathered, root)
+            _check_whole(verdict, subject, goal, gathered, root)
         elif was_green:
             verdict.notes.append(
                 f"{subject} is not held to {goal.minimum:g}%: only some shards were asked for"
@@ -72,16 +73,20 @@ def _has_all_shards(shards: Sequence[ShardResults]) -> bool:
     return due <= here and not any(shard.missing for shard in shards)
 
 
-def _check_whole(verdict: Verdict, subject: str, minimum: float, gathered: Gathered, root: Path) -> None:
+def _check_whole(verdict: Verdict, subject: str, goal: _Goal, gathered: Gathered, root: Path) -> None:
+    minimum = goal.minimum
     unknown = f"{subject} is unknown, and must be {minimum:g}%"
     if gathered.without_data or not gathered.parts:
         names = some([shard.name for shard in gathered.without_data]) or "the shards"
         verdict.problems.append(f"{unknown}: no data lies beside the records of {names}")
         return
     try:
-        from shardctl.results.coverage.combined import combined
+        from shardctl.results.coverage.combined import combined, refuse_absent_files
 
+        refuse_absent_files(gathered.parts, root)
         with combined(gathered.parts, root) as whole:
+            if goal.environment.python != f"{sys.version_info.major}.{sys.version_info.minor}":
+                whole.refuse_unreadable_files()
             total, is_under = whole.total.text, whole.is_under(minimum)
     except ShardctlError as error:
         verdict.problems.append(f"{unknown}: {error}")

@@ -35,7 +35,7 @@ class Description(Stored, frozen=True):
     reports: Sequence[CoverageReport]
     #: The project's root on the session's machine.
     root: str
-    #: The files in the data that were there when the session ended, less temporary ones.
+    #: The files in the data that were there when the session ended.
     files: Sequence[str]
     #: Of the data file, in bytes.
     size: int

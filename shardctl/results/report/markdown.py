@@ -38,7 +38,7 @@ def _lines(report: Report, cutter: Cutter) -> Iterator[str]:
     yield from _section("Failures", _failures(report, cutter))
     yield from _section("Flaky", _bullets(map(_code, flaky_lines(report.flaky_causes, cutter))))
     if report.shards:
-        yield from _section("Shards", [*_table(report), "", *_bullets(report.time_lines())])
+        yield from _section("Shards", [*_table(report), "", *_bullets(report.figure_lines())])
     yield from _section("Waived", _bullets(_waived(report, cutter)))
     yield from _section("Notes", _bullets(map(_code, report.notes)))
 

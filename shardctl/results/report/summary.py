@@ -23,6 +23,8 @@ class Report:
     verdict: Verdict
     predict: Predict | None = None
     allocations: Allocations = lambda shard: Allocation()
+    #: The total in words, if the shards' coverage has been combined.
+    coverage: str | None = None
     #: What `shardctl report` takes to make it again.
     arguments: Sequence[str] = ("RESULTS",)
 
@@ -92,7 +94,12 @@ class Report:
     def is_cut_off(self) -> bool:
         return any(row.time.is_cut_off for row in self.shards)
 
-    def time_lines(self) -> list[str]:
+    def figure_lines(self) -> list[str]:
+        if self.coverage:
+            return [*self._time_lines(), f"coverage: {self.coverage}"]
+        return self._time_lines()
+
+    def _time_lines(self) -> list[str]:
         """Where the time went, and what it cost."""
         if not self.shards:
             return []

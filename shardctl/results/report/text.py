@@ -20,7 +20,7 @@ def as_text(report: Report, limits: Limits = BRIEF) -> str:
     cutter = Cutter(limits)
     sections = [
         aligned(table_of(report.shards)),
-        report.time_lines(),
+        report.figure_lines(),
         _waived(report, cutter),
         flaky_lines(report.flaky_causes, cutter),
         *_failures(report, cutter),

@@ -26,23 +26,21 @@ def report_pipeline(pipeline: Pipeline) -> Reported:
     """Whatever the shards did or left undone, the reports get written."""
     project = Project()
     verdict = judge_pipeline(project, pipeline)
-    report = Report(
-        verdict, allocations=allocations_by_stages(project.settings), arguments=[shown(pipeline.folder)]
-    )
-    notes = list(report.notes)
-
+    notes = list(verdict.notes)
+    coverage_xml = CoverageReport("xml", str(pipeline.report.absolute() / "coverage.xml"))
     coverage = None
     try:
-        coverage = combine_coverage(
-            verdict, [CoverageReport("xml", str(pipeline.report.absolute() / "coverage.xml"))]
-        )
+        coverage = combine_coverage(verdict, more=[coverage_xml])
     except ShardctlError as error:
         notes.append(f"the coverage is not combined: {error}")
 
-    markdown = as_markdown(report)
-    if coverage:
-        markdown += f"\n\nCoverage of all shards: {coverage.total.text}"
-    texts = {"report.md": markdown, "report.html": as_html(report), "junit.xml": as_junit(report)}
+    report = Report(
+        verdict,
+        allocations=allocations_by_stages(project.settings),
+        coverage=coverage.in_words() if coverage else None,
+        arguments=[shown(pipeline.folder)],
+    )
+    texts = {"report.md": as_markdown(report), "report.html": as_html(report), "junit.xml": as_junit(report)}
     for name, text in texts.items():
         write_atomic(pipeline.report / name, project.secrets.hide_in_output(text) + "\n")
     _keep_durations(pipeline, verdict)

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
-
-import yaml
 
 from shardctl.config.shards import Algorithm
 from shardctl.errors import ShardctlError
 from shardctl.shell import split_commands
 from shardctl.suite.pytest_args import SPLIT_OPTIONS, may_take_value, take_options
+from shardctl.tasks.init.old_job import OldJob, job_around
+from shardctl.tasks.init.scripts import lines_of
 
 #: The pipeline keeps durations by itself.
 _NEEDLESS = ("--store-durations", "--clean-durations")
@@ -20,6 +21,7 @@ _PYTEST = r"(^|/)py\.?test$"
 _PLAIN_START = r"(commands = )?((uv|poetry|pdm|hatch) run ?)?(python3? -m)?"
 _SHARDCTL_OR_GROOVY_COMMENT = r"\bshardctl |^\s*//"
 _JENKINS_SH_STEP = r"""^.*\bsh[ (]+(?:script: *)?(?P<quote>["']+)(?P<script>.*)(?P=quote).*"""
+_TOX_DEFAULT = r"\{posargs:(?P<default>[^{}]*)\}"
 #: A variable of a shell, of GitHub or of tox, and those that may hold spaces.
 _VARIABLE = r"[${`]"
 _LONG_VARIABLE = r"\$\{\{.*?\}\}|\$\(+.*?\)+"
@@ -31,6 +33,11 @@ class OldCommand(NamedTuple):
     """A command with --splits. What a variable gives is None."""
 
     file: Path
+    job: OldJob
+    #: Where it runs, from where the file's scripts start.
+    folder: str
+    #: It says `python -m pytest`, which lets tests import from that folder.
+    as_module: bool
     splits: int | None
     algorithm: str | None
     durations: str | None
@@ -40,23 +47,17 @@ class OldCommand(NamedTuple):
 
 
 def commands_in(path: Path, text: str) -> Iterator[OldCommand]:
-    for script in _scripts(path, text):
-        for line in re.sub(r"\\\r?\n", " ", script).splitlines():
-            if "--splits" in line and not re.search(_SHARDCTL_OR_GROOVY_COMMENT, line):
-                yield from (_old_command(path, words) for words in _commands_with_splits(line))
-
-
-def _scripts(path: Path, text: str) -> list[str]:
-    if path.suffix not in (".yml", ".yaml"):
-        return [text]
-    try:
-        return [event.value for event in yaml.parse(text) if isinstance(event, yaml.ScalarEvent)]
-    except yaml.YAMLError:
-        return []
+    lines = lines_of(path, text)
+    for number, line in enumerate(lines):
+        if "--splits" in line.text and not re.search(_SHARDCTL_OR_GROOVY_COMMENT, line.text):
+            job = job_around(line, earlier=lines[: number + 1])
+            for words in _commands_with_splits(line.text):
+                yield _old_command(path, line.folder, job, words)
 
 
 def _commands_with_splits(line: str) -> Iterator[list[str]]:
     line = re.sub(_JENKINS_SH_STEP, r"\g<script>", line)
+    line = re.sub(_TOX_DEFAULT, r"\g<default>", line)
     line = re.sub(_LONG_VARIABLE, _as_one_word, line)
     with suppress(ShardctlError):  # no shell would take it either
         for words in split_commands(line):
@@ -68,7 +69,7 @@ def _as_one_word(variable: re.Match[str]) -> str:
     return re.sub(r"""["'|&<>;]""", "_", variable[0].replace(" ", ""))
 
 
-def _old_command(path: Path, words: Sequence[str]) -> OldCommand:
+def _old_command(path: Path, folder: str, job: OldJob, words: Sequence[str]) -> OldCommand:
     values, others = take_options(words, SPLIT_OPTIONS)
     values.pop("--group", None)
     values.setdefault("--splitting-algorithm", Algorithm.CHUNKS)  # pytest-split's own default
@@ -81,6 +82,9 @@ def _old_command(path: Path, words: Sequence[str]) -> OldCommand:
             known[option] = value
     return OldCommand(
         file=path,
+        job=job,
+        folder=folder,
+        as_module=("-m", "pytest") in pairwise(words),
         splits=int(known["--splits"]) if "--splits" in known else None,
         algorithm=known.get("--splitting-algorithm"),
         durations=known.get("--durations-path"),

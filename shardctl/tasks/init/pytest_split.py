@@ -1,5 +1,6 @@
 """How a project uses pytest-split today, and what a pipeline takes over from that."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ from shardctl.errors import ShardctlError, count, some
 from shardctl.files import read_text, shown
 from shardctl.sharding.request import Request
 from shardctl.tasks.init.old_command import OldCommand, commands_in
+from shardctl.tasks.init.old_job import OldJob
 
 #: The first line of each pipeline that `init` writes holds this.
 SIGNATURE = "Written by `shardctl init --ci"
@@ -20,27 +22,28 @@ _FILES = (
 )
 
 
+def ci_files(top: Path, cwd: Path) -> dict[Path, str]:
+    """The text of each file that may run the tests."""
+    texts = {}
+    for folder in (cwd, top):
+        for pattern in _FILES:
+            for path in sorted(folder.glob(pattern)):
+                with suppress(ShardctlError):  # this is only a search
+                    texts[path] = read_text(path)
+    return texts
+
+
 class PresentUse:
-    def __init__(self, top: Path, cwd: Path) -> None:
-        """`top` is the repository's folder, and `cwd` the one that pytest runs in."""
+    def __init__(self, top: Path, cwd: Path, files: Mapping[Path, str]) -> None:
+        """`top` is the repository's folder, `cwd` the one that pytest runs in, and `files` are `ci_files`."""
         self._top = top
         self._cwd = cwd
-
-    @cached_property
-    def files(self) -> dict[Path, str]:
-        """The text of each file that may run the tests."""
-        texts = {}
-        for folder in (self._cwd, self._top):
-            for pattern in _FILES:
-                for path in sorted(folder.glob(pattern)):
-                    with suppress(ShardctlError):  # this is only a search
-                        texts[path] = read_text(path)
-        return texts
+        self._files = files
 
     @cached_property
     def commands(self) -> list[OldCommand]:
         found: list[OldCommand] = []
-        for path, text in self.files.items():
+        for path, text in self._files.items():
             if "--splits" not in text or SIGNATURE in text:
                 continue
             for command in commands_in(path, text):
@@ -50,8 +53,25 @@ class PresentUse:
 
     @property
     def command(self) -> OldCommand | None:
-        """The one that a pipeline takes over."""
-        return next(iter(self.commands), None)
+        """The one that a pipeline takes over: the first that runs in this folder."""
+        return next((command for command in self.commands if self._folder_of(command) == self._cwd), None)
+
+    @property
+    def job(self) -> OldJob:
+        return self.command.job if self.command else OldJob()
+
+    def _folder_of(self, command: OldCommand) -> Path:
+        start = self._cwd if command.file.is_relative_to(self._cwd) else self._top
+        return (start / command.folder).resolve()
+
+    def refuse_other_folder(self) -> None:
+        """A pipeline here would run other tests than the one that it replaces."""
+        if self.commands and not self.command:
+            first = self.commands[0]
+            raise ShardctlError(
+                f"the command in {shown(first.file)} runs in {shown(self._folder_of(first))}. "
+                "Run `init` there, or give --splits to start afresh in this folder."
+            )
 
     @property
     def _durations_path(self) -> str | None:
@@ -81,21 +101,37 @@ class PresentUse:
             splits=self.command.splits if given.splits is None else given.splits,
             splitting_algorithm=given.splitting_algorithm or self.command.algorithm,
             durations_path=given.durations_path or self._durations_path,
-            pytest_args=given.pytest_args or self.command.args,
+            pytest_args=_joined(self.command.args, given.pytest_args),
         )
 
     def steps(self) -> list[str]:
         """What the user has to do by hand."""
-        if not self.commands:
+        first = self.command
+        if first is None:
             return []
-        first, *others = self.commands
+        others = [command for command in self.commands if command != first]
         steps = []
         if first.left_out:
             steps.append(f"Add what you need of these words of the old command: {' '.join(first.left_out)}")
+        if first.job.unread_install:
+            steps.append(
+                f"The old job also ran this, which is not taken over: {' && '.join(first.job.unread_install)}"
+            )
+        if first.job.other_axes:
+            steps.append(
+                f"The old job's matrix also has {some(first.job.other_axes)}, which is not taken over."
+            )
         if others:
             files = some({shown(command.file): None for command in others})
-            steps.append(f"Only the first command with --splits is taken over. There are others in {files}.")
+            steps.append(f"Only one command with --splits is taken over. There are others in {files}.")
         steps.append(
             f"Move any variables and services from the old job in {shown(first.file)}, then delete it."
         )
         return steps
+
+
+def _joined(old: Sequence[str], given: Sequence[str]) -> list[str]:
+    """The user's arguments add to the old ones, which they may have typed again."""
+    if list(given[: len(old)]) == list(old):
+        return list(given)
+    return [*old, *given]

@@ -24,7 +24,7 @@ def default_branch(repo: git.Repo) -> str:
     remote = repo.git.symbolic_ref("--quiet", "--short", "refs/remotes/origin/HEAD", with_exceptions=False)
     if remote:
         return str(remote).removeprefix("origin/")
-    for name in ("main", "master"):
+    for name in ("main", "master", "develop", "trunk"):
         if name in repo.heads:
             return name
     return str(repo.git.branch("--show-current")) or "main"

@@ -156,7 +156,7 @@ def test_stages_count_together_and_a_part_of_one_is_not_judged(suite):
     args = ["--cov=lib", "--cov-fail-under=85"]
     stages = [
         {"name": "A", "splits": 2, "args": [*args, "-kfirst"]},
-        {"name": "B", "args": [*args, "-ksecond"]},
+        {"name": "B", "args": ["--cov=./lib/", args[1], "-ksecond"]},
     ]
     suite.write("shardctl.yaml", {"stages": stages})
     assert "coverage is 88%" in suite("run", "--stage-list", "*").err
@@ -178,3 +178,41 @@ def test_reruns_make_up_for_the_coverage_of_a_shard_that_died(suite):
     suite.write("test_b.py", f"import os\n{dies_once}")
     suite("run", "--splits", 1, "--", "--cov=lib", "--cov-fail-under=85", code=1)
     assert "coverage is 88%" in suite("run", "--rerun").err
+
+
+def test_an_attempt_that_was_replaced_adds_nothing(suite):
+    suite.write(
+        "test_b.py", "import lib, os\ndef test_b():\n    assert os.environ.get('OK') or not lib.unused()"
+    )
+    options = ("--splits", 1, "--record", "results", "--combine", "--format", "shell")
+    command = suite("command", *options, "--", "--cov=lib", "--cov-fail-under=95").out
+    suite.bash(command, code=1)
+    suite.bash(command, env={"OK": "1"})
+    assert "coverage is 88%" in problems(suite)
+
+
+def test_a_file_that_only_the_shards_python_can_parse_is_not_left_out(suite):
+    suite.write("lib/newer.py", "syntax of a later Python")
+    run_commands(suite, "--cov=lib", "--cov-fail-under=80")
+    suite("verify", "results")  # no more than pytest-cov can this Python count it
+    suite.bash("""sed -i 's/"python": "3\\.[0-9]*"/"python": "3.99"/' results/*.jsonl""")
+    assert "Couldn't parse" in problems(suite)
+
+
+def test_a_temporary_file_that_was_measured_is_not_left_out(suite):
+    suite.write("pytest.ini", "[pytest]\npythonpath = .\ntmp_path_retention_count = 0")
+    source = "(tmp_path / 'made.py').write_text('x = 1'); runpy.run_path(str(tmp_path / 'made.py'))"
+    suite.write("test_b.py", f"import runpy\ndef test_b(tmp_path): {source}")
+    run_commands(suite, "--cov", "--cov-fail-under=1")
+    assert "made.py. Build and install" in problems(suite)
+    suite("coverage", "results")
+
+
+def test_contexts_hold_no_secret(suite, monkeypatch):
+    monkeypatch.setenv("TOKEN", "open-sesame")
+    suite.write("shardctl.yaml", "pytest: {secrets: [TOKEN]}")
+    mark = "@pytest.mark.parametrize('token', [os.environ['TOKEN']])"
+    suite.write("test_b.py", f"import lib, os, pytest\n{mark}\ndef test_b(token): lib.unused()")
+    suite("run", "--splits", 2, "--", "--cov=lib", "--cov-context=test")
+    suite.run("grep", "-rq", "open-sesame", ".shardctl", ".coverage", code=1)
+    suite.run("grep", "-qF", "test_b[***]|run", ".coverage")

@@ -14,12 +14,15 @@ import difflib
 from collections.abc import Iterator
 
 from shardctl.config.project import Project
+from shardctl.config.settings import CONFIG_NAME
 from shardctl.errors import ShardctlError
 from shardctl.files import read_text, shown
 from shardctl.tasks.init.ci.outline import PipelineRequest, outline_of
 from shardctl.tasks.init.ci.systems import PipelineFile, is_theirs, pipeline_file
 from shardctl.tasks.init.repository import open_repository
-from shardctl.tasks.init.writing import write_if_changed
+from shardctl.tasks.init.writing import text_or_empty, write_if_changed
+
+_MODULE_LAUNCHER = "launcher: [python, -m]"
 
 
 def write_pipeline(project: Project, request: PipelineRequest) -> Iterator[str]:
@@ -34,13 +37,28 @@ def write_pipeline(project: Project, request: PipelineRequest) -> Iterator[str]:
     else:
         yield from write_if_changed(file.path, file.text)
         yield from changes
-    yield f"each pipeline starts with: shardctl ci plan {outline.plan}".rstrip()
     for path, text in file.other_edits.items():
         yield from write_if_changed(path, text)
+    steps = [*file.first_steps, *outline.steps, file.last_step]
+    if outline.as_module and not project.settings.pytest.launcher:
+        if project.settings.fingerprint is None:
+            yield from _add_module_launcher(project)
+        else:
+            steps.insert(
+                0, f"Add `{_MODULE_LAUNCHER}` under `pytest` in {CONFIG_NAME}, as the old command had."
+            )
+    yield f"each pipeline starts with: shardctl ci plan {outline.plan}".rstrip()
     yield ""
     yield "Next:"
-    for number, step in enumerate([*file.first_steps, *outline.steps, file.last_step], 1):
+    for number, step in enumerate(steps, 1):
         yield f"  {number}. {step}"
+
+
+def _add_module_launcher(project: Project) -> Iterator[str]:
+    """To a project that has no settings yet, but perhaps a file of comments."""
+    path = project.root / CONFIG_NAME
+    lines = [*text_or_empty(path).splitlines(), "pytest:", f"  {_MODULE_LAUNCHER} # as in `python -m pytest`"]
+    return write_if_changed(path, "\n".join(lines) + "\n")
 
 
 def _changes(file: PipelineFile, force: bool) -> list[str]:

@@ -1,5 +1,6 @@
 """The .gitlab-ci.yml that a project has already, which is to include shardctl's file."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -35,14 +36,26 @@ class TheirPipeline:
 
     @property
     def stage_for_tests(self) -> str:
-        stages = [str(stage) for stage in self._top_level.get("stages", []) if stage not in (".pre", ".post")]
+        """That of the job that runs pytest now, or else the likeliest."""
+        jobs = [job for job in self._top_level.values() if isinstance(job, dict)]
+        in_use = [job["stage"] for job in jobs if "stage" in job and "pytest" in str(job.get("script"))]
+        stages = [stage for stage in self._top_level.get("stages", []) if stage not in (".pre", ".post")]
         named_so = [stage for stage in stages if "test" in stage]
-        return [*named_so, *stages, "test"][0]
+        return str([*in_use, *named_so, *stages, "test"][0])
+
+    @property
+    def may_run_for_merge_requests(self) -> bool:
+        """Without any of these words, GitLab makes only branch pipelines."""
+        return bool(re.search(r"\b(workflow|rules|only|except|include)\b", self._text))
+
+    @property
+    def has_workflow(self) -> bool:
+        return "workflow" in self._top_level
 
     @property
     def entry_for_ours(self) -> str:
         """Our jobs have rules, so they would start a merge request pipeline that lacks the project's jobs."""
-        if "workflow" in self._top_level or "merge_request" in self._text:
+        if self.may_run_for_merge_requests:
             return f"{{local: {INCLUDED}}}"
         return f"{{local: {INCLUDED}, rules: {_NOT_IN_MERGE_REQUESTS}}}"
 

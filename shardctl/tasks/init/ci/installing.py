@@ -1,11 +1,12 @@
 """Guesses the commands that install a project with its tests' dependencies, into an active environment."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from shardctl.files import read_toml
 from shardctl.shell import quote
+from shardctl.tasks.init.old_job import OldJob
 
 #: What projects call their tests' dependencies, the likeliest first.
 _NAMES = ("test", "tests", "testing", "dev")
@@ -19,7 +20,19 @@ _REQUIREMENTS_FILES = (
 )
 
 
-def install_commands(folder: Path) -> list[str]:
+def install_commands(top: Path, folder: Path, old: OldJob, pytest_args: Sequence[str]) -> list[str]:
+    """Those of the old job, as far as they go. `top` is the repository's folder."""
+    commands = []
+    if (top / ".gitmodules").is_file():
+        commands.append("git submodule update --init --recursive")
+    if not old.installs_the_project:
+        commands += _as_declared(folder)
+        if any(word.startswith("--cov") for word in pytest_args):
+            commands.append("pip install pytest-cov")
+    return [*commands, *old.install]
+
+
+def _as_declared(folder: Path) -> list[str]:
     pyproject: Mapping[str, Any] = {}
     if (folder / "pyproject.toml").is_file():
         pyproject = read_toml(folder / "pyproject.toml")

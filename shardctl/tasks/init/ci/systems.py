@@ -44,12 +44,13 @@ def _for_github(outline: Outline) -> PipelineFile:
         steps.insert(
             0, f"Replace {_FILL_IN} in {shown(path)} with the owner of shardctl's repository on GitHub."
         )
+    secrets = [f'"{name}": ${{{{ toJSON(secrets.{name}) }}}}' for name in outline.secrets]
     text = _render(
         "github.yml",
         outline,
         workflow=f"{repository}/.github/workflows/pipeline.yml@{ref}",
         runners=json.dumps({runner: runner for runner in outline.runners}),
-        variables="\n".join(f"{name}=${{{{ secrets.{name} }}}}" for name in outline.secrets),
+        variables=f"{{ {', '.join(secrets)} }}",
     )
     return PipelineFile(path, text, steps, "Commit and push. Make `shardctl gate` a required check.")
 
@@ -63,10 +64,15 @@ def _for_gitlab(outline: Outline) -> PipelineFile:
     file = _gitlab_file(outline, outline.top / INCLUDED, stands_alone=False, stage=theirs.stage_for_tests)
     if theirs.includes_ours:
         return file
+    steps = list(file.first_steps)
+    if not theirs.may_run_for_merge_requests:
+        steps.append("If you turn to merge request pipelines later, take the rules out of the `include`.")
+    elif not theirs.has_workflow:
+        steps.append("shardctl's jobs run in merge request pipelines too. See that your other checks do.")
     if theirs.has_includes:
         step = f"Add this to `include` in {shown(main)}: {theirs.entry_for_ours}"
-        return file._replace(first_steps=[step, *file.first_steps])
-    return file._replace(other_edits={main: theirs.text_with_include()})
+        return file._replace(first_steps=[step, *steps])
+    return file._replace(first_steps=steps, other_edits={main: theirs.text_with_include()})
 
 
 def _gitlab_file(outline: Outline, path: Path, stands_alone: bool, stage: str) -> PipelineFile:
@@ -81,6 +87,8 @@ def _for_jenkins(outline: Outline) -> PipelineFile:
         path = outline.top / "Jenkinsfile.shardctl"
     steps = _steps_for_address(outline, path) + _steps_for_resources(outline, "agents with the label")
     steps.append("Install the plugins Job Cacher, JUnit and Pipeline Utility Steps.")
+    if len(outline.pythons) > 1:
+        steps.append(f"The old job ran {len(outline.pythons)} Pythons. This one runs the agents' python3.")
     last_step = f"Commit and push. Make a multibranch pipeline of {path.name}."
     labels = [f"{label}: {label}" for label in map(for_groovy, outline.runners)]
     secrets = [
