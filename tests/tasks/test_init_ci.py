@@ -307,14 +307,15 @@ def test_the_shards_run_wherever_the_old_job_may_have(project, rules):
 def test_the_old_jobs_installs_pythons_and_systems_are_taken_over(project):
     project.write("pyproject.toml", "[project.optional-dependencies]\ntest = []")
     matrix = {
-        "python-version": ["3.10", "3.13"],
+        "python-version": ["3.9", "3.10", "3.13"],
         "os": ["ubuntu-latest", "macos-15"],
         "group": [1],
         "db": ["a"],
     }
     steps = [
         {"run": "pip install -U pip && uv pip install --system -e '.[all]' # everything"},
-        {"run": "pip install 'db==${{ matrix.db }}'\npytest --splits 2\npip install codecov"},
+        {"if": "runner.os == 'Windows'", "run": "pip install pywin32"},
+        {"run": "pip install 'db==${{ matrix.db }}'\npytest --splits 2 && pytest -m serial"},
     ]
     jobs = {
         "lint": {"steps": [{"run": "pip install ruff"}]},
@@ -322,8 +323,13 @@ def test_the_old_jobs_installs_pythons_and_systems_are_taken_over(project):
     }
     project.write(OLD, {"jobs": jobs})
     printed = project("init", "--ci", "github").out
-    assert "not taken over: pip install 'db==${{ matrix.db }}'" in printed
-    assert "matrix also has db," in printed
+    named = [line.strip() for line in printed.splitlines() if line.startswith(" " * 7)]
+    assert named == [
+        "pip install pywin32",
+        "pip install 'db==${{ matrix.db }}'",
+        "pytest -m serial",
+    ]
+    assert "matrix also has db, Python 3.9 (too old" in printed
     written = yaml.safe_load(project.read(GITHUB))["jobs"]["tests"]
     assert written["with"]["install"] == "pip install -U pip && pip install uv && uv pip install -e '.[all]'"
     assert written["strategy"]["matrix"] == {"python": ["3.10", "3.13"], "os": ["ubuntu-latest", "macos-15"]}
@@ -336,3 +342,24 @@ def test_an_old_job_that_installs_only_a_part_adds_to_the_guess(project):
     guess = "pip install -r requirements.txt && pip install pytest-cov"
     assert inputs(project)["install"] == f"{guess} && pip install pytest-split"
     assert 'python: ["3.12"]' in project.read(GITHUB)
+
+
+def test_a_command_that_cannot_be_read_is_named(project):
+    project.write(OLD, "jobs:\n\tt: pytest --splits 2")
+    project.write("noxfile.py", "session.run('pytest', '--splits', '2')")
+    printed = project("init", "--ci", "github").out
+    assert f"found --splits in {OLD}, but could read no command" in printed
+    assert "found --splits in noxfile.py" in printed
+
+
+def test_the_minimum_of_a_job_that_combines_is_taken_over(project):
+    workflow = old_workflow("pytest --cov --cov-fail-under=0 --splits 2")
+    project.write(OLD, workflow)
+    assert inputs(project)["plan"].endswith("-- --cov")  # so that coverage's own setting holds
+
+    workflow["jobs"]["cover"] = {"steps": [{"run": "coverage combine && coverage report --fail-under=90.5"}]}
+    project.write(OLD, workflow)
+    assert inputs(project)["plan"].endswith("-- --cov --cov-fail-under=90.5")
+
+    project.write(OLD, project.read(OLD).replace("pytest --cov", "coverage run -m pytest"))
+    assert "requires 90.5% of coverage" in project("init", "--ci", "github", "--force").out

@@ -2,9 +2,11 @@
 
 import os
 import posixpath
+import shutil
 import sqlite3
 import tempfile
-from contextlib import closing
+from collections.abc import Generator
+from contextlib import closing, suppress
 from pathlib import Path
 
 import coverage
@@ -41,6 +43,7 @@ class CoverageKeeper:
         self._own = own
         configured = coverage.Coverage(config_file=options.config_file).get_option("run:data_file")
         self._configured_data_file = self._cwd / str(configured)
+        self._files_before = self._files_of_subprocesses()
 
         # Not beside the record, where a shard that is killed would leave data with its secrets unmasked.
         scratch = tempfile.TemporaryDirectory(prefix="shardctl-", ignore_cleanup_errors=True)
@@ -49,6 +52,25 @@ class CoverageKeeper:
         if options.appends and self._configured_data_file.is_file():
             self._data_file.write_bytes(self._configured_data_file.read_bytes())
         os.environ["COVERAGE_FILE"] = str(self._data_file)  # xdist's workers and subprocesses inherit it
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        """A subprocess with an environment of its own leaves its data in the usual place.
+
+        pytest-cov would add that at the end of this hook, and now looks for it beside this shard's file.
+        """
+        answer = yield
+        for file in self._files_of_subprocesses() - self._files_before:
+            with suppress(FileNotFoundError):  # another shard has taken it
+                shutil.move(file, f"{self._data_file}.{file.name}")
+        return answer
+
+    def _files_of_subprocesses(self) -> set[Path]:
+        """coverage.py ends their names with a host, a process and a random number."""
+        usual = self._configured_data_file
+        return {
+            file for file in usual.parent.glob(f"{usual.name}.*.*.*") if not file.name.endswith("-journal")
+        }
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:

@@ -26,6 +26,8 @@ def use_own_temp_folder(shard: str) -> None:
         raise pytest.UsageError(
             f"shardctl: {folder} belongs to another user. Remove it, or set TMPDIR in pytest.env."
         )
+    # pytest gives each process a folder for `tmp_path` anyway, and users' settings may name its place.
+    os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", tempfile.gettempdir())
     os.environ["TMPDIR"] = str(folder)
     tempfile.tempdir = None  # Python then reads TMPDIR again
 

@@ -14,8 +14,8 @@ from shardctl.suite.pytest_args import SPLIT_OPTIONS, may_take_value, take_optio
 from shardctl.tasks.init.old_job import OldJob, job_around
 from shardctl.tasks.init.scripts import lines_of
 
-#: The pipeline keeps durations by itself.
-_NEEDLESS = ("--store-durations", "--clean-durations")
+#: The pipeline keeps durations by itself, and holds only the whole to a minimum of coverage.
+_NEEDLESS = ("--store-durations", "--clean-durations", "--cov-fail-under=0")
 _PYTEST = r"(^|/)py\.?test$"
 #: Before `pytest`, these only find it in the project's environment.
 _PLAIN_START = r"(commands = )?((uv|poetry|pdm|hatch) run ?)?(python3? -m)?"
@@ -48,9 +48,9 @@ class OldCommand(NamedTuple):
 
 def commands_in(path: Path, text: str) -> Iterator[OldCommand]:
     lines = lines_of(path, text)
-    for number, line in enumerate(lines):
+    for line in lines:
         if "--splits" in line.text and not re.search(_SHARDCTL_OR_GROOVY_COMMENT, line.text):
-            job = job_around(line, earlier=lines[: number + 1])
+            job = job_around(line, lines)
             for words in _commands_with_splits(line.text):
                 yield _old_command(path, line.folder, job, words)
 

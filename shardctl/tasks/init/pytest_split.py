@@ -1,5 +1,6 @@
 """How a project uses pytest-split today, and what a pipeline takes over from that."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -18,7 +19,7 @@ SIGNATURE = "Written by `shardctl init --ci"
 _FILES = (
     *(".github/workflows/*.y*ml", ".gitlab-ci.yml", ".gitlab/**/*.y*ml", "Jenkinsfile*"),
     *(".circleci/config.yml", "azure-pipelines.yml", ".buildkite/*.yml"),
-    *("tox.ini", "Makefile", "justfile", "scripts/*.sh", "ci/*.sh"),
+    *("tox.ini", "noxfile.py", "Makefile", "justfile", "scripts/*.sh", "ci/*.sh"),
 )
 
 
@@ -38,18 +39,23 @@ class PresentUse:
         """`top` is the repository's folder, `cwd` the one that pytest runs in, and `files` are `ci_files`."""
         self._top = top
         self._cwd = cwd
-        self._files = files
+        self._files_with_splits = {
+            path: text for path, text in files.items() if "--splits" in text and SIGNATURE not in text
+        }
 
     @cached_property
     def commands(self) -> list[OldCommand]:
         found: list[OldCommand] = []
-        for path, text in self._files.items():
-            if "--splits" not in text or SIGNATURE in text:
-                continue
+        for path, text in self._files_with_splits.items():
             for command in commands_in(path, text):
                 if command not in found:
                     found.append(command)
         return found
+
+    @property
+    def _unread_files(self) -> list[Path]:
+        read = {command.file for command in self.commands}
+        return [path for path in self._files_with_splits if path not in read]
 
     @property
     def command(self) -> OldCommand | None:
@@ -80,12 +86,31 @@ class PresentUse:
             return self.command.durations
         return None
 
+    @property
+    def _minimum(self) -> str | None:
+        """Of coverage, if a job combines the shards' data and then checks it."""
+        text = self._files_with_splits[self.command.file] if self.command else ""
+        return next(iter(re.findall(r"coverage .*--fail-under[ =]([1-9][\d.]*)", text)), None)
+
+    @property
+    def _measures_coverage(self) -> bool:
+        return self.command is not None and any(word.startswith("--cov") for word in self.command.args)
+
+    @property
+    def _args(self) -> list[str]:
+        args = list(self.command.args) if self.command else []
+        if self._minimum and self._measures_coverage:
+            args.append(f"--cov-fail-under={self._minimum}")
+        return args
+
     def findings(self) -> list[str]:
         lines = []
         if command := self.command:
             lines.append(f"found pytest-split in {shown(command.file)}")
             if command.splits:
                 lines[-1] += f", with {count(command.splits, 'shard')}"
+        for path in self._unread_files:
+            lines.append(f"found --splits in {shown(path)}, but could read no command of pytest there")
         file = self._cwd / (self._durations_path or DEFAULT_DURATIONS)
         if file.is_file():
             lines.append(
@@ -101,7 +126,7 @@ class PresentUse:
             splits=self.command.splits if given.splits is None else given.splits,
             splitting_algorithm=given.splitting_algorithm or self.command.algorithm,
             durations_path=given.durations_path or self._durations_path,
-            pytest_args=_joined(self.command.args, given.pytest_args),
+            pytest_args=_joined(self._args, given.pytest_args),
         )
 
     def steps(self) -> list[str]:
@@ -113,14 +138,9 @@ class PresentUse:
         steps = []
         if first.left_out:
             steps.append(f"Add what you need of these words of the old command: {' '.join(first.left_out)}")
-        if first.job.unread_install:
-            steps.append(
-                f"The old job also ran this, which is not taken over: {' && '.join(first.job.unread_install)}"
-            )
-        if first.job.other_axes:
-            steps.append(
-                f"The old job's matrix also has {some(first.job.other_axes)}, which is not taken over."
-            )
+        steps += first.job.steps_for_the_user()
+        if self._minimum and not self._measures_coverage:
+            steps.append(f"Your CI requires {self._minimum}% of coverage. For that, pytest needs --cov.")
         if others:
             files = some({shown(command.file): None for command in others})
             steps.append(f"Only one command with --splits is taken over. There are others in {files}.")

@@ -20,6 +20,10 @@ class ScriptLine(NamedTuple):
     folder: str = "."
     #: The job that it is in, as YAML gives it. Empty in other files.
     job: Mapping[str, Any] = {}
+    #: The key that its text stands under, such as `run`.
+    key: str = ""
+    #: Its step, or some part of its script, runs only sometimes.
+    is_conditional: bool = False
 
 
 def lines_of(path: Path, text: str) -> list[ScriptLine]:
@@ -57,17 +61,20 @@ def _lines_in(node: Any, place: ScriptLine, seen: set[int]) -> Iterator[ScriptLi
 
 
 def _lines_in_mapping(mapping: dict[str, Any], place: ScriptLine, seen: set[int]) -> Iterator[ScriptLine]:
-    if not place.job and ("steps" in mapping or "script" in mapping):
+    if not place.job and mapping.keys() & {"steps", "script", "uses"}:
         place = place._replace(job=mapping)
-    for line in _lines_of_script(place._replace(text=_script_of(mapping.get("before_script")))):
+    elif place.job and "if" in mapping:
+        place = place._replace(is_conditional=True)
+    before_script = place._replace(text=_script_of(mapping.get("before_script")), key="before_script")
+    for line in _lines_of_script(before_script):
         yield line
-        place = line  # the job goes on in the folder that this leaves it in
+        place = place._replace(folder=line.folder)  # the job goes on where this leaves it
     for settings in (mapping_at(mapping, "defaults", "run"), mapping):
         if folder := settings.get("working-directory"):
             place = place._replace(folder=posixpath.normpath(str(folder)))
     for key, value in mapping.items():
         if key != "before_script":
-            yield from _lines_in(value, place, seen)
+            yield from _lines_in(value, place._replace(key=key), seen)
 
 
 def _script_of(node: Any) -> str:
@@ -80,7 +87,9 @@ def _script_of(node: Any) -> str:
 def _lines_of_script(script: ScriptLine) -> Iterator[ScriptLine]:
     """A line's own `cd` counts for it, unless it comes after the line's --splits."""
     folder = script.folder
+    if re.search(r"(?m)^\s*(if|case)\s", script.text):
+        script = script._replace(is_conditional=True)
     for line in re.sub(r"\\\r?\n", " ", script.text).splitlines():
         for change in re.finditer(_CHANGES_FOLDER, line.partition("--splits")[0]):
             folder = posixpath.normpath(posixpath.join(folder, change["folder"]))
-        yield ScriptLine(line, folder, script.job)
+        yield script._replace(text=line, folder=folder)

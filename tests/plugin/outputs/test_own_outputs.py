@@ -39,6 +39,12 @@ def test_each_shard_has_its_own_temporary_folders(project, tmp_path, workers):
     assert len({path.resolve() for path in (project / "base").rglob("kept")}) == 2
 
 
+def test_tmp_path_stays_where_pytest_puts_it(project, tmp_path):
+    project.write("test_a.py", WRITES_ITS_FOLDERS)
+    run_both(project)
+    assert len({path.resolve() for path in tmp_path.glob("temp/pytest-of-*/*/*/kept")}) == 2
+
+
 def test_a_tmpdir_in_the_settings_is_left_as_it_is(project, tmp_path):
     project.write("shardctl.yaml", {"pytest": {"env": {"TMPDIR": str(tmp_path)}}})
     project.write("test_a.py", WRITES_ITS_FOLDERS)

@@ -216,3 +216,12 @@ def test_contexts_hold_no_secret(suite, monkeypatch):
     suite("run", "--splits", 2, "--", "--cov=lib", "--cov-context=test")
     suite.run("grep", "-rq", "open-sesame", ".shardctl", ".coverage", code=1)
     suite.run("grep", "-qF", "test_b[***]|run", ".coverage")
+
+
+def test_a_subprocess_with_an_environment_of_its_own_counts(suite):
+    suite.write(".coveragerc", "[run]\nparallel = true\nsource = lib")
+    suite.write("script.py", "import lib\nlib.unused()")
+    child = "subprocess.run([sys.executable, '-m', 'coverage', 'run', 'script.py'], env={}, check=True)"
+    suite.write("test_b.py", f"import subprocess, sys\ndef test_b(): {child}")
+    suite("run", "--splits", 2, "--", "--cov", "--cov-fail-under=100")
+    assert not list(suite.root.glob(".coverage.*"))
