@@ -14,6 +14,7 @@ from types import FrameType
 
 import pytest
 
+from shardctl.plugin.clocks import clock
 from shardctl.plugin.timeouts.countdown import Countdown
 
 #: A timer of zero would be no timer.
@@ -24,12 +25,15 @@ class Alarm:
     def __init__(self) -> None:
         #: What the test is to fail with. None while no alarm is set.
         self._message: str | None = None
+        #: By `clock`. A signal that comes sooner is a late one of the alarm before.
+        self._due = 0.0
 
     @contextmanager
     def set_for(self, seconds: float, message: str) -> Iterator[None]:
         with ExitStack() as undo:
             # Otherwise Python cannot handle a signal, and only the watchdog is left.
             if hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread():
+                self._due = clock() + seconds - _SOONEST
                 self._message = message
                 self._start(max(seconds, _SOONEST), undo)
             try:
@@ -58,6 +62,7 @@ class Alarm:
 
     def _ring(self, number: int, frame: FrameType | None) -> None:
         __tracebackhide__ = True
-        if message := self._message:
+        message = self._message
+        if message and clock() >= self._due:
             self.silence()
             pytest.fail(message)

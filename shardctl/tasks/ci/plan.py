@@ -68,9 +68,8 @@ def plan_pipeline(pipeline: Pipeline, request: PlanRequest) -> Planned:
     shards = []
     planned = Planned(jobs=[], notes=[])
     for part in parts:
-        durations = (
-            pipeline.durations / f"{stage_file_name(project.settings, part.request.stage or 'tests')}.json"
-        )
+        file_name = stage_file_name(project.settings, part.request.stage or "tests")
+        durations = pipeline.durations / f"{file_name}.json"
         planned.notes.extend(_settle_durations(durations, part.request, request.committed_durations))
         split = split_of(inputs_of(part.request._replace(durations_path=durations)))
         destination = split.options.destination

@@ -70,12 +70,14 @@ def test_a_subtest_that_fails_under_an_xfail_waiver(project, strict):
 
 def test_a_crash_that_a_plugin_retries_on_another_worker(project):
     crashes_once = """
-        import os
+        import os, time
         def test_a():
             if not os.path.exists('tried'):
                 os.mkdir('tried')
+                time.sleep(1)
                 os._exit(1)
     """
+    # The plugin's worker reports its number of reruns without waiting for an answer, hence the sleep.
     project.write("test_a.py", crashes_once)
     project.pytest("-n", 1, "--reruns=1", "--shardctl-record=r")
     assert [one["outcome"] for one in verified(project, "r", code=0)["flaky"]] == ["died"]

@@ -90,6 +90,11 @@ def test_each_try_has_the_whole_limit(project, timer, plugin, option):
     assert len(verified(project, "r", code=0)["flaky"]) == 1
 
 
+def test_a_late_signal_of_an_earlier_limit_fails_no_test(project):
+    project.tests("test_a.py", "test_a", body="import signal; signal.raise_signal(signal.SIGVTALRM)")
+    assert "1 passed" in project.pytest(*WITHOUT, "--shardctl-timeout=60").out
+
+
 def test_limits_hold_in_workers_and_the_test_sees_no_thread(project):
     project.tests("test_a.py", "test_hangs", body=HANG)
     project.tests("test_b.py", "test_alone", body="import threading; assert threading.active_count() == 1")

@@ -18,7 +18,8 @@ def test_text(recorded):
         assert len(re.findall(r"failed: test_a.py::test_o.*\n    \| assert 1 == 2\n", done.out)) == 2
         assert re.search("flaky: test_a.py::test_flaky .* failed with: AssertionError: not yet", done.out)
         assert "waived for PROJ-1: test_a.py::test_waived" in done.out
-        assert done.lines[-3:] == ["`shardctl report r --plan=plan.json --all` lists everything.", "", TOTALS]
+        again = " ".join(results).replace("--plan ", "--plan=")
+        assert done.lines[-3:] == [f"`shardctl report {again} --all` lists everything.", "", TOTALS]
         assert len(done.lines) < 35
 
 
