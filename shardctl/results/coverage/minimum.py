@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from shardctl.errors import ShardctlError, some
 from shardctl.results.coverage.gathering import Gathered, gather
 from shardctl.results.coverage.session_data import CoverageSettings
+from shardctl.results.result import FAILURES
 from shardctl.results.session import Environment
 from shardctl.results.verdict import ShardResults, Verdict
 
@@ -37,7 +38,9 @@ def check_minimum(verdict: Verdict, root: Path) -> None:
         if len(wholes) > 1:
             subject += f" of {some([shard.name for shard in shards], limit=2)}"
         gathered = gather(shards)
-        for shard in gathered.without_data:
+        # The lines that only a failed try reached must not count, and its data holds other tests' too.
+        with_failures = [shard for shard in shards if any(one.outcome in FAILURES for one in shard.results)]
+        for shard in [*gathered.without_data, *with_failures]:
             shard.must_repeat = True
         if _has_all_shards(shards):
             _check_whole(verdict, subject, goal, gathered, root)

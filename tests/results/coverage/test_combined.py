@@ -180,7 +180,7 @@ def test_reruns_make_up_for_the_coverage_of_a_shard_that_died(suite):
     assert "coverage is 88%" in suite("run", "--rerun").err
 
 
-def test_an_attempt_that_was_replaced_adds_nothing(suite):
+def test_an_attempt_that_was_replaced_adds_nothing(suite, monkeypatch):
     suite.write(
         "test_b.py", "import lib, os\ndef test_b():\n    assert os.environ.get('OK') or not lib.unused()"
     )
@@ -189,6 +189,10 @@ def test_an_attempt_that_was_replaced_adds_nothing(suite):
     suite.bash(command, code=1)
     suite.bash(command, env={"OK": "1"})
     assert "coverage is 88%" in problems(suite)
+
+    suite("run", "--splits", 1, "--", "--cov=lib", "--cov-fail-under=95", code=1)
+    monkeypatch.setenv("OK", "1")
+    assert "coverage is 88%" in suite("run", "--rerun", code=1).out
 
 
 def test_a_file_that_only_the_shards_python_can_parse_is_not_left_out(suite):
