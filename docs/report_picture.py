@@ -1,25 +1,15 @@
 """Makes report.png again: runs examples/troubled, and has Chromium photograph its HTML report."""
 
-import os
+import runpy
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent
 SHARDS = "shardctl command --splits 4 --record results --format shell"
-CHROMIUM = [
-    "chromium",
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--hide-scrollbars",
-    "--window-size=1000,915",
-]
+TESTS = DOCS.parent / "tests"
 
 
 def make_page(project: Path) -> Path:
@@ -34,10 +24,10 @@ def make_page(project: Path) -> Path:
 
 
 def photograph(page: Path, profile: Path, picture: Path) -> None:
-    flags = [f"--user-data-dir={profile}", f"--screenshot={picture}"]
-    if os.geteuid() == 0:
-        flags.append("--no-sandbox")
-    subprocess.run([*CHROMIUM, *flags, page.as_uri()], check=True, stderr=subprocess.DEVNULL)
+    sys.path.append(str(TESTS))
+    flags = runpy.run_path(str(TESTS / "browser.py"))["headless_flags"](profile)
+    flags += ["--hide-scrollbars", "--window-size=1000,915", f"--screenshot={picture}"]
+    subprocess.run(["chromium", *flags, page.as_uri()], check=True, stderr=subprocess.DEVNULL)
 
 
 if __name__ == "__main__":

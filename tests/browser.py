@@ -15,8 +15,6 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    "--window-size=1200,800",
-    "--remote-debugging-pipe",
 ]
 
 
@@ -93,12 +91,17 @@ class Browser:
         return [event["params"]["request"]["url"] for event in sent]
 
 
-@contextlib.contextmanager
-def chromium(profile):
-    need("chromium")
+def headless_flags(profile):
     flags = [*FLAGS, f"--user-data-dir={profile}"]
     if os.geteuid() == 0:
         flags.append("--no-sandbox")
+    return flags
+
+
+@contextlib.contextmanager
+def chromium(profile):
+    need("chromium")
+    flags = [*headless_flags(profile), "--window-size=1200,800", "--remote-debugging-pipe"]
     # It reads descriptor 3, and writes to 4.
     words = ["bash", "-c", 'exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "chromium", *flags]
     with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:

@@ -33,7 +33,7 @@ def bot(
         comment, project, assume_functions=assume_functions, with_matrix=style == "matrix", record=record
     )
     if answer.matrix:
-        output.print_json({"include": answer.matrix.jobs}, indent=None)  # one line, for $GITHUB_OUTPUT
+        output.print_matrix(answer.matrix.jobs)
         output.note(*answer.matrix.notes)
     elif style == "markdown":
         output.print_lines([reply(answer.decision)])

@@ -53,7 +53,7 @@ def _print_matrix(emitted: Emitted) -> None:
 
     refuse_too_many(len(emitted.commands))
     jobs = [job_of(command, emitted.destination) for command in emitted.commands]
-    output.print_json({"include": jobs}, indent=None)  # one line, for $GITHUB_OUTPUT
+    output.print_matrix(jobs)
 
 
 def _described(command: Command) -> dict[str, object]:

@@ -49,6 +49,10 @@ def print_json(value: Any, indent: int | None = 2) -> None:
     _print(json.dumps(masking.in_force.hide_in_values(_plain(value)), indent=indent) + "\n")
 
 
+def print_matrix(jobs: Sequence[object]) -> None:
+    print_json({"include": jobs}, indent=None)  # one line, for $GITHUB_OUTPUT
+
+
 def print_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     print_lines(aligned([headers, *rows]))
 

@@ -4,6 +4,7 @@ It learns about itself in three steps, and a record stores each as it comes: its
 its `Selection` when it has collected, and its `Exit` when it ends. A session that is killed lacks the rest.
 """
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
@@ -23,6 +24,8 @@ from shardctl.suite.setups import IMPORT
 
 #: In `Environment.lifted_bugs`: every waiver was lifted.
 ALL_BUGS = "*"
+#: As `Environment.python` names the one that is running.
+THIS_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 class Environment(Stored, frozen=True):

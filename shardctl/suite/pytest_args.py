@@ -145,6 +145,10 @@ def take_options(words: Sequence[str], names: Collection[str]) -> tuple[dict[str
     return values, others
 
 
+def measures_coverage(words: Sequence[str]) -> bool:
+    return any(word.startswith("--cov") for word in words)
+
+
 def junit_path(cwd: Path, given: str) -> Path:
     """Where pytest writes the file that --junitxml names."""
     return cwd / os.path.expanduser(os.path.expandvars(given))

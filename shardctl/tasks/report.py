@@ -11,12 +11,12 @@ from shardctl.durations.file import load_durations
 from shardctl.durations.prediction import predicted_seconds
 from shardctl.durations.setups import load_setups
 from shardctl.jobs.allocations import allocations_by_stages, allocations_in_run
-from shardctl.jobs.run import Run, is_run_folder
+from shardctl.jobs.run import Run
 from shardctl.results.report import Report
 from shardctl.results.report.rows import Predict
 from shardctl.results.report.summary import Allocations
 from shardctl.results.verdict import Verdict
-from shardctl.tasks.verify import verify_results
+from shardctl.tasks.verify import names_one_run, verify_results
 
 
 def report_on(
@@ -43,6 +43,6 @@ def _prediction(verdict: Verdict, durations_path: str | None) -> Predict | None:
 
 
 def _allocations(results: Sequence[str]) -> Allocations:
-    if len(results) == 1 and is_run_folder(Path(results[0])):
+    if names_one_run(results):
         return allocations_in_run(Run(Path(results[0])))
     return allocations_by_stages(Project().settings)

@@ -25,13 +25,13 @@ class RunOutputs(NamedTuple):
 def write_outputs(project: Project, run: Run, verdict: Verdict) -> RunOutputs:
     try:
         if run.has_junit_files:
-            _write_junit(project, run)
+            _write_junit(project, run, verdict)
         return RunOutputs(combine_coverage(verdict))
     except (ShardctlError, OSError) as error:
         return RunOutputs(notes=(f"the shards' files are not combined: {error}",))
 
 
-def _write_junit(project: Project, run: Run) -> None:
+def _write_junit(project: Project, run: Run, verdict: Verdict) -> None:
     """Each file gets the shards of the stages that name it."""
     groups_by_file: dict[Path, dict[str | None, list[int]]] = {}
     for plan, split in pinned_splits(project, run).items():
@@ -39,7 +39,9 @@ def _write_junit(project: Project, run: Run) -> None:
             groups = [job.group for job in run.jobs if job.plan == plan]
             groups_by_file.setdefault(file, {})[split.options.destination.stage] = groups
     for file, groups_by_stage in groups_by_file.items():
-        text = as_junit(Report(judge_run(project, run, groups_by_stage)))
+        has_all_shards = sum(map(len, groups_by_stage.values())) == len(run.jobs)
+        own_verdict = verdict if has_all_shards else judge_run(project, run, groups_by_stage)
+        text = as_junit(Report(own_verdict))
         write_atomic(file, project.secrets.hide_in_output(text) + "\n")
 
 

@@ -24,7 +24,7 @@ def verify_results(
     """Without `need_proof`, JUnit XML is taken as it is where no plan says what it should hold."""
     project = Project()
     groups = _groups_asked_for(project, stage_list)
-    if not plan_paths and _is_run_folder(results):
+    if not plan_paths and names_one_run(results):
         return judge_run(project, Run(Path(results[0])), groups)  # it holds its own plans
     if not plan_paths and _is_pipeline_folder(results):
         return judge_pipeline(project, Pipeline(Path(results[0])), groups)
@@ -52,7 +52,7 @@ def _groups_asked_for(project: Project, stage_list: str | None) -> Groups | None
     return {shards.stage.name: shards.groups for shards in chosen}
 
 
-def _is_run_folder(results: Sequence[str]) -> bool:
+def names_one_run(results: Sequence[str]) -> bool:
     return len(results) == 1 and is_run_folder(Path(results[0]))
 
 

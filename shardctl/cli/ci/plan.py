@@ -39,7 +39,7 @@ def plan(
     output.note(*dict.fromkeys(planned.notes))
     if style == "matrix":
         refuse_too_many(len(planned.jobs))
-        output.print_json({"include": planned.jobs}, indent=None)  # one line, for $GITHUB_OUTPUT
+        output.print_matrix(planned.jobs)
     else:
         output.print_table(["shard", "tests", "estimate"], [_row(job) for job in planned.jobs])
 

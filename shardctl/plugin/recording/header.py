@@ -20,7 +20,15 @@ from shardctl.plugin.recording.launch import this_launch
 from shardctl.plugin.recording.process_age import process_age
 from shardctl.results import roster
 from shardctl.results.record import RECORD_SUFFIX, state_of
-from shardctl.results.session import ALL_BUGS, Environment, Header, Machine, RecordState, shard_of_record
+from shardctl.results.session import (
+    ALL_BUGS,
+    THIS_PYTHON,
+    Environment,
+    Header,
+    Machine,
+    RecordState,
+    shard_of_record,
+)
 
 #: A session is named STAGE-GROUP-RANDOM, where RANDOM has this many hexadecimal digits.
 _RANDOM_DIGITS = 12
@@ -42,7 +50,7 @@ def new_header(
         environment=Environment(
             stage=options.stage,
             rootdir=relative(config.rootpath, project.base),
-            python=f"{sys.version_info.major}.{sys.version_info.minor}",
+            python=THIS_PYTHON,
             system=sys.platform,
             tags=tuple(sorted(given_tags)),
             lifted_bugs=_lifted_bugs(options),

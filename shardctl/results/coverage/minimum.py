@@ -4,7 +4,6 @@ Each Python and system must reach it by itself, as it would without shards. Stag
 code under the same minimum count together.
 """
 
-import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +15,7 @@ from shardctl.errors import ShardctlError, some
 from shardctl.results.coverage.gathering import Gathered, gather
 from shardctl.results.coverage.session_data import CoverageSettings
 from shardctl.results.result import FAILURES
-from shardctl.results.session import Environment
+from shardctl.results.session import THIS_PYTHON, Environment
 from shardctl.results.verdict import ShardResults, Verdict
 
 
@@ -88,7 +87,7 @@ def _check_whole(verdict: Verdict, subject: str, goal: _Goal, gathered: Gathered
 
         refuse_absent_files(gathered.parts, root)
         with combined(gathered.parts, root) as whole:
-            if goal.environment.python != f"{sys.version_info.major}.{sys.version_info.minor}":
+            if goal.environment.python != THIS_PYTHON:
                 whole.refuse_unreadable_files()
             total, is_under = whole.total.text, whole.is_under(minimum)
     except ShardctlError as error:

@@ -11,11 +11,13 @@ from shardctl.durations.file import load_durations
 from shardctl.errors import ShardctlError, count, some
 from shardctl.files import read_text, shown
 from shardctl.sharding.request import Request
+from shardctl.suite.pytest_args import measures_coverage
 from shardctl.tasks.init.old_command import OldCommand, commands_in
 from shardctl.tasks.init.old_job import OldJob
 
 #: The first line of each pipeline that `init` writes holds this.
 SIGNATURE = "Written by `shardctl init --ci"
+_CHECKS_COVERAGE = r"coverage .*--fail-under[ =](?P<minimum>[1-9][\d.]*)"
 _FILES = (
     *(".github/workflows/*.y*ml", ".gitlab-ci.yml", ".gitlab/**/*.y*ml", "Jenkinsfile*"),
     *(".circleci/config.yml", "azure-pipelines.yml", ".buildkite/*.yml"),
@@ -57,7 +59,7 @@ class PresentUse:
         read = {command.file for command in self.commands}
         return [path for path in self._files_with_splits if path not in read]
 
-    @property
+    @cached_property
     def command(self) -> OldCommand | None:
         """The one that a pipeline takes over: the first that runs in this folder."""
         return next((command for command in self.commands if self._folder_of(command) == self._cwd), None)
@@ -86,22 +88,16 @@ class PresentUse:
             return self.command.durations
         return None
 
-    @property
-    def _minimum(self) -> str | None:
+    def _later_minimum(self, command: OldCommand) -> str | None:
         """Of coverage, if a job combines the shards' data and then checks it."""
-        text = self._files_with_splits[self.command.file] if self.command else ""
-        return next(iter(re.findall(r"coverage .*--fail-under[ =]([1-9][\d.]*)", text)), None)
+        found = re.search(_CHECKS_COVERAGE, self._files_with_splits[command.file])
+        return found["minimum"] if found else None
 
-    @property
-    def _measures_coverage(self) -> bool:
-        return self.command is not None and any(word.startswith("--cov") for word in self.command.args)
-
-    @property
-    def _args(self) -> list[str]:
-        args = list(self.command.args) if self.command else []
-        if self._minimum and self._measures_coverage:
-            args.append(f"--cov-fail-under={self._minimum}")
-        return args
+    def _args_of(self, command: OldCommand) -> list[str]:
+        minimum = self._later_minimum(command)
+        if minimum and measures_coverage(command.args):
+            return [*command.args, f"--cov-fail-under={minimum}"]
+        return list(command.args)
 
     def findings(self) -> list[str]:
         lines = []
@@ -126,7 +122,7 @@ class PresentUse:
             splits=self.command.splits if given.splits is None else given.splits,
             splitting_algorithm=given.splitting_algorithm or self.command.algorithm,
             durations_path=given.durations_path or self._durations_path,
-            pytest_args=_joined(self._args, given.pytest_args),
+            pytest_args=_joined(self._args_of(self.command), given.pytest_args),
         )
 
     def steps(self) -> list[str]:
@@ -139,8 +135,9 @@ class PresentUse:
         if first.left_out:
             steps.append(f"Add what you need of these words of the old command: {' '.join(first.left_out)}")
         steps += first.job.steps_for_the_user()
-        if self._minimum and not self._measures_coverage:
-            steps.append(f"Your CI requires {self._minimum}% of coverage. For that, pytest needs --cov.")
+        minimum = self._later_minimum(first)
+        if minimum and not measures_coverage(first.args):
+            steps.append(f"Your CI requires {minimum}% of coverage. For that, pytest needs --cov.")
         if others:
             files = some({shown(command.file): None for command in others})
             steps.append(f"Only one command with --splits is taken over. There are others in {files}.")

@@ -69,3 +69,11 @@ def test_run_leaves_one_junit_file_of_all_shards_unless_each_has_its_own_name(pr
     project.write("shardctl.yaml", "pytest: {args: ['--junit-xml=junit-{group}.xml']}")
     project("run", "--splits", 2)
     assert [names_in(path) for path in sorted(project.root.glob("junit-*"))] == [["test_a"], ["test_b"]]
+
+
+def test_each_stages_junit_file_holds_only_its_own_shards(project):
+    project.tests("test_a.py", "test_one", "test_two")
+    stages = [{"name": name, "args": [f"-k{name}", f"--junitxml={name}.xml"]} for name in ("one", "two")]
+    project.write("shardctl.yaml", {"stages": stages})
+    project("run", "--stage-list", "*")
+    assert [names_in(project / "one.xml"), names_in(project / "two.xml")] == [["test_one"], ["test_two"]]

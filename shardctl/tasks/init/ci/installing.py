@@ -6,6 +6,7 @@ from typing import Any
 
 from shardctl.files import read_toml
 from shardctl.shell import quote
+from shardctl.suite.pytest_args import measures_coverage
 from shardctl.tasks.init.old_job import OldJob
 
 #: What projects call their tests' dependencies, the likeliest first.
@@ -27,7 +28,7 @@ def install_commands(top: Path, folder: Path, old: OldJob, pytest_args: Sequence
         commands.append("git submodule update --init --recursive")
     if not old.installs_the_project:
         commands += _as_declared(folder)
-        if any(word.startswith("--cov") for word in pytest_args):
+        if measures_coverage(pytest_args):
             commands.append("pip install pytest-cov")
     return [*commands, *old.install]
 

@@ -1,7 +1,6 @@
 """All that a pipeline says, on whichever CI system."""
 
 import re
-import sys
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -15,6 +14,7 @@ from shardctl.config.shards import Algorithm, shard_name
 from shardctl.enums import StrEnum
 from shardctl.errors import ShardctlError
 from shardctl.files import relative
+from shardctl.results.session import THIS_PYTHON
 from shardctl.sharding.options import settle
 from shardctl.sharding.request import Request
 from shardctl.shell import quote
@@ -108,7 +108,7 @@ def outline_of(project: Project, repo: git.Repo, request: PipelineRequest) -> Ou
         top=top,
         folder=relative(project.cwd, top),
         default_branch=default_branch(repo),
-        pythons=use.job.pythons or [f"{sys.version_info.major}.{sys.version_info.minor}"],
+        pythons=use.job.pythons or [THIS_PYTHON],
         systems=use.job.systems or ["ubuntu-latest"],
         shardctl=parse_address(request.repository) if request.repository else installed_address(),
         install=install,
