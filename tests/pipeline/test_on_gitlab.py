@@ -35,9 +35,12 @@ def test_it_is_green_then_red_with_a_failing_test_then_red_with_a_shard_removed(
     ordinary, install, run_pipeline
 ):
     ordinary("init", "--ci", "gitlab", "--install", install)
+    deploy = "deploy: {stage: deploy, script: [echo deployed-$((1 + 1))]}\n"
+    ordinary.write(".gitlab-ci.yml", ordinary.read(".gitlab-ci.yml") + deploy)
     green = run_pipeline("main", code=0)
     assert "the durations are those of .test_durations" in green
     assert "coverage is 100%" in green
+    assert "deployed-2" in green
     assert "verified: 30 tests" in green
 
     ordinary.tests("tests/test_new.py", "test_new", body="assert 1 == 2")
@@ -51,6 +54,7 @@ def test_it_is_green_then_red_with_a_failing_test_then_red_with_a_shard_removed(
     ordinary.write(".gitlab-ci.yml", ordinary.read(".gitlab-ci.yml").replace("shard-1, shard-2", "shard-1"))
     short = run_pipeline("feature", code=1)
     assert "missing shard: shard-2" in short
+    assert "deployed-2" not in short
     assert [job.partition(":")[0] for job in jobs_that("FAIL", short)] == ["verify"]
 
 

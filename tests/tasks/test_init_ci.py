@@ -363,3 +363,11 @@ def test_the_minimum_of_a_job_that_combines_is_taken_over(project):
 
     project.write(OLD, project.read(OLD).replace("pytest --cov", "coverage run -m pytest"))
     assert "requires 90.5% of coverage" in project("init", "--ci", "github", "--force").out
+
+
+@pytest.mark.parametrize(("splits", "stage"), [(48, "test"), (49, ".post")])
+def test_gitlabs_verdict_needs_no_more_jobs_than_it_may(project, splits, stage):
+    printed = project("init", "--ci", "gitlab", "--splits", splits).out
+    verify = yaml.safe_load(project.read(".gitlab-ci.yml"))["shardctl:verify"]
+    assert verify["stage"] == stage
+    assert ("the verdict is in .post" in printed) == ("needs" not in verify) == (stage == ".post")

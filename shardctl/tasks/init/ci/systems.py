@@ -17,6 +17,9 @@ from shardctl.tasks.init.pytest_split import SIGNATURE
 
 #: Marks the one place that the user has to fill in, if shardctl's address is unknown.
 _FILL_IN = "FILL-IN"
+#: GitLab's default limit, in which each job of a matrix counts. The verdict needs the plans and the shards.
+_GITLAB_MAX_NEEDS = 50
+_GITLAB_PLAN_JOBS = 2
 
 
 class PipelineFile(NamedTuple):
@@ -77,7 +80,13 @@ def _for_gitlab(outline: Outline) -> PipelineFile:
 
 def _gitlab_file(outline: Outline, path: Path, stands_alone: bool, stage: str) -> PipelineFile:
     steps = _steps_for_address(outline, path) + _steps_for_resources(outline, "runners with the tag")
-    text = _render("gitlab.yml", outline, stands_alone=stands_alone, stage=stage)
+    shards = sum(len(jobs.shards) for jobs in outline.jobs)
+    can_need_all = (_GITLAB_PLAN_JOBS + shards) * len(outline.pythons) <= _GITLAB_MAX_NEEDS
+    if not can_need_all:
+        steps.append(
+            "With so many shards, the verdict is in .post. Move any deployment there, with `needs` on it."
+        )
+    text = _render("gitlab.yml", outline, stands_alone=stands_alone, stage=stage, can_need_all=can_need_all)
     return PipelineFile(path, text, steps, "Commit and push. Turn on `Pipelines must succeed`.")
 
 
